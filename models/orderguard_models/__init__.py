@@ -1,0 +1,1 @@
+"""Makes model folders: reads checkpoints, builds graphs, trains networks."""

@@ -1,0 +1,25 @@
+"""What export needs to know of a model, whoever trained it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from orderguard.runtime.engine import Row
+from orderguard.runtime.profile import Profile
+from orderguard.types import Floats
+from orderguard_models.spec import Spec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    profile: Profile
+    tokenizer_files: Mapping[str, bytes]
+    network: Spec | torch.nn.Module
+    """A module stands for a family with no reader, and goes through torch's exporter."""
+    tokenize: Callable[[str, str | None], Row]
+    """The source's own tokenizer, on a text and perhaps its pair, cut to the model's limit."""
+    logits: Callable[[Row, Sequence[int]], Floats]
+    """The source on one row: [labels], or [tokens, vocabulary] given the decoder's input tokens."""
+    probes: bytes | None = None
+    """A probe file, as UTF-8 TSV, that belongs with the model."""

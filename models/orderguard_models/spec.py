@@ -1,0 +1,104 @@
+"""A network as plain data: what a reader produces and the graph builder consumes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from orderguard.types import Floats
+
+Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "tanh"]
+
+
+@dataclass(frozen=True)
+class Linear:
+    weight: Floats  # [outputs, inputs], as torch keeps it
+    bias: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Norm:
+    weight: Floats
+    bias: Floats | None  # None makes it an RMS norm
+    epsilon: float
+
+
+@dataclass(frozen=True)
+class Attention:
+    query: Linear
+    key: Linear
+    value: Linear
+    output: Linear
+    norm: Norm
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    """down(activation(up(x)) * gate(x)), with or without the gate."""
+
+    up: Linear
+    down: Linear
+    norm: Norm
+    gate: Linear | None = None
+
+
+@dataclass(frozen=True)
+class Block:
+    attention: Attention
+    feedforward: FeedForward
+    cross_attention: Attention | None = None
+
+
+@dataclass(frozen=True)
+class PositionTable:
+    """Added to the token embeddings. Row 0 belongs to the first token: readers drop any offset."""
+
+    rows: Floats
+
+
+@dataclass(frozen=True)
+class RelativeBias:
+    """Added to self-attention scores, by key position minus query position, clipped to the reach."""
+
+    by_distance: Floats  # [heads, 2 * reach + 1]; distance 0 is the middle column
+
+
+@dataclass(frozen=True)
+class Rotary:
+    """Turns self-attention's queries and keys, pairing each head's first half with its second."""
+
+    base: float
+    length: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stack:
+    """An encoder or a decoder."""
+
+    tokens: Floats  # [vocabulary, width]
+    token_scale: float = 1.0
+    positions: PositionTable | RelativeBias | Rotary | None
+    segments: Floats | None = None
+    embedding_norm: Norm | None = None
+    blocks: tuple[Block, ...]
+    final_norm: Norm | None = None
+    heads: int
+    norm_first: bool
+    activation: Activation
+    scales_scores: bool = True  # by 1/sqrt(head size); T5 does not
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierSpec:
+    encoder: Stack
+    pooling: Literal["first", "mean"]
+    hidden: tuple[Linear, Activation] | None = None
+    output: Linear
+
+
+@dataclass(frozen=True, kw_only=True)
+class TranslatorSpec:
+    encoder: Stack
+    decoder: Stack
+    output: Linear
+
+
+Spec = ClassifierSpec | TranslatorSpec

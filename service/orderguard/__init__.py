@@ -1,0 +1,1 @@
+"""Serves translation and classification Transformers, and proves that they still read word order."""

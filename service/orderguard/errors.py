@@ -1,0 +1,47 @@
+"""Every error that a user is meant to read. Each message is one line that names the cause."""
+
+
+class OrderguardError(Exception):
+    """Base of the errors below."""
+
+
+class InvalidInputError(OrderguardError):
+    """A request, a setting or a user's file is wrong."""
+
+
+class TooLargeError(OrderguardError):
+    """A request holds more bytes or texts than the server takes."""
+
+
+class UnauthorizedError(OrderguardError):
+    """The API key is missing or wrong."""
+
+
+class UnknownModelError(OrderguardError):
+    """No model is served under that name."""
+
+
+class UnavailableError(OrderguardError):
+    """The model is still loading, or its audit has blocked it."""
+
+
+class OverloadedError(OrderguardError):
+    """The model's queue is full."""
+
+
+class DeadlineError(OrderguardError):
+    """The answer was not ready in time."""
+
+
+class ModelError(OrderguardError):
+    """A model cannot be found, read, exported or run."""
+
+
+class AuditFailedError(OrderguardError):
+    """A new model failed its audit, so no folder was written."""
+
+
+def first_line(error: BaseException) -> str:
+    """A dependency's error, short enough to quote in one of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:400] if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""Opens model folders and runs their graphs."""

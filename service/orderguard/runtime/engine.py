@@ -1,0 +1,76 @@
+"""What the scheduler and the audit ask of a model: token ids in, arrays out, synchronously.
+
+An Engine may be called from several threads; a Decoding belongs to one. A graph that cannot run
+raises ModelError.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from orderguard.types import Floats
+
+Tap = Literal["embedded", "attended", "mixed", "output"]
+Trace = dict[Tap, Floats]
+"""Tensors of the graph that answers requests. Only `output` is always there.
+
+embedded: each token before it has met another.
+attended: each token just after the first self-attention, before int8 noise can build up.
+mixed:    each token just after the first convolution or recurrence.
+output:   logits, or the last hidden state of a translator's encoder.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One tokenised input, special tokens included."""
+
+    ids: Sequence[int]
+    segments: Sequence[int] | None = None
+    masked: Sequence[int] = ()
+    """Tokens to pad with, under the mask. They must change nothing, which the audit tests."""
+
+
+class Engine(Protocol):
+    @property
+    def couples_rows(self) -> bool:
+        """Whether batch mates change a row's answer by design, as in stock int8."""
+
+    def trace(self, rows: Sequence[Row]) -> list[Trace]:
+        """Runs the encoder on one batch. Per-token tensors are [len(row.ids), width]."""
+
+
+class ClassifierEngine(Engine, Protocol):
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        """Logits, [rows, labels]."""
+
+
+class Decoding(Protocol):
+    """A batch of translations under way, with their key/value cache."""
+
+    def admit(self, rows: Sequence[Row]) -> None:
+        """Encodes the sources and appends one row for each, at position 0."""
+
+    def keep(self, rows: Sequence[int]) -> None:
+        """Makes new row i continue old row rows[i]: a repeat forks a row, an omission drops it."""
+
+    def step(self, tokens: Sequence[int]) -> Floats:
+        """Feeds one token to every row. Returns logits, [rows, vocabulary], for the caller to keep."""
+
+    def trace(self, tokens: Sequence[int]) -> Trace:
+        """A step that also returns the inner tensors of the tokens fed, [rows, width]."""
+
+
+class TranslatorEngine(Engine, Protocol):
+    @property
+    def continuous(self) -> bool:
+        """Whether a Decoding can admit rows while others are under way."""
+
+    def start(self) -> Decoding:
+        """An empty batch."""
+
+    def trace_uncached(self, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> Trace | None:
+        """Runs whole decoder inputs of one length at once, giving [rows, tokens, width].
+
+        None when the graphs can only step.
+        """

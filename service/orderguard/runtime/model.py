@@ -1,0 +1,42 @@
+"""A model folder, opened."""
+
+from dataclasses import dataclass
+from typing import Literal, cast
+
+from orderguard.runtime.engine import ClassifierEngine, Engine, TranslatorEngine
+from orderguard.runtime.profile import Generation, Profile
+from orderguard.runtime.reference import Reference
+from orderguard.runtime.tokenizer import Tokenizer
+from orderguard.types import Precision
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    name: str
+    kind: Literal["built", "foreign"]
+    digest: str
+    provider: str
+    precision: Precision
+    profile: Profile
+    tokenizer: Tokenizer
+    engine: Engine
+    reference: Reference | None = None
+    probes: bytes | None = None
+    """The folder's own probe file."""
+    altered_files: tuple[str, ...] = ()
+    """Files that did not match the manifest's hashes when they were read."""
+
+    @property
+    def classifier(self) -> ClassifierEngine:
+        assert self.profile.task == "classification"
+        return cast(ClassifierEngine, self.engine)
+
+    @property
+    def translator(self) -> TranslatorEngine:
+        assert self.profile.task == "translation"
+        return cast(TranslatorEngine, self.engine)
+
+    @property
+    def generation(self) -> Generation:
+        assert self.profile.generation is not None
+        return self.profile.generation

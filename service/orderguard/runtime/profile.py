@@ -1,0 +1,45 @@
+"""What a model does and how to call it: labels, limits, languages and decoding rules."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from orderguard.types import Task
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Direction(Record):
+    """A pair of languages, and the text that asks the model for it."""
+
+    source: str
+    target: str
+    prefix: str = ""
+
+
+class Generation(Record):
+    start_id: int
+    end_id: int
+    max_tokens: PositiveInt
+    """The most tokens that the decoder can write, the end token included."""
+    first_id: int | None = None
+    banned: tuple[tuple[int, ...], ...] = ()
+    beam_size: PositiveInt = 1
+    length_penalty: float = 1.0
+    early_stopping: bool | Literal["never"] = False
+    min_tokens: int = 0
+    no_repeat_ngram_size: int = 0
+    repetition_penalty: float = 1.0
+
+
+class Profile(Record):
+    task: Task
+    max_length: PositiveInt
+    """The most input tokens, special tokens included."""
+    pad_id: int
+    labels: tuple[str, ...] = ()
+    head: Literal["softmax", "sigmoid"] = "softmax"
+    directions: tuple[Direction, ...] = ()
+    generation: Generation | None = None

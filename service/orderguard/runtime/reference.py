@@ -1,0 +1,29 @@
+"""Answers of the source checkpoint, and how far a graph's are from them."""
+
+from collections.abc import Sequence
+
+from orderguard.runtime.engine import Row
+from orderguard.runtime.profile import Record
+
+
+class Answer(Record):
+    text: str
+    pair: str | None = None
+    ids: Sequence[int]
+    segments: Sequence[int] | None = None
+    decoder_ids: Sequence[int] = ()
+    """A translator's decoder input, from the start token on."""
+    columns: Sequence[int] = ()
+    """The vocabulary entries whose logits were kept."""
+    logits: Sequence[Sequence[float]]
+    """One row for a classifier; one for each decoder token for a translator."""
+
+    @property
+    def row(self) -> Row:
+        return Row(self.ids, self.segments)
+
+
+class Reference(Record):
+    answers: Sequence[Answer]
+    exported_distance: float | None = None
+    """The largest distance of any answer when the folder was built, on the exporting host."""
