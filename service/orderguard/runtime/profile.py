@@ -24,7 +24,11 @@ class Generation(Record):
     end_id: int
     max_tokens: PositiveInt
     """The most tokens that the decoder can write, the end token included."""
+    default_tokens: PositiveInt | None = None
+    """The limit when a request names none, if it is not `max_tokens`."""
     first_id: int | None = None
+    forces_end: bool = False
+    """Whether the last token within the limit is always the end token."""
     banned: tuple[tuple[int, ...], ...] = ()
     beam_size: PositiveInt = 1
     length_penalty: float = 1.0
@@ -40,6 +44,6 @@ class Profile(Record):
     """The most input tokens, special tokens included."""
     pad_id: int
     labels: tuple[str, ...] = ()
-    head: Literal["softmax", "sigmoid"] = "softmax"
+    head: Literal["softmax", "sigmoid", "identity"] = "softmax"
     directions: tuple[Direction, ...] = ()
     generation: Generation | None = None

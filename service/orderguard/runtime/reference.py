@@ -1,4 +1,4 @@
-"""Answers of the source checkpoint, and how far a graph's are from them."""
+"""Answers recorded from a source checkpoint."""
 
 from collections.abc import Sequence
 

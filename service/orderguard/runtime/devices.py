@@ -1,0 +1,31 @@
+"""Where graphs run, and on how many threads."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+
+def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use, within its container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = (int(word) for name in names for word in (cgroup / name).read_text().split())
+        except (OSError, ValueError):
+            continue
+        if quota > 0:
+            return min(cores, math.ceil(quota / period))
+    return cores
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: Literal["cpu", "cuda"] = "cpu"
+    index: int = 0
+    threads: int = field(default_factory=available_cores)
+
+    @property
+    def provider(self) -> str:
+        return "CUDAExecutionProvider" if self.kind == "cuda" else "CPUExecutionProvider"

@@ -1,0 +1,109 @@
+"""The boundary with ONNX Runtime: its options, its silent fallbacks and its errors."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import onnxruntime
+
+from orderguard.errors import ModelError, first_line
+from orderguard.runtime.devices import Device
+
+FATAL_ONLY = 4
+
+
+@contextmanager
+def _translated(action: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ONNX Runtime's exception classes share no other base.
+        raise ModelError(f"ONNX Runtime cannot {action}: {first_line(error)}") from error
+
+
+def _options(device: Device, external: Mapping[str, bytes]) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = FATAL_ONLY
+    options.intra_op_num_threads = device.threads
+    # Planning memory per input shape pays only when shapes repeat.
+    options.enable_mem_pattern = False
+    # Sessions share cores, so none may spin between its runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Without VNNI, u8 x s8 products saturate. This switches such a CPU, and no other, to u8 x u8.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    if device.kind == "cuda":
+        options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    if external:
+        contents = list(external.values())
+        options.add_external_initializers_from_files_in_memory(
+            list(external), contents, [len(content) for content in contents]
+        )
+    return options
+
+
+class Session:
+    """One graph, held in memory, running on the device that was asked for and on no other."""
+
+    def __init__(self, graph: bytes, device: Device, *, external: Mapping[str, bytes] | None = None) -> None:
+        self.device = device
+        provider_options = {"device_id": device.index, "use_tf32": 0} if device.kind == "cuda" else {}
+        with _translated("load the graph"):
+            self._session = onnxruntime.InferenceSession(
+                graph,
+                _options(device, external or {}),
+                providers=[(device.provider, provider_options)],
+                enable_fallback=False,
+            )
+        if device.kind == "cuda":
+            self._refuse_fallback()
+        self.inputs = {node.name: node for node in self._session.get_inputs()}
+        self.outputs = {node.name: node for node in self._session.get_outputs()}
+
+    def run(self, feeds: Mapping[str, Any], outputs: Sequence[str]) -> list[Any]:
+        """Arrays in and out. Feeds that the graph does not take are left out."""
+        with _translated("run the graph"):
+            return list(self._session.run(outputs, {name: feeds[name] for name in self.inputs}))
+
+    def run_bound(
+        self,
+        feeds: Mapping[str, Any],
+        outputs: Sequence[str] = (),
+        *,
+        resident: Sequence[str] = (),
+        in_place: Mapping[str, str] | None = None,
+    ) -> list[Any]:
+        """Runs on feeds that may live on the device (see `resident_value`).
+
+        Returns `outputs` as arrays, then `resident` as values that stay on the device.
+        `in_place` names, for each output written over an input, that input.
+        """
+        with _translated("run the graph"):
+            binding = self._session.io_binding()
+            for name in self.inputs:
+                on_device = isinstance(feeds[name], onnxruntime.OrtValue)
+                (binding.bind_ortvalue_input if on_device else binding.bind_cpu_input)(name, feeds[name])
+            for name in outputs:
+                binding.bind_output(name, "cpu")
+            for name in resident:
+                binding.bind_output(name, self.device.kind, self.device.index)
+            for name, overwritten in (in_place or {}).items():
+                binding.bind_ortvalue_output(name, feeds[overwritten])
+            self._session.run_with_iobinding(binding)
+            values = binding.get_outputs()[: len(outputs) + len(resident)]
+            return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
+
+    def resident_value(self, array: Any) -> Any:
+        """The array on this session's device. On a CPU it is the same memory."""
+        return onnxruntime.OrtValue.ortvalue_from_numpy(array, self.device.kind, self.device.index)
+
+    def _refuse_fallback(self) -> None:
+        if self._session.get_providers()[0] != self.device.provider:
+            raise ModelError("ONNX Runtime could not start CUDA and fell back to the CPU")
+        stranded = {
+            node.op_type
+            for part in self._session.get_provider_graph_assignment_info()
+            if part.ep_name != self.device.provider
+            for node in part.get_nodes()
+            if any(heavy in node.op_type for heavy in ("MatMul", "Gemm", "Attention"))
+        }
+        if stranded:
+            raise ModelError(f"CUDA cannot run this graph's {', '.join(sorted(stranded))}; use --device cpu")

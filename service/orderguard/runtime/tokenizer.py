@@ -1,0 +1,143 @@
+"""Text to token ids and back, for the tokenizer files that models come with."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+import sentencepiece
+import tokenizers
+
+from orderguard.errors import InvalidInputError, ModelError, OrderguardError, first_line
+from orderguard.runtime.engine import Row
+from orderguard.runtime.files import Files
+
+Side = Literal["left", "right"]
+
+
+class Tokenizer(Protocol):
+    special_ids: frozenset[int]
+
+    def vocabulary(self) -> dict[str, int]: ...
+
+    def encode(
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
+    ) -> Row:
+        """With special tokens. Tokens are cut from `side` only when there is a `limit`."""
+
+    def encode_target(self, text: str) -> list[int]:
+        """What a decoder writes after its start token to say `text`, the end token included."""
+
+    def decode(self, ids: Sequence[int]) -> str:
+        """A decoder's output as text, without special tokens."""
+
+
+def load_tokenizer(files: Files) -> Tokenizer:
+    try:
+        if "source.spm" in files:
+            return MarianTokenizer(files)
+        if "tokenizer.json" in files:
+            return FastTokenizer(tokenizers.Tokenizer.from_buffer(files.read("tokenizer.json")))
+        if "vocab.txt" in files:
+            return FastTokenizer(_word_pieces(files))
+    except OrderguardError:
+        raise
+    except Exception as error:  # Both libraries raise bare exceptions.
+        raise ModelError(f"cannot read the tokenizer in {files.folder}: {first_line(error)}") from error
+    raise ModelError(f"{files.folder} has no tokenizer: expected tokenizer.json, vocab.txt or source.spm")
+
+
+def _word_pieces(files: Files) -> tokenizers.Tokenizer:
+    config = files.json("tokenizer_config.json")
+    pieces = re.split(r"\r?\n", files.read("vocab.txt").decode().rstrip("\r\n"))
+    bert = tokenizers.BertWordPieceTokenizer(
+        {piece: index for index, piece in enumerate(pieces)},
+        lowercase=config.get("do_lower_case", True),
+        strip_accents=config.get("strip_accents"),
+    )
+    return tokenizers.Tokenizer.from_str(bert.to_str())
+
+
+def _cut(tokens: list[int], count: int, side: Side) -> list[int]:
+    return tokens[:count] if side == "right" else tokens[max(0, len(tokens) - count) :]
+
+
+class FastTokenizer:
+    """A `tokenizer.json`."""
+
+    def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        # A caller's "[SEP]" is text, not a separator.
+        tokenizer.encode_special_tokens = True
+        self._tokenizer = tokenizer
+        added = tokenizer.get_added_tokens_decoder()
+        self.special_ids = frozenset(index for index, token in added.items() if token.special)
+
+    def vocabulary(self) -> dict[str, int]:
+        return dict(self._tokenizer.get_vocab())
+
+    def encode(
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
+    ) -> Row:
+        encoding = self._tokenizer.encode(text, pair)
+        ids, segments = encoding.ids, encoding.type_ids
+        if limit is None or len(ids) <= limit:
+            return Row(ids, segments)
+        owners = encoding.sequence_ids
+        special, *texts = ([at for at, of in enumerate(owners) if of == owner] for owner in (None, 0, 1))
+        shorter, longer = sorted(texts, key=len)
+        room = max(0, limit - len(special))
+        shorter = _cut(shorter, room // 2, side)
+        kept = sorted(special + shorter + _cut(longer, room - len(shorter), side))
+        return Row([ids[at] for at in kept], [segments[at] for at in kept])
+
+    def encode_target(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text).ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(ids)).strip()
+
+
+class MarianTokenizer:
+    """A SentencePiece model for each side, with ids from `vocab.json`."""
+
+    LANGUAGE = re.compile(r">>([\w-]+)<<")
+
+    def __init__(self, files: Files) -> None:
+        self._source, self._target = (
+            sentencepiece.SentencePieceProcessor(model_proto=files.read(name))
+            for name in ("source.spm", "target.spm")
+        )
+        self._source_ids: dict[str, int] = files.json("vocab.json")
+        self._target_ids: dict[str, int] = files.json("target_vocab.json") or self._source_ids
+        self._target_pieces = {index: piece for piece, index in self._target_ids.items()}
+        special = ("</s>", "<unk>", "<pad>")
+        if missing := [piece for piece in special if piece not in self._source_ids]:
+            raise ModelError(f"{files.folder / 'vocab.json'} is absent or lacks {', '.join(missing)}")
+        self.special_ids = frozenset(self._source_ids[piece] for piece in special)
+        self._unspoken = {self._target_ids.get(piece) for piece in special}
+
+    def vocabulary(self) -> dict[str, int]:
+        return self._source_ids
+
+    def encode(
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
+    ) -> Row:
+        if pair is not None:
+            raise InvalidInputError("this model takes no text pairs")
+        language = self.LANGUAGE.match(text)
+        pieces = [language[0]] if language else []
+        pieces += self._source.encode(text[language.end() if language else 0 :], out_type=str)
+        *ids, end = self._look_up(pieces, self._source_ids)
+        return Row([*(ids if limit is None else _cut(ids, limit - 1, side)), end])
+
+    def encode_target(self, text: str) -> list[int]:
+        return self._look_up(self._target.encode(text, out_type=str), self._target_ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        pieces = [self._target_pieces.get(index, "") for index in ids if index not in self._unspoken]
+        return str(self._target.decode_pieces(pieces)).replace("▁", " ").strip()
+
+    @staticmethod
+    def _look_up(pieces: list[str], ids: dict[str, int]) -> list[int]:
+        return [ids.get(piece, ids["<unk>"]) for piece in [*pieces, "</s>"]]

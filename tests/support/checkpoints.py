@@ -1,0 +1,150 @@
+"""Tiny Hugging Face checkpoints with random weights, in the layouts that the real ones have."""
+
+import io
+import json
+import random
+from pathlib import Path
+
+import sentencepiece
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "modernbert"]
+TRANSLATORS = ["t5", "t5-gated", "marian", "bart"]
+MAX_LENGTH = 96
+
+WORDS = """the a dog cat man woman child teacher doctor bit saw sent paid gave took from to before after not
+good bad great dull film story money letter bank school is was and but it this very quick brown fox jumps
+over lazy translate English German French: The A I Zoe Max 0 1 2 3 4 5 6 7 8 9 , . ! ? ' " - über Straße""".split()
+
+
+def sentences(count, seed=0, longest=14):
+    rng = random.Random(seed)
+    return [" ".join(rng.choices(WORDS, k=rng.randint(2, longest))) for _ in range(count)]
+
+
+def make_checkpoint(family, folder, *, edit=None, **config):
+    """Saves one. `edit(model)` may change its weights first; `config` overrides its configuration."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(0)
+    model = _network(family, _save_tokenizer(family, folder), config).eval()
+    with torch.no_grad():
+        # Fresh biases are 0 and norms are 1, which would hide a reader that drops them.
+        for parameter in model.parameters():
+            if parameter.ndim == 1:
+                parameter += 0.1 * torch.randn_like(parameter)
+        if edit:
+            edit(model)
+    if family == "marian":
+        model.generation_config.bad_words_ids = [[model.config.pad_token_id]]
+    model.save_pretrained(folder)
+    return folder
+
+
+def zero_positions(model, within=""):
+    """An `edit` that zeroes position tables and biases, in parameters whose name holds `within`."""
+    marks = ("position_embeddings", "embed_positions", "relative_attention_bias", "rel_embeddings")
+    found = [p for name, p in model.named_parameters() if within in name and any(m in name for m in marks)]
+    assert found
+    for parameter in found:
+        parameter.zero_()
+
+
+def _network(family, vocabulary, overrides):
+    if family in CLASSIFIERS:
+        settings = {"initializer_range": 0.2, "id2label": {0: "NEGATIVE", 1: "POSITIVE"}}
+        settings |= _classifier_settings(family)
+        maker = transformers.AutoModelForSequenceClassification
+    else:
+        settings = _translator_settings(family, vocabulary)
+        maker = transformers.AutoModelForSeq2SeqLM
+    settings |= {"vocab_size": vocabulary} | overrides
+    return maker.from_config(transformers.AutoConfig.for_model(family.removesuffix("-gated"), **settings))
+
+
+def _classifier_settings(family):
+    if family == "distilbert":
+        return {"dim": 32, "n_layers": 2, "n_heads": 4, "hidden_dim": 64, "max_position_embeddings": MAX_LENGTH}
+    settings = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
+    settings |= {"max_position_embeddings": MAX_LENGTH, "pad_token_id": 0}
+    if "roberta" in family:
+        settings |= {"max_position_embeddings": MAX_LENGTH + 2, "pad_token_id": 1, "type_vocab_size": 1}
+    if family == "deberta-v2":
+        settings |= {"relative_attention": True, "position_biased_input": False, "position_buckets": 32}
+        settings |= {"pos_att_type": ["p2c", "c2p"], "share_att_key": True, "norm_rel_ebd": "layer_norm"}
+        settings |= {"pooler_hidden_size": 32, "type_vocab_size": 0}
+    if family == "modernbert":
+        settings |= {"local_attention": 16, "bos_token_id": 2, "eos_token_id": 3}
+        settings |= {"cls_token_id": 2, "sep_token_id": 3}
+    return settings
+
+
+def _translator_settings(family, vocabulary):
+    if family.startswith("t5"):
+        tasks = {
+            f"translation_en_to_{code}": {"prefix": f"translate English to {name}: "}
+            for code, name in [("de", "German"), ("fr", "French")]
+        }
+        settings = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 4}
+        settings |= {"n_positions": MAX_LENGTH, "decoder_start_token_id": 0, "task_specific_params": tasks}
+        return settings | ({"feed_forward_proj": "gated-gelu"} if family == "t5-gated" else {})
+    settings = {"d_model": 32, "max_position_embeddings": MAX_LENGTH, "init_std": 0.2}
+    for side in ("encoder", "decoder"):
+        settings |= {f"{side}_layers": 2, f"{side}_attention_heads": 4, f"{side}_ffn_dim": 64}
+    if family == "bart":
+        return settings | {"forced_bos_token_id": 0}
+    pad = vocabulary - 1
+    settings |= {"pad_token_id": pad, "decoder_start_token_id": pad, "decoder_vocab_size": vocabulary}
+    return settings | {"activation_function": "swish", "scale_embedding": True}
+
+
+def _save_tokenizer(family, folder):
+    """Returns the size of the vocabulary."""
+    if family == "marian":
+        return _save_marian_tokenizer(folder)
+    inputs = ["input_ids", "attention_mask", *(["token_type_ids"] if family == "bert" else [])]
+    if family.startswith("t5"):
+        special, single, pair = ["<pad>", "</s>", "<unk>"], "$A </s>", "$A </s> $B </s>"
+    elif family in ("roberta", "xlm-roberta", "bart"):
+        special, single, pair = ["<s>", "<pad>", "</s>", "<unk>"], "<s> $A </s>", "<s> $A </s> </s> $B </s>"
+    else:
+        special, single, pair = ["<pad>", "<unk>", "<s>", "</s>"], "<s> $A </s>", "<s> $A </s> $B:1 </s>:1"
+    tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    alphabet = [chr(code) for code in range(33, 127)]
+    trainer = trainers.BpeTrainer(
+        vocab_size=300, special_tokens=special, initial_alphabet=alphabet, show_progress=False
+    )
+    tokenizer.train_from_iterator(sentences(400), trainer)
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single=single, pair=pair, special_tokens=[(token, index) for index, token in enumerate(special)]
+    )
+    tokenizer.save(str(folder / "tokenizer.json"))
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", "model_input_names": inputs}
+    config |= {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    return tokenizer.get_vocab_size()
+
+
+def _save_marian_tokenizer(folder):
+    pieces = ["</s>", "<unk>", ">>de<<", ">>fr<<"]
+    for name, size in [("source.spm", 120), ("target.spm", 110)]:
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(sentences(400, seed=size)),
+            model_writer=model,
+            vocab_size=size,
+            character_coverage=1.0,
+            hard_vocab_limit=False,
+            num_threads=1,
+            minloglevel=2,
+        )
+        (folder / name).write_bytes(model.getvalue())
+        trained = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+        pieces += [trained.id_to_piece(index) for index in range(3, trained.vocab_size())]
+    vocabulary = {piece: index for index, piece in enumerate([*dict.fromkeys(pieces), "<pad>"])}
+    (folder / "vocab.json").write_text(json.dumps(vocabulary))
+    (folder / "tokenizer_config.json").write_text(json.dumps({"source_lang": "en", "target_lang": "mul"}))
+    return len(vocabulary)
