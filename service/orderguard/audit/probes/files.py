@@ -1,0 +1,78 @@
+"""Reads and checks a probe file."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from orderguard.audit.probes.pairs import HIGHER, LOWER, Kind, Pair, Probes, Side
+from orderguard.errors import InvalidInputError
+from orderguard.text.languages import language_code
+from orderguard.text.tables import TableRow, fold, read_table
+
+_ANSWERS: dict[Kind, tuple[str, ...]] = {
+    "labels": ("label_a", "label_b"),
+    "translation": ("target_a", "target_b"),
+    "ranking": ("higher",),
+}
+_OPTIONAL = (
+    *(column for columns in _ANSWERS.values() for column in columns),
+    *("pair_a", "pair_b", "slice", "source_language", "target_language"),
+)
+# Scripts written without spaces are compared character by character.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+
+
+def load_probes(path: Path) -> Probes:
+    return parse_probes(path, str(path))
+
+
+def parse_probes(source: Path | bytes, name: str) -> Probes:
+    """Pairs that cannot show order are left out, each with its reason."""
+    rows = read_table(source, ("text_a", "text_b"), optional=_OPTIONAL, headerless=False, name=name)
+    kinds = [kind for kind, columns in _ANSWERS.items() if any(row[c] for row in rows for c in columns)]
+    if len(kinds) != 1:
+        raise InvalidInputError(
+            f"{name}: fill in one kind of answer: label_a and label_b, target_a and target_b, or higher"
+        )
+    pairs = tuple(_pair(row, kinds[0], name) for row in rows)
+    probes = Probes(name, kinds[0], pairs).sift(lambda pair: _flaw(pair) or pair)
+    if not probes.pairs:
+        raise InvalidInputError(f"{name}: no pair can be scored: {probes.explain_left_out()}")
+    return probes
+
+
+def _pair(row: TableRow, kind: Kind, name: str) -> Pair:
+    if kind != "ranking":
+        first, second = (row[column] for column in _ANSWERS[kind])
+    elif answers := {"a": (HIGHER, LOWER), "b": (LOWER, HIGHER), "": ("", "")}.get(fold(row["higher"])):
+        first, second = answers
+    else:
+        raise InvalidInputError(f"{name}: line {row.line} has higher = {row['higher']!r}; write a or b")
+    return Pair(
+        Side(row["text_a"], first, row["pair_a"] or None),
+        Side(row["text_b"], second, row["pair_b"] or None),
+        slice=" ".join(row["slice"].casefold().split()),
+        line=row.line,
+        source_language=language_code(row["source_language"]),
+        target_language=language_code(row["target_language"]),
+    )
+
+
+def _flaw(pair: Pair) -> str | None:
+    a, b = pair.sides
+    if not a.expected or not b.expected:
+        return "lacks an answer"
+    if (a.pair is None) != (b.pair is None):
+        return "has a second sentence on one side only"
+    if fold(a.expected) == fold(b.expected):
+        return f"has the same answer on both sides, {a.expected!r}"
+    first, second = Counter(_words(a)), Counter(_words(b))
+    if odd := (first - second) + (second - first):
+        return f"has different words on its two sides ({', '.join(list(odd)[:6])})"
+    if (a.text, a.pair) == (b.text, b.pair):
+        return "has the same text on both sides"
+    return None
+
+
+def _words(side: Side) -> list[str]:
+    return _WORD.findall(f"{side.text} {side.pair or ''}".casefold())

@@ -1,0 +1,72 @@
+"""What a set of probes is."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+Kind = Literal["labels", "ranking", "translation"]
+HIGHER, LOWER = "higher", "lower"
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    text: str
+    expected: str
+    """A label, a translation, or for a single-logit model HIGHER or LOWER."""
+    pair: str | None = None
+    prefix: str = ""
+    """Goes before the text, to ask a translator for the right language."""
+
+    def __str__(self) -> str:
+        return self.text if self.pair is None else f"{self.text} | {self.pair}"
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    a: Side
+    b: Side
+    slice: str = ""
+    line: int = 0
+    source_language: str = ""
+    target_language: str = ""
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.a, self.b
+
+    def with_prefix(self, prefix: str) -> Self:
+        return replace(self, a=replace(self.a, prefix=prefix), b=replace(self.b, prefix=prefix))
+
+
+@dataclass(frozen=True, slots=True)
+class Probes:
+    source: str
+    kind: Kind
+    pairs: tuple[Pair, ...]
+    left_out: tuple[str, ...] = ()
+    """Why each pair of the file that is not in `pairs` cannot be scored."""
+
+    @property
+    def sides(self) -> list[Side]:
+        return [side for pair in self.pairs for side in pair.sides]
+
+    @property
+    def digest(self) -> str:
+        """The same for the same pairs, however their file was saved or sorted."""
+        pairs = sorted(
+            sorted((side.text, side.pair or "", side.expected) for side in pair.sides) for pair in self.pairs
+        )
+        return f"sha256:{hashlib.sha256(json.dumps(pairs).encode()).hexdigest()}"
+
+    def sift(self, judge: Callable[[Pair], Pair | str]) -> Self:
+        """Keeps the pairs that `judge` returns. Where it returns a reason, notes that instead."""
+        judged = [(pair.line, judge(pair)) for pair in self.pairs]
+        kept = tuple(result for _, result in judged if isinstance(result, Pair))
+        reasons = (f"line {line} {result}" for line, result in judged if isinstance(result, str))
+        return replace(self, pairs=kept, left_out=(*self.left_out, *reasons))
+
+    def explain_left_out(self) -> str:
+        more = len(self.left_out) - 5
+        return "; ".join(self.left_out[:5]) + (f"; and {more} more" if more > 0 else "")
