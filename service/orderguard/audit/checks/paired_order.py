@@ -1,0 +1,124 @@
+"""The same words in two orders, with opposite right answers. A blind model gets none of the pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from orderguard.audit.probes import Pair, Probes, Side, choose_probes, score_logits, score_translations
+from orderguard.audit.probes.choose import candidate_prefixes
+from orderguard.audit.probes.running import likelihoods, logits, noise, source_row
+from orderguard.audit.report import Check, ProbeScores, Report, Status
+from orderguard.runtime.model import Model
+from orderguard.types import Floats
+
+BASELINE_DROP = 0.05
+_check = partial(Check, name="paired_order", component="model")
+
+
+def paired_order(
+    model: Model,
+    *,
+    probes: Probes | None,
+    min_pair_accuracy: float | None,
+    require_probes: bool,
+    baseline: Report | None,
+) -> tuple[Check, ProbeScores | None]:
+    chosen = choose_probes(model.profile, probes, model.probes)
+    if chosen.kind == "translation":
+        chosen = _settle_prefixes(model, chosen)
+    chosen = chosen.sift(partial(_within_limits, model))
+    if not chosen.pairs:
+        return _check(
+            status="fail" if require_probes else "skipped",
+            detail=f"no probes fit this model ({chosen.source}: {chosen.explain_left_out()})",
+            advice="Pass pairs of your own with --probes FILE; `orderguard probes suggest` drafts them.",
+        ), None
+    if chosen.kind == "translation":
+        scores = score_translations(chosen, partial(_likelihoods, model), noise=noise(model))
+    else:
+        scores = score_logits(chosen, partial(_logits, model), model.profile.labels, noise=noise(model))
+    check = _judge(scores, min_pair_accuracy, baseline.probes if baseline else None)
+    if chosen.left_out:
+        check.detail += f"; {len(chosen.left_out)} left out: {chosen.explain_left_out()}"
+        if check.status == "pass" and probes is not None:
+            check.status, check.advice = "warn", f"Correct or remove those lines of {chosen.source}."
+    return check, scores
+
+
+def _judge(scores: ProbeScores, floor: float | None, baseline: ProbeScores | None) -> Check:
+    total = scores.slices[0]
+    value = total.pair_accuracy
+    detail = (
+        f"{round(value * total.pairs)} of {total.pairs} pairs have both sides right ({value:.1%}), and "
+        f"{total.item_accuracy:.1%} of single sides, on {scores.source}"
+    )
+    thresholds, faults = [], []
+    if floor is not None:
+        thresholds.append(floor)
+        if value < floor:
+            faults.append(f"below the floor of {floor:.1%}")
+    if baseline is not None and baseline.digest != scores.digest:
+        detail += "; the baseline was taken on other probes and is not compared"
+    elif baseline is not None:
+        before = next(part.pair_accuracy for part in baseline.slices if part.name == "all")
+        thresholds.append(max(0.0, before - BASELINE_DROP))
+        if round(before - value, 9) >= BASELINE_DROP:
+            faults.append(f"down from the baseline's {before:.1%}")
+    status: Status = "fail" if faults else "pass"
+    check = _check(status=status, value=value, threshold=max(thresholds, default=None), detail=detail)
+    if faults:
+        check.detail += f": {' and '.join(faults)}"
+        known = {pair.texts for pair in baseline.failed} if baseline else set()
+        newest_first = sorted(scores.failed, key=lambda pair: pair.texts in known)
+        check.inputs = list(newest_first[0].texts) if newest_first else []
+        check.advice = (
+            "If another check fails too, mend that first. Otherwise the model has positions but does not use "
+            "them for these pairs: compare with --precision fp32, or train on both orders of such sentences."
+        )
+    return check
+
+
+def _logits(model: Model, sides: Sequence[Side]) -> Floats:
+    return logits(model, [source_row(model, side) for side in sides])
+
+
+def _likelihoods(model: Model, trials: Sequence[tuple[Side, str]]) -> Floats:
+    rows = [source_row(model, side) for side, _ in trials]
+    return likelihoods(model, rows, [model.tokenizer.encode_target(target) for _, target in trials])
+
+
+def _within_limits(model: Model, pair: Pair) -> Pair | str:
+    for side in pair.sides:
+        if len(source_row(model, side).ids) > model.profile.max_length:
+            return f"is longer than the model's {model.profile.max_length} tokens"
+        generation = model.profile.generation
+        if generation and len(model.tokenizer.encode_target(side.expected)) > generation.max_tokens:
+            return f"has a target longer than the model's {generation.max_tokens} tokens"
+    return pair
+
+
+def _settle_prefixes(model: Model, probes: Probes) -> Probes:
+    """Where a file leaves the direction open, takes the one that makes its first targets likeliest."""
+    settled: dict[tuple[str, ...], str] = {}
+    pairs = []
+    for index, pair in enumerate(probes.pairs):
+        prefixes = tuple(candidate_prefixes(pair, model.profile))
+        if prefixes not in settled:
+            alike = (
+                p for p in probes.pairs[index:] if tuple(candidate_prefixes(p, model.profile)) == prefixes
+            )
+            sample = list(islice(alike, 4))
+            settled[prefixes] = prefixes[0] if len(prefixes) == 1 else _likeliest(model, prefixes, sample)
+        pairs.append(pair.with_prefix(settled[prefixes]))
+    return replace(probes, pairs=tuple(pairs))
+
+
+def _likeliest(model: Model, prefixes: Sequence[str], sample: Sequence[Pair]) -> str:
+    usable = [
+        pair
+        for pair in sample
+        if all(isinstance(_within_limits(model, pair.with_prefix(prefix)), Pair) for prefix in prefixes)
+    ]
+    trials = [(pair.with_prefix(prefix).a, pair.a.expected) for prefix in prefixes for pair in usable]
+    return prefixes[_likelihoods(model, trials).reshape(len(prefixes), len(usable)).sum(axis=1).argmax()]
