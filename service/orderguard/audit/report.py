@@ -1,7 +1,8 @@
 """The audit report. Its JSON form is a stored format: add fields, never change one."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -20,6 +21,7 @@ CheckName = Literal[
     "integrity",
 ]
 Component = Literal["encoder", "decoder", "model"]
+Kind = Literal["table", "attention", "convolution", "recurrence", "later", "nowhere", "unknown"]
 Status = Literal["pass", "warn", "fail", "skipped"]
 Verdict = Literal["pass", "warn", "fail"]
 Trigger = Literal["startup", "periodic", "manual", "reload"]
@@ -44,15 +46,41 @@ class Check(BaseModel):
     """Two concrete inputs that show the fault."""
     from_token: int | None = None
     curve: list[Point] = []
+    seed: int | None = None
+    """Differs from the report's in a check that a periodic audit carried over."""
+
+    def failing(
+        self, detail: str, advice: str, inputs: Sequence[str] = (), from_token: int | None = None
+    ) -> Self:
+        """The same measurement, judged a fault."""
+        found = {"detail": detail, "advice": advice, "inputs": list(inputs), "from_token": from_token}
+        return self.model_copy(update={"status": "fail", **found})
+
+    def warning(self, detail: str, advice: str | None = None) -> Self:
+        return self.model_copy(update={"status": "warn", "detail": detail, "advice": advice})
+
+
+class Table(BaseModel):
+    """A position table, as one repeated token shows it at the model's input."""
+
+    positions: int
+    width: int
+    distinct: bool
+    """Whether every position has a vector of its own."""
+    bounded: bool
+    """Whether the vectors of the last positions are about as large as the others."""
+    local: bool
+    """Whether neighbouring positions are more alike than distant ones."""
 
 
 class Entry(BaseModel):
     """Where positions enter one component."""
 
     component: Component
-    kind: Literal["table", "attention", "convolution", "recurrence", "later", "nowhere", "unknown"]
+    kind: Kind
     detail: str
     proved_by: CheckName
+    table: Table | None = None
 
 
 class Slice(BaseModel):

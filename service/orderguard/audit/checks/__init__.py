@@ -1,0 +1,1 @@
+"""One file for each check. A check touches its model only through the Engine."""

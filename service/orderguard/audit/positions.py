@@ -1,0 +1,57 @@
+"""Says where positions enter a component."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from orderguard.audit.report import Component, Entry, Kind, Table
+from orderguard.types import Floats
+
+DESCRIPTIONS: dict[Kind, str] = {
+    "table": "a table added at the input: a token's vector depends on its position before it meets another",
+    "attention": "inside attention (rotary, or a relative bias): the input has no order, the first attention has",
+    "convolution": "a convolution carries the order: each token is mixed with its near neighbours",
+    "recurrence": "a recurrence carries the order: each token's effect fades along the row",
+    "later": "after the first attention: the first layer is order-blind, the output is not",
+    "nowhere": "nowhere: shuffling the tokens changes nothing that reaches the answer",
+    "unknown": "the graph shows no inner tensor that tells where",
+}
+GROWTH = 4
+
+
+def entry(component: Component, kind: Kind) -> Entry:
+    return Entry(component=component, kind=kind, detail=DESCRIPTIONS[kind], proved_by="permutation")
+
+
+def table_entry(component: Component, vectors: Floats, *, positions: int, distinct: bool) -> Entry:
+    """Describes a table from one token's vector at each position. Only `distinct` is required of it."""
+    vectors = vectors.astype(np.float64)
+    sizes = np.linalg.norm(vectors, axis=1)
+    near, far = (
+        np.median(np.linalg.norm(vectors - np.roll(vectors, shift, axis=0), axis=1))
+        for shift in (1, len(vectors) // 2)
+    )
+    table = Table(
+        positions=positions,
+        width=vectors.shape[1],
+        distinct=distinct,
+        bounded=bool(sizes[len(sizes) // 2 :].max() <= GROWTH * np.median(sizes[: len(sizes) // 8 + 1])),
+        local=bool(near < 0.9 * far),
+    )
+    properties = [
+        "each position has its own vector" if table.distinct else "some positions share a vector",
+        "their size is bounded" if table.bounded else "their size grows along the row",
+        f"neighbours are {'' if table.local else 'no '}more alike than distant positions",
+    ]
+    detail = f"a table added at the input, {positions} positions by {table.width}: {'; '.join(properties)}"
+    return Entry(component=component, kind="table", detail=detail, proved_by="length", table=table)
+
+
+def latest(entries: Iterable[Entry]) -> list[Entry]:
+    """One entry for each component. A table's description outlives later proofs that it is still there."""
+    kept: dict[Component, Entry] = {}
+    for new in entries:
+        old = kept.get(new.component)
+        if not (old and old.table and new.kind == "table" and not new.table):
+            kept[new.component] = new
+    return list(kept.values())

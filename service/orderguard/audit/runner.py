@@ -1,0 +1,141 @@
+"""Runs the checks on a model and gathers their report."""
+
+import shlex
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import get_args
+
+import numpy as np
+
+from orderguard.audit import positions
+from orderguard.audit.checks import permutation
+from orderguard.audit.checks.integrity import integrity
+from orderguard.audit.checks.order_sensitivity import order_sensitivity
+from orderguard.audit.checks.paired_order import paired_order
+from orderguard.audit.host import describe_host
+from orderguard.audit.probes import Probes
+from orderguard.audit.report import Check, CheckName, Component, Entry, ProbeScores, Report, Trigger
+from orderguard.audit.samples import Samples
+from orderguard.audit.verdict import diagnose, verdict
+from orderguard.errors import ModelError
+from orderguard.runtime.model import Model
+from orderguard.runtime.reference import Reference
+
+Finding = Check | Entry | ProbeScores
+
+CHECKS: tuple[CheckName, ...] = get_args(CheckName)
+SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "cache", "order_sensitivity")
+"""A periodic audit takes these in turns."""
+
+STRUCTURAL: dict[CheckName, dict[Component, Callable[[Model, Samples], Iterable[Finding]]]] = {
+    "permutation": {"encoder": permutation.encoder, "decoder": permutation.decoder},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions:
+    probes: Probes | None = None
+    min_pair_accuracy: float | None = None
+    require_probes: bool = False
+    baseline: Report | None = None
+    reference: Reference | None = None
+    """The source checkpoint's answers, in place of those that the folder recorded."""
+    command: str = ""
+    """The `orderguard audit ...` line that repeats the run, without its seed."""
+
+
+def run_audit(
+    model: Model,
+    options: AuditOptions,
+    *,
+    seed: int,
+    trigger: Trigger,
+    only: Collection[CheckName] | None = None,
+) -> Report:
+    """A check's inputs depend only on the seed and its name, so it can be repeated alone.
+
+    A graph that cannot run is a finding. Any other exception from the engine ends the audit.
+    """
+    started = time.monotonic()
+    findings = [
+        finding
+        for name in CHECKS
+        if only is None or name in only
+        for component in _components(model, name)
+        for finding in _run(name, component, model, options, seed)
+    ]
+    checks = [finding for finding in findings if isinstance(finding, Check)]
+    command = f"{options.command or f'orderguard audit {shlex.quote(model.name)}'} --seed {seed}"
+    return Report(
+        model=model.name,
+        digest=model.digest,
+        verdict=verdict(checks),
+        seed=seed,
+        diagnosis=diagnose(checks, command),
+        command=command,
+        trigger=trigger,
+        finished_at=datetime.now(UTC),
+        duration_seconds=time.monotonic() - started,
+        host=describe_host(model),
+        checks=checks,
+        positions=positions.latest(finding for finding in findings if isinstance(finding, Entry)),
+        probes=next((finding for finding in findings if isinstance(finding, ProbeScores)), None),
+    )
+
+
+def merge(previous: Report, partial: Report) -> Report:
+    """The newer report, with the checks that it did not run carried over."""
+    rerun = {check.name for check in partial.checks}
+    checks = [*(check for check in previous.checks if check.name not in rerun), *partial.checks]
+    checks.sort(key=lambda check: CHECKS.index(check.name))
+    return partial.model_copy(
+        update={
+            "checks": checks,
+            "verdict": verdict(checks),
+            "diagnosis": diagnose(checks, partial.command),
+            "positions": positions.latest([*previous.positions, *partial.positions]),
+            "probes": partial.probes if "paired_order" in rerun else previous.probes,
+        }
+    )
+
+
+def _components(model: Model, name: CheckName) -> list[Component]:
+    if name not in STRUCTURAL:
+        return ["model"]
+    return [part for part in STRUCTURAL[name] if part != "decoder" or model.profile.task == "translation"]
+
+
+def _run(
+    name: CheckName, component: Component, model: Model, options: AuditOptions, seed: int
+) -> list[Finding]:
+    rng = np.random.default_rng([seed % 2**64, zlib.crc32(f"{name} {component}".encode())])
+    try:
+        findings = list(_findings(name, component, model, options, rng))
+    except ModelError as error:
+        detail = f"the {name} check could not run the {component}: {error}"
+        advice = "Export the model again with dynamic batch and sequence axes, in a precision that holds it."
+        findings = [Check(name=name, component=component, status="fail", detail=detail, advice=advice)]
+    return [f.model_copy(update={"seed": seed}) if isinstance(f, Check) else f for f in findings]
+
+
+def _findings(
+    name: CheckName, component: Component, model: Model, options: AuditOptions, rng: np.random.Generator
+) -> Iterator[Finding]:
+    if name in STRUCTURAL:
+        yield from STRUCTURAL[name][component](model, Samples(model, rng))
+    elif name == "paired_order":
+        check, scores = paired_order(
+            model,
+            probes=options.probes,
+            min_pair_accuracy=options.min_pair_accuracy,
+            require_probes=options.require_probes,
+            baseline=options.baseline,
+        )
+        yield from (check, scores) if scores else (check,)
+    elif name == "order_sensitivity":
+        yield order_sensitivity(model, rng)
+    elif name == "integrity":
+        yield integrity(model)

@@ -1,0 +1,91 @@
+"""Random inputs for a model, made of whole words where it can be, so that a person can send them too."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from orderguard.audit.probes import sample_sentences
+from orderguard.errors import ModelError
+from orderguard.runtime.engine import Row
+from orderguard.runtime.model import Model
+
+ENOUGH_TOKENS = 16
+SPARE_TOKENS = 256
+
+
+class Words:
+    """The ordinary tokens of one side of a model."""
+
+    def __init__(
+        self, model: Model, encode: Callable[[str], Sequence[int]], rng: np.random.Generator
+    ) -> None:
+        self._rng = rng
+        self._decode = model.tokenizer.decode
+        reserved = model.tokenizer.special_ids | {model.profile.pad_id} | set(encode(""))
+
+        def ordinary(text: str) -> list[int]:
+            return [token for token in encode(text) if token not in reserved]
+
+        text = re.findall(r"[a-z]+", " ".join(sample_sentences()).lower())
+        # After another word, since many tokenizers spell the first word of a text differently.
+        lead = len(ordinary("a"))
+        pieces = {word: ordinary(f"a {word}")[lead:] for word in dict.fromkeys(text)}
+        self._spelling = {tokens[0]: word for word, tokens in pieces.items() if len(tokens) == 1}
+        self._stream = [pieces[word][0] for word in text if len(pieces[word]) == 1]
+        if len(self._spelling) < ENOUGH_TOKENS:
+            self._spelling = {}
+            self._stream = sorted(set(model.tokenizer.vocabulary().values()) - reserved)[:SPARE_TOKENS]
+        self._tokens = sorted(set(self._stream))
+        if len(self._tokens) < 2:
+            raise ModelError("the tokenizer has fewer than two ordinary tokens")
+
+    def phrase(self, count: int) -> list[int]:
+        """Different tokens, in the order of real text."""
+        start = int(self._rng.integers(len(self._stream)))
+        distinct = list(dict.fromkeys(self._stream[start:] + self._stream[:start]))
+        return [distinct[index % len(distinct)] for index in range(count)]
+
+    def draw(self, count: int, *, without: Sequence[int] = ()) -> list[int]:
+        """Independent tokens."""
+        tokens = [token for token in self._tokens if token not in without] or self._tokens
+        return [int(token) for token in self._rng.choice(tokens, count)]
+
+    def text(self, tokens: Sequence[int]) -> str:
+        if self._spelling:
+            return " ".join(self._spelling[token] for token in tokens if token in self._spelling)
+        return self._decode(tokens)
+
+
+class Samples:
+    def __init__(self, model: Model, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self._model = model
+        self.source = Words(model, lambda text: model.tokenizer.encode(text).ids, rng)
+        self.target = (
+            Words(model, model.tokenizer.encode_target, rng) if model.profile.generation else self.source
+        )
+        special = list(model.tokenizer.encode("").ids)
+        aligned = zip(special, model.tokenizer.encode("a").ids, strict=False)
+        self.lead = len(list(takewhile(lambda pair: pair[0] == pair[1], aligned)))
+        """How many special tokens come before the words."""
+        self._before, self._after = special[: self.lead], special[self.lead :]
+        self.special = len(special)
+        self.room = model.profile.max_length - self.special
+        """The most words in a row."""
+
+    def row(self, words: Sequence[int], masked: Sequence[int] = ()) -> Row:
+        return Row([*self._before, *words, *self._after], masked=masked)
+
+    def short(self, count: int = 6) -> list[int]:
+        """A phrase that leaves room to pad it."""
+        return self.source.phrase(max(1, min(count, self.room // 2)))
+
+    def reordering(self, count: int) -> list[int]:
+        """An order that moves something. It keeps the first word, whose spelling may depend on being first."""
+        kept = int(count > 2)
+        while True:
+            order = [*range(kept), *(kept + int(index) for index in self.rng.permutation(count - kept))]
+            if count < 2 or order != sorted(order):
+                return order

@@ -1,0 +1,55 @@
+"""From checks to a verdict, and to one paragraph that a person can act on."""
+
+from collections.abc import Sequence
+
+from orderguard.audit.report import Check, CheckName, Verdict
+
+# One fault trips several checks. The one that names its cause comes before those that see its effects:
+# positions along the batch axis also make a model order-blind, and a lost causal mask also upsets the cache.
+CAUSES_FIRST: tuple[CheckName, ...] = (
+    "integrity",
+    "batch",
+    "causality",
+    "cache",
+    "permutation",
+    "length",
+    "padding",
+    "reference",
+    "paired_order",
+    "order_sensitivity",
+)
+SHOWN_CHARACTERS = 80
+
+
+def verdict(checks: Sequence[Check]) -> Verdict:
+    statuses = {check.status for check in checks}
+    return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "pass"
+
+
+def diagnose(checks: Sequence[Check], command: str) -> str | None:
+    """`command` ends with its seed, which gives way to that of the check that found the cause."""
+    worst = verdict(checks)
+    if worst == "pass":
+        return None
+    # A check that could not run has no value, and says less than one that measured something.
+    cause, *others = sorted(
+        (check for check in checks if check.status == worst),
+        key=lambda check: (check.value is None, CAUSES_FIRST.index(check.name)),
+    )
+    sentences = [f"{cause.detail.rstrip('.')}.", cause.advice]
+    if cause.inputs:
+        sentences.append(f"Compare {' with '.join(_quoted(text) for text in cause.inputs)}.")
+    if others:
+        names = ", ".join(f"{check.name} ({check.component})" for check in others)
+        sentences.append(f"Also {'failing' if worst == 'fail' else 'warning'}: {names}.")
+    if cause.seed is not None:
+        command = f"{command.rpartition(' ')[0]} {cause.seed}"
+    sentences.append(f"Repeat with: {command}")
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _quoted(text: str) -> str:
+    if len(text) > SHOWN_CHARACTERS:
+        half = SHOWN_CHARACTERS // 2
+        text = f"{text[:half].rpartition(' ')[0]} … {text[-half:].partition(' ')[2]}"
+    return f'"{text}"'
