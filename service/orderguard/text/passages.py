@@ -1,0 +1,59 @@
+"""A run of prose as a reader sees it, with the way back to how it was written."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+KEPT = "\ufffc"
+"""Stands in a passage's text for something that must come back unchanged."""
+
+_PROTECTED = re.compile(
+    r"""
+      (?<![a-z0-9+.-])(?:[a-z][a-z0-9+.-]{1,15}://|www\.|mailto:)
+        (?:[^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()<>]*+\)|\[[^\s\[\]<>]*+\])+(?<![.,;:!?'’])
+    | (?<![\w.+%'-])[\w.+%'-]++@[\w-]++(?:\.[\w-]++)+
+    | (?<![\w.-])(?:[a-z0-9-]++\.){1,8}(?-i:com|org|net|edu|gov|io|dev)\b(?:/[\w./?=&%#~+-]*[\w/])?
+    | \{\{\{?[^{}]{0,200}\}?\}\} | \{%[^{}]{0,200}%\}
+    | [$%\#]?\{\ ?[\w.\[\]-]*+\ ?(?:[:!,][^{}]{0,40})?\}
+    | (?-i:%(?:\(\w++\)|\d++\$)?[-+0\#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXgr@])(?![a-z]) | (?<!\w)%\w++%
+    | \ufffc
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Mark:
+    """Markup between two characters: an inline tag, or the line break in a wrapped sentence."""
+
+    written: str
+    kind: Literal["open", "close", "point", "break"] = "point"
+    opener: "Mark | None" = None
+
+
+@dataclass(slots=True)
+class Passage:
+    characters: list[str] = field(default_factory=list)
+    spellings: list[str] = field(default_factory=list)
+    """How each character was written: itself, an entity, a run of spaces, or all that KEPT stands for."""
+    marks: dict[int, list[Mark]] = field(default_factory=dict)
+    """By the index of the character that they come before."""
+
+    def add_text(self, text: str, spellings: Sequence[str]) -> None:
+        """URLs, e-mail addresses and placeholders become KEPT."""
+        done = 0
+        for match in _PROTECTED.finditer(text):
+            self.characters += text[done : match.start()]
+            self.spellings += spellings[done : match.start()]
+            self.add_kept("".join(spellings[match.start() : match.end()]))
+            done = match.end()
+        self.characters += text[done:]
+        self.spellings += spellings[done:]
+
+    def add_kept(self, written: str) -> None:
+        self.characters.append(KEPT)
+        self.spellings.append(written)
+
+    def add_mark(self, mark: Mark) -> None:
+        self.marks.setdefault(len(self.characters), []).append(mark)
