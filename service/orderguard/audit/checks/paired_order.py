@@ -121,4 +121,4 @@ def _likeliest(model: Model, prefixes: Sequence[str], sample: Sequence[Pair]) ->
         if all(isinstance(_within_limits(model, pair.with_prefix(prefix)), Pair) for prefix in prefixes)
     ]
     trials = [(pair.with_prefix(prefix).a, pair.a.expected) for prefix in prefixes for pair in usable]
-    return prefixes[_likelihoods(model, trials).reshape(len(prefixes), len(usable)).sum(axis=1).argmax()]
+    return prefixes[int(_likelihoods(model, trials).reshape(len(prefixes), len(usable)).sum(axis=1).argmax())]

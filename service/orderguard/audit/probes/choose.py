@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from orderguard.audit.probes.builtin import builtin_probes
-from orderguard.audit.probes.files import parse_probes
+from orderguard.audit.probes.files import ANSWER_COLUMNS, parse_probes
 from orderguard.audit.probes.pairs import Kind, Pair, Probes
 from orderguard.runtime.profile import Profile
 from orderguard.text.languages import language_code
@@ -14,11 +14,6 @@ _SYNONYMS = {
     "negative": ("neg",),
     "entailment": ("entailed", "entails"),
     "contradiction": ("contradicts", "notentailment", "nonentailment"),
-}
-_COLUMNS: dict[Kind, str] = {
-    "labels": "label_a and label_b",
-    "ranking": "higher",
-    "translation": "target_a and target_b",
 }
 
 
@@ -38,7 +33,8 @@ def _kind(profile: Profile) -> Kind:
 def _fit(probes: Probes, profile: Profile) -> Probes:
     kind = _kind(profile)
     if probes.kind != kind:
-        reason = f"they have {_COLUMNS[probes.kind]}, and this model needs {_COLUMNS[kind]}"
+        have, need = (" and ".join(ANSWER_COLUMNS[each]) for each in (probes.kind, kind))
+        reason = f"they have {have}, and this model needs {need}"
         return replace(probes, pairs=(), left_out=(reason,))
     if kind == "translation":
         return probes.sift(lambda pair: _directed(pair, profile))

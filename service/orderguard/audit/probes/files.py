@@ -9,17 +9,23 @@ from orderguard.errors import InvalidInputError
 from orderguard.text.languages import language_code
 from orderguard.text.tables import TableRow, fold, read_table
 
-_ANSWERS: dict[Kind, tuple[str, ...]] = {
+ANSWER_COLUMNS: dict[Kind, tuple[str, ...]] = {
     "labels": ("label_a", "label_b"),
     "translation": ("target_a", "target_b"),
     "ranking": ("higher",),
 }
 _OPTIONAL = (
-    *(column for columns in _ANSWERS.values() for column in columns),
+    *(column for columns in ANSWER_COLUMNS.values() for column in columns),
     *("pair_a", "pair_b", "slice", "source_language", "target_language"),
 )
 # Scripts written without spaces are compared character by character.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+_FORMULA = re.compile(r"'*[-+=@]")
+
+
+def escape_formula(cell: str) -> str:
+    """Keeps a spreadsheet from running a cell. Reading the probes takes the apostrophe off again."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def load_probes(path: Path) -> Probes:
@@ -29,7 +35,7 @@ def load_probes(path: Path) -> Probes:
 def parse_probes(source: Path | bytes, name: str) -> Probes:
     """Pairs that cannot show order are left out, each with its reason."""
     rows = read_table(source, ("text_a", "text_b"), optional=_OPTIONAL, headerless=False, name=name)
-    kinds = [kind for kind, columns in _ANSWERS.items() if any(row[c] for row in rows for c in columns)]
+    kinds = [kind for kind, columns in ANSWER_COLUMNS.items() if any(row[c] for row in rows for c in columns)]
     if len(kinds) != 1:
         raise InvalidInputError(
             f"{name}: fill in one kind of answer: label_a and label_b, target_a and target_b, or higher"
@@ -42,8 +48,10 @@ def parse_probes(source: Path | bytes, name: str) -> Probes:
 
 
 def _pair(row: TableRow, kind: Kind, name: str) -> Pair:
+    cells = {key: cell.removeprefix("'") if _FORMULA.match(cell) else cell for key, cell in row.cells.items()}
+    row = TableRow(row.line, cells)
     if kind != "ranking":
-        first, second = (row[column] for column in _ANSWERS[kind])
+        first, second = (row[column] for column in ANSWER_COLUMNS[kind])
     elif answers := {"a": (HIGHER, LOWER), "b": (LOWER, HIGHER), "": ("", "")}.get(fold(row["higher"])):
         first, second = answers
     else:
