@@ -1,9 +1,11 @@
 """How far apart two tensors are, and how far apart rounding alone can put them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from orderguard.audit.report import Check, CheckName, Component
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Tap, Trace
 from orderguard.runtime.model import Model
@@ -11,7 +13,6 @@ from orderguard.types import Floats
 
 Gaps = dict[Tap, float]
 
-TAPS: tuple[Tap, ...] = ("embedded", "mixed", "attended", "output")
 PLACES: dict[Tap, str] = {
     "embedded": "at the input",
     "mixed": "after the first convolution or recurrence",
@@ -21,29 +22,58 @@ PLACES: dict[Tap, str] = {
 FP32 = float(np.finfo(np.float32).eps)
 FP16 = float(np.finfo(np.float16).eps)
 NOISE_MARGIN = 8
+INT8_OUTPUT = 0.25
+"""How far one flipped rounding can move the output of a deep int8 graph."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    tap: Tap
+    value: float
+    threshold: float
+
+    @property
+    def moved(self) -> bool:
+        return self.value > self.threshold
+
+    def __str__(self) -> str:
+        return f"a gap of {self.value:.2g} {PLACES[self.tap]}"
+
+    def passing(self, name: CheckName, component: Component, detail: str) -> Check:
+        return Check(
+            name=name,
+            component=component,
+            status="pass",
+            value=self.value,
+            threshold=self.threshold,
+            detail=detail,
+        )
+
+
+def require_finite(tensor: Floats) -> None:
+    if not np.isfinite(tensor).all():
+        raise ModelError("the graph computes NaN or infinity")
 
 
 def gap(a: Floats, b: Floats) -> float:
     """The size of the difference as a share of the tensors' own size."""
-    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
     # A graph may ban a token with a logit of minus infinity.
     kept = ~(np.isneginf(a) & np.isneginf(b))
-    a, b = a[kept], b[kept]
-    if not (np.isfinite(a).all() and np.isfinite(b).all()):
-        raise ModelError("the graph computes NaN or infinity")
+    a, b = a[kept].astype(np.float64), b[kept].astype(np.float64)
     # Not np.linalg.norm, whose BLAS threads would spin against the model's.
-    size = max(np.square(a).sum(), np.square(b).sum())
-    return float(np.sqrt(np.square(a - b).sum() / size)) if size else 0.0
+    sizes = np.array([np.square(a).sum(), np.square(b).sum()])
+    require_finite(sizes)
+    return float(np.sqrt(np.square(a - b).sum() / sizes.max())) if sizes.any() else 0.0
 
 
 def gaps(a: Trace, b: Trace) -> Gaps:
     """The gap at each tap that both traces have, earliest first."""
-    return {tap: gap(a[tap], b[tap]) for tap in TAPS if tap in a and tap in b}
+    return {tap: gap(a[tap], b[tap]) for tap in PLACES if tap in a and tap in b}
 
 
 def by_tap(trials: Iterable[Gaps]) -> dict[Tap, list[float]]:
     trials = list(trials)
-    return {tap: [trial[tap] for trial in trials] for tap in TAPS if all(tap in trial for trial in trials)}
+    return {tap: [trial[tap] for trial in trials] for tap in PLACES if all(tap in trial for trial in trials)}
 
 
 def low(values: Sequence[float]) -> float:
@@ -58,6 +88,21 @@ def resolution(model: Model, tap: Tap) -> float:
     return FP32 * (256 if tap == "output" else 32)
 
 
-def tolerance(model: Model) -> float:
-    """The gap allowed between two ways of computing one answer."""
+def tolerance(model: Model, tap: Tap, *, same_arithmetic: bool) -> float:
+    """The gap allowed between two ways to one answer. Tensors of other shapes are summed in other orders."""
+    if model.precision == "int8" and tap == "output" and not same_arithmetic:
+        return INT8_OUTPUT
     return 2e-2 if model.precision == "fp16" else 1e-4
+
+
+def difference(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -> Reading:
+    """For runs that should agree: where they first differ in nearly every trial, or come nearest to it."""
+    return first_moved(
+        Reading(tap, low(values), tolerance(model, tap, same_arithmetic=same_arithmetic))
+        for tap, values in by_tap(trials).items()
+    )
+
+
+def first_moved(readings: Iterable[Reading]) -> Reading:
+    """Or else the one with the least margin."""
+    return max(readings, key=lambda reading: 2 if reading.moved else reading.value / reading.threshold)

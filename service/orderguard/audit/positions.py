@@ -1,10 +1,10 @@
-"""Says where positions enter a component."""
+"""Says where positions enter a component, and how a gap runs along them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from orderguard.audit.report import Component, Entry, Kind, Table
+from orderguard.audit.report import Component, Entry, Kind, Point, Table
 from orderguard.types import Floats
 
 DESCRIPTIONS: dict[Kind, str] = {
@@ -12,11 +12,12 @@ DESCRIPTIONS: dict[Kind, str] = {
     "attention": "inside attention (rotary, or a relative bias): the input has no order, the first attention has",
     "convolution": "a convolution carries the order: each token is mixed with its near neighbours",
     "recurrence": "a recurrence carries the order: each token's effect fades along the row",
-    "later": "after the first attention: the first layer is order-blind, the output is not",
+    "later": "deeper in the network: its first layer is order-blind, its output is not",
     "nowhere": "nowhere: shuffling the tokens changes nothing that reaches the answer",
     "unknown": "the graph shows no inner tensor that tells where",
 }
 GROWTH = 4
+CURVE_POINTS = 128
 
 
 def entry(component: Component, kind: Kind) -> Entry:
@@ -55,3 +56,12 @@ def latest(entries: Iterable[Entry]) -> list[Entry]:
         if not (old and old.table and new.kind == "table" and not new.table):
             kept[new.component] = new
     return list(kept.values())
+
+
+def curve(
+    indices: Sequence[int], values: Sequence[float], worst: Callable[[Sequence[float]], float]
+) -> list[Point]:
+    """The worst value of each stretch, at its first token, counted from 1."""
+    stride = len(values) // CURVE_POINTS + 1
+    starts = range(0, len(values), stride)
+    return [Point(position=indices[at] + 1, gap=worst(values[at : at + stride])) for at in starts]

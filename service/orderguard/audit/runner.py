@@ -11,7 +11,7 @@ from typing import get_args
 import numpy as np
 
 from orderguard.audit import positions
-from orderguard.audit.checks import permutation
+from orderguard.audit.checks import batch, cache, causality, length, padding, permutation
 from orderguard.audit.checks.integrity import integrity
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
@@ -32,6 +32,11 @@ SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "ca
 
 STRUCTURAL: dict[CheckName, dict[Component, Callable[[Model, Samples], Iterable[Finding]]]] = {
     "permutation": {"encoder": permutation.encoder, "decoder": permutation.decoder},
+    "length": {"encoder": length.encoder, "decoder": length.decoder},
+    "padding": {"encoder": padding.encoder, "decoder": padding.decoder},
+    "batch": {"encoder": batch.encoder, "decoder": batch.decoder},
+    "causality": {"decoder": causality.decoder},
+    "cache": {"decoder": cache.decoder},
 }
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from orderguard.audit.observe import Case
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Row
@@ -81,6 +82,11 @@ class Samples:
     def short(self, count: int = 6) -> list[int]:
         """A phrase that leaves room to pad it."""
         return self.source.phrase(max(1, min(count, self.room // 2)))
+
+    def case(self, words: Sequence[int], masked: Sequence[int] = ()) -> Case:
+        """The row, with a few tokens for a decoder to be fed."""
+        generation = self._model.profile.generation
+        return self.row(words, masked), [generation.start_id, *self.target.phrase(2)] if generation else []
 
     def reordering(self, count: int) -> list[int]:
         """An order that moves something. It keeps the first word, whose spelling may depend on being first."""

@@ -4,12 +4,12 @@ The first tap at which more than noise is left is where positions enter.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from orderguard.audit.gaps import NOISE_MARGIN, PLACES, Gaps, by_tap, gap, gaps, low, resolution
+from orderguard.audit.gaps import NOISE_MARGIN, Gaps, Reading, by_tap, gap, gaps, low, resolution
+from orderguard.audit.observe import observe, select
 from orderguard.audit.positions import entry
 from orderguard.audit.report import Check, Component, Entry, Kind
 from orderguard.audit.samples import Samples
@@ -28,30 +28,18 @@ ADVICE = (
 )
 
 
-@dataclass(frozen=True)
-class Reading:
-    tap: Tap
-    value: float
-    threshold: float
-
-    @property
-    def ordered(self) -> bool:
-        return self.value > self.threshold
-
-    def check(self, component: Component) -> Check:
-        detail = f"shuffling tokens leaves a gap of {self.value:.2g} {PLACES[self.tap]}"
-        return Check(
-            name="permutation",
-            component=component,
-            status="pass",
-            value=self.value,
-            threshold=self.threshold,
-            detail=f"{detail}; noise stays under {self.threshold:.2g}",
+def _judge(component: Component, kind: Kind, reading: Reading, shown: Sequence[str]) -> Check:
+    detail = f"shuffling tokens leaves {reading}, where noise reaches {reading.threshold:.2g}"
+    check = reading.passing("permutation", component, detail)
+    if kind == "nowhere":
+        return check.failing(f"the {component} is order-blind: {detail}", ADVICE, shown, from_token=1)
+    if component == "decoder" and kind == "unknown":
+        return check.warning(
+            "could not decide: the decoder's first attention was not found in its graph, "
+            "and deeper layers respond to order even without positions",
+            "Compare the model with its source: --reference CHECKPOINT.",
         )
-
-    def blind(self, component: Component, inputs: Sequence[str]) -> Check:
-        check = self.check(component)
-        return check.failing(f"the {component} is order-blind: {check.detail}", ADVICE, inputs, from_token=1)
+    return check
 
 
 def _readings(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Reading]:
@@ -62,7 +50,7 @@ def _readings(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Ta
     }
 
 
-def _shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[int]) -> Gaps:
+def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[int]) -> Gaps:
     # In separate batches, so that both rows have one slot and stock int8 gives both one scale.
     row, shuffled_row = samples.row(words), samples.row([words[index] for index in order])
     [plain], [shuffled] = model.engine.trace([row]), model.engine.trace([shuffled_row])
@@ -82,36 +70,40 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list
     """How order enters, the reading that proves it, and the two texts of one trial."""
     phrases = [samples.source.phrase(min(4 + trial, samples.room)) for trial in range(TRIALS)]
     orders = [samples.reordering(len(words)) for words in phrases]
-    trials = [_shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
+    trials = [shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
     readings = _readings(model, trials, [_noise(model, samples.row(x)) for x in phrases[:NOISE_TRIALS]])
     shown = [samples.source.text(words) for words in (phrases[2], [phrases[2][at] for at in orders[2]])]
 
     output = readings.pop("output")
-    first = next((reading for reading in readings.values() if reading.ordered), None)
+    first = next((reading for reading in readings.values() if reading.moved), None)
     if first is None:
-        if output.ordered and model.precision != "fp32":
-            output = _quietest_swap(model, samples, output)
-        if output.ordered:
+        if output.moved:
+            output = _shortest_rows(model, samples, output)
+        if output.moved:
             return "later" if readings else "unknown", output, shown
         return "nowhere", readings.get("attended", output), shown
 
     # Positions can enter and still be lost on the way. Only fp32 is fine enough to show it.
     loudest = Reading("output", max(trial["output"] for trial in trials), resolution(model, "embedded"))
-    if model.precision == "fp32" and first.tap == "embedded" and not loudest.ordered:
+    if model.precision == "fp32" and first.tap == "embedded" and not loudest.moved:
         return "nowhere", loudest, shown
     if first.tap == "attended":
         return "attention", first, shown
     return _carrier(model, samples, first), first, shown
 
 
-def _quietest_swap(model: Model, samples: Samples, output: Reading) -> Reading:
-    """Deep in a blind int8 graph one flipped rounding looks like order, but some short swaps flip none."""
-    for _ in range(SWAP_TRIALS):
-        value = _shuffle_gaps(model, samples, samples.source.phrase(2), [1, 0])["output"]
-        output = Reading("output", min(value, output.value), output.threshold)
-        if not output.ordered:
+def _shortest_rows(model: Model, samples: Samples, output: Reading) -> Reading:
+    """Swaps two words. Longer rows can feign order through a sliding window's edge, or a flipped rounding.
+
+    In a deep int8 graph most swaps flip one, so there a single silent swap proves blindness.
+    """
+    exact = model.precision == "fp32"
+    values = []
+    for _ in range(TRIALS if exact else SWAP_TRIALS):
+        values.append(shuffle_gaps(model, samples, samples.source.phrase(2), [1, 0])["output"])
+        if not exact and values[-1] <= output.threshold:
             break
-    return output
+    return Reading("output", min(output.value, low(values) if exact else min(values)), output.threshold)
 
 
 def _carrier(model: Model, samples: Samples, first: Reading) -> Literal["table", "convolution", "recurrence"]:
@@ -135,23 +127,18 @@ def _carrier(model: Model, samples: Samples, first: Reading) -> Literal["table",
 def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
     kind, reading, shown = measure_encoder(model, samples)
     yield entry("encoder", kind)
-    yield reading.blind("encoder", shown) if kind == "nowhere" else reading.check("encoder")
+    yield _judge("encoder", kind, reading, shown)
 
 
 def _decode(model: Model, source: Row, prefixes: list[list[int]]) -> list[Trace]:
-    """Feeds each prefix to a fork of one row. A trace has `embedded` by token, and the rest at the last."""
-    decoding = model.translator.start()
-    decoding.admit([source])
-    decoding.step([model.generation.start_id])
-    decoding.keep([0] * len(prefixes))
-    steps = [decoding.trace(tokens) for tokens in zip(*prefixes, strict=True)]
-    traces: list[Trace] = [
-        {tap: rows[slot] for tap, rows in steps[-1].items()} for slot in range(len(prefixes))
-    ]
-    if "embedded" in steps[0]:
-        for slot, (trace, prefix) in enumerate(zip(traces, prefixes, strict=True)):
-            trace["embedded"] = np.stack([steps[at]["embedded"][slot] for at in np.argsort(prefix)])
-    return traces
+    """Each trace has `embedded` in the order of the token ids, and the other taps at the last token."""
+    start = model.generation.start_id
+    traces = observe(model, "decoder", [(source, [start, *prefix]) for prefix in prefixes])
+    lasts = [select(trace, -1) for trace in traces]
+    for last, trace, prefix in zip(lasts, traces, prefixes, strict=True):
+        if "embedded" in trace:
+            last["embedded"] = trace["embedded"][1 + np.argsort(prefix)]
+    return lasts
 
 
 def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list[str]]:
@@ -170,9 +157,9 @@ def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list
     shown = [samples.target.text(prefix) for prefix in (plain[0], swapped[0])]
 
     decisive = readings.get("attended", readings["output"])
-    if not decisive.ordered:
+    if not decisive.moved:
         return "nowhere", decisive, shown
-    if "embedded" in readings and readings["embedded"].ordered:
+    if "embedded" in readings and readings["embedded"].moved:
         return "table", readings["embedded"], shown
     return "attention" if decisive.tap == "attended" else "unknown", decisive, shown
 
@@ -180,11 +167,4 @@ def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list
 def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
     kind, reading, shown = measure_decoder(model, samples)
     yield entry("decoder", kind)
-    if kind == "unknown":
-        yield reading.check("decoder").warning(
-            "could not decide: the decoder's first attention was not found in its graph, "
-            "and deeper layers respond to order even without positions",
-            "Compare the model with its source: --reference CHECKPOINT.",
-        )
-    else:
-        yield reading.blind("decoder", shown) if kind == "nowhere" else reading.check("decoder")
+    yield _judge("decoder", kind, reading, shown)

@@ -1,0 +1,130 @@
+"""Does decoding with the key/value cache compute what decoding without it would?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from orderguard.audit.gaps import INT8_OUTPUT, Gaps, Reading, by_tap, first_moved, gaps, tolerance
+from orderguard.audit.observe import has_cache, observe, select, stack
+from orderguard.audit.positions import curve
+from orderguard.audit.report import Check
+from orderguard.audit.samples import Samples
+from orderguard.runtime.engine import Row, Tap, Trace
+from orderguard.runtime.model import Model
+
+STEPS = 136
+"""Past the 128 distances that T5 tells apart."""
+SHUFFLED_STEPS = 12
+RUN = 4
+"""A fault shows at this many steps in a row. A flipped rounding does not."""
+REQUANTISED_MARGIN = 3
+
+
+def decoder(model: Model, samples: Samples) -> Iterator[Check]:
+    if not has_cache(model):
+        detail = "this export has no cache: every step runs the whole prefix"
+        yield Check(name="cache", component="decoder", status="skipped", detail=detail)
+        return
+    source = samples.row(samples.short())
+    # Two tokens, and both at every step: stock int8 then gives the first layer one scale either way.
+    tokens = np.array(samples.target.phrase(2))
+    choices = samples.rng.integers(2, size=min(STEPS, model.generation.max_tokens))
+    targets = [tokens[choices].tolist(), tokens[1 - choices].tolist()]
+    uncached = model.translator.trace_uncached([source] * 2, targets)
+    if uncached is None:
+        yield _against_itself(model, samples, source)
+    else:
+        yield _against_uncached(model, samples, source, targets, select(uncached, 0))
+
+
+def _by_step(a: Trace, b: Trace) -> list[Gaps]:
+    return [gaps(select(a, step), select(b, step)) for step in range(len(a["output"]))]
+
+
+def _sustained(values: list[float]) -> float:
+    return float(sliding_window_view(values, min(RUN, len(values))).min(axis=1).max())
+
+
+def _against_uncached(
+    model: Model, samples: Samples, source: Row, targets: list[list[int]], uncached: Trace
+) -> Check:
+    cached = observe(model, "decoder", [(source, target) for target in targets])[0]
+    steps = by_tap(_by_step(cached, uncached))
+    limits = {tap: tolerance(model, tap, same_arithmetic=False) for tap in steps}
+    if model.engine.couples_rows:
+        limits |= _requantised(model, source, targets, uncached)
+    reading = first_moved(Reading(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
+    values = steps[reading.tap]
+    check = reading.passing("cache", "decoder", f"{len(values)} cached steps leave {reading}")
+    check.curve = curve(range(len(values)), values, max)
+    if not reading.moved:
+        return check
+    token = 1 + next(step for step, value in enumerate(values) if value > reading.threshold)
+    text = samples.target.text(targets[0][: token + 1])
+    return check.failing(
+        f"cached decoding disagrees with uncached decoding from token {token} on, by {reading}",
+        "The step that uses the cache has the wrong position offset (the past length is baked in or not "
+        "added), or its past and present tensors are miswired. Export the decoder with past again.",
+        [f"{text} [decoded step by step]", f"{text} [decoded at once]"],
+        from_token=token,
+    )
+
+
+def _requantised(model: Model, source: Row, targets: list[list[int]], uncached: Trace) -> dict[Tap, float]:
+    """Limits for the taps that stock int8 rounds differently at each step, from what shorter runs do."""
+    trials = []
+    for count in (2, 5, 16):
+        shorter = model.translator.trace_uncached([source] * 2, [target[:count] for target in targets])
+        assert shorter is not None
+        trials += _by_step(select(shorter, 0), uncached)
+    noise = {tap: REQUANTISED_MARGIN * max(values) for tap, values in by_tap(trials).items()}
+    limits: dict[Tap, float] = {"output": max(noise["output"], INT8_OUTPUT)}
+    # With a table, the first layer's input and so its scale differ from step to step.
+    two_vectors = "embedded" in uncached and len(np.unique(uncached["embedded"], axis=0)) <= 2
+    if "attended" in noise and not (
+        two_vectors and noise["attended"] < tolerance(model, "attended", same_arithmetic=True)
+    ):
+        limits["attended"] = max(noise["attended"], INT8_OUTPUT)
+    return limits
+
+
+def _against_itself(model: Model, samples: Samples, source: Row) -> Check:
+    """With no uncached graph, a row alone is the standard for one that is admitted late, moved and forked."""
+    count = min(SHUFFLED_STEPS, model.generation.max_tokens // 2)
+    target = [model.generation.start_id, *samples.target.draw(count - 1)]
+    [alone] = observe(model, "decoder", [(source, target)])
+
+    decoding = model.translator.start()
+    strangers = [samples.row(samples.short(words)) for words in (9, 3)]
+    decoding.admit(strangers[:1])
+    for token in samples.target.draw(count // 2 if model.translator.continuous else 0):
+        decoding.step([token])
+    decoding.admit([strangers[1], source])
+    rows, slot, steps = 3, 2, []
+    # New row 0 continues the row under test: moved, then forked, then left with one stranger.
+    moves = {count // 4: [2, 0, 1], count // 2: [0, 1, 0, 2], 3 * count // 4: [0, 3]}
+    for step, token in enumerate(target):
+        if step in moves:
+            decoding.keep(moves[step])
+            rows, slot = len(moves[step]), 0
+        tokens = samples.target.draw(rows)
+        tokens[slot] = token
+        steps.append(select(decoding.trace(tokens), slot))
+
+    reading = first_moved(
+        Reading(tap, _sustained(values), tolerance(model, tap, same_arithmetic=False))
+        for tap, values in by_tap(_by_step(alone, stack(steps))).items()
+    )
+    check = reading.passing(
+        "cache", "decoder", f"admitting a row late, moving and forking it leave {reading}"
+    )
+    if not reading.moved:
+        return check
+    text = samples.target.text(target[1:])
+    return check.failing(
+        f"the cache mixes up rows: admitting a row late, moving and forking it leave {reading}",
+        "A row's position or cache slot is taken from another row. Run on the CPU to rule out the device's "
+        "kernels, and export the model again.",
+        [f"{text} [decoded alone]", f"{text} [decoded among other rows]"],
+    )

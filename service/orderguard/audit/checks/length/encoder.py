@@ -1,0 +1,139 @@
+"""The encoder's search, which costs a healthy model one run at full length.
+
+Copies of one token in one row differ only through their positions, at the tap where positions enter.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from orderguard.audit.checks.length.losses import Loss, blind_everywhere, first_true, lost, unrunnable
+from orderguard.audit.checks.length.twins import IDENTICAL, explain, scan
+from orderguard.audit.checks.permutation import measure_encoder, shuffle_gaps
+from orderguard.audit.gaps import PLACES, Reading, gap, require_finite
+from orderguard.audit.positions import curve, table_entry
+from orderguard.audit.report import Check, Entry
+from orderguard.audit.samples import Samples
+from orderguard.errors import ModelError
+from orderguard.runtime.engine import Tap
+from orderguard.runtime.model import Model
+from orderguard.types import Floats
+
+TRACED_LENGTHS = (*range(2, 131), 192, 200, 256, 384, 512, 1024)
+CLEAR = 100
+"""How far above noise a short row's gap must be for a long row's silence to mean anything."""
+
+
+def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
+    tap: Tap = "output"
+    try:
+        kind, short, _ = measure_encoder(model, samples)
+        tap = short.tap
+        if kind == "nowhere":
+            yield blind_everywhere("encoder")
+        elif tap == "output":
+            yield _by_output(model, samples, short)
+        else:
+            yield from _by_twins(model, samples, tap, table=kind == "table")
+    except ModelError as error:
+        yield _by_running(model, samples, tap, error)
+
+
+def _run(model: Model, samples: Samples, tap: Tap, words: list[int]) -> Floats:
+    trace = model.engine.trace([samples.row(words)])[0]
+    if tap not in trace:
+        raise ModelError("the graph silently drops the tokens past that")
+    require_finite(trace["output"])
+    return trace[tap]
+
+
+def _lost(model: Model, samples: Samples, check: Check, loss: Loss) -> Check:
+    limit = model.profile.max_length
+    return lost(check, loss, samples.source, limit=limit, lead=samples.lead, special=samples.special)
+
+
+def _by_twins(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Iterator[Check | Entry]:
+    run, limit = partial(_run, model, samples, tap), model.profile.max_length
+    [token] = samples.source.draw(1)
+    retests = []
+
+    def alike(first: int, second: int, length: int) -> bool:
+        words = samples.source.draw(max(length - samples.special, second + 1 - samples.lead), without=[token])
+        words[first - samples.lead] = words[second - samples.lead] = token
+        vectors = run(words)
+        retests.append(gap(vectors[first], vectors[second]))
+        return retests[-1] <= IDENTICAL
+
+    # Attention over one repeated token would return that token whatever its weights, so others are mixed in.
+    copies = np.ones(samples.room, bool) if table else samples.rng.random(samples.room) < 0.5
+    copies[:2] = copies[-2:] = True
+    words = np.where(copies, token, samples.source.draw(samples.room, without=[token])).tolist()
+    indices = (np.flatnonzero(copies) + samples.lead).tolist()
+    vectors = run(words)[indices]
+    found = scan(indices, vectors, samples.rng)
+    loss = explain(found, limit, alike)
+
+    nearest = min(found.gaps, default=1.0) if loss or not retests else min(retests)
+    reading = Reading(tap, nearest, IDENTICAL)
+    check = reading.passing(
+        "length", "encoder", f"in a row of {limit} tokens, the two most alike places leave {reading}"
+    )
+    check.curve = curve(indices[1:], found.gaps, min)
+    if table:
+        yield table_entry("encoder", vectors, positions=limit, distinct=loss is None)
+    yield _lost(model, samples, check, loss) if loss else check
+
+
+def _by_output(model: Model, samples: Samples, short: Reading) -> Check:
+    """Where no inner tensor shows order, shuffles the end of a long row and watches the answer."""
+
+    def shuffled(start: int, end: int, count: int) -> Reading:
+        order = [*range(start), *reversed(range(start, end)), *range(end, count)]
+        value = shuffle_gaps(model, samples, samples.source.draw(count), order)["output"]
+        return Reading("output", value, short.threshold)
+
+    room, limit = samples.room, model.profile.max_length
+    window = max(4, room // 8)
+    tail = shuffled(max(0, room - window), room, room)
+    check = tail.passing("length", "encoder", f"reversing the last {window} of {limit} tokens leaves {tail}")
+    undecided = check.warning(
+        f"could not decide: order shows only {PLACES['output']}, where a long row's gap cannot be told from noise",
+        "Audit the fp32 graph, or compare with the source: --reference CHECKPOINT.",
+    )
+    if tail.moved:
+        return undecided if model.precision == "int8" else check
+    if short.value < CLEAR * short.threshold:
+        return undecided
+    if shuffled(0, room, room).moved:
+        start = (
+            first_true(1, room - window, lambda start: not shuffled(start, room, room).moved) + samples.lead
+        )
+        return _lost(model, samples, check, Loss("stop", start, start + 1, limit))
+    count = first_true(4, room, lambda count: not shuffled(0, count, count).moved)
+    return _lost(
+        model, samples, check, Loss("skip", samples.lead + 1, samples.lead + 2, count + samples.special)
+    )
+
+
+def _by_running(model: Model, samples: Samples, tap: Tap, error: ModelError) -> Check:
+    """Finds the lengths at which the graph runs. If length is not why it failed, the error stands."""
+
+    def fails(length: int) -> bool:
+        try:
+            _run(model, samples, tap, samples.source.draw(length - samples.special))
+        except ModelError:
+            return True
+        return False
+
+    limit = model.profile.max_length
+    lengths = [length for length in (*TRACED_LENGTHS, limit) if samples.special < length <= limit]
+    shortest = next((length for length in lengths if not fails(length)), None)
+    if shortest is None or (shortest < limit and not fails(limit)):
+        raise error
+    longest = first_true(shortest + 1, limit, fails) - 1 if shortest < limit else limit
+    check = unrunnable("encoder", shortest, longest, limit, error)
+    counts = (longest, longest + 1 if longest < limit else longest - 1)
+    words = samples.source.phrase(longest + 1)
+    check.inputs = [samples.source.text(words[: count - samples.special]) for count in counts]
+    return check

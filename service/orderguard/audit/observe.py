@@ -1,0 +1,36 @@
+"""Runs either half of a model in one way, so that a check is written once for both."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from orderguard.audit.report import Component
+from orderguard.runtime.engine import Row, Trace
+from orderguard.runtime.model import Model
+
+Case = tuple[Row, Sequence[int]]
+"""An input, and the tokens that a decoder is fed for it."""
+
+
+def observe(model: Model, component: Component, cases: Sequence[Case]) -> list[Trace]:
+    """One batch. A decoder's tensors have a row for each step."""
+    rows, targets = zip(*cases, strict=True)
+    if component == "encoder":
+        return model.engine.trace(rows)
+    decoding = model.translator.start()
+    decoding.admit(rows)
+    steps = [decoding.trace(tokens) for tokens in zip(*targets, strict=True)]
+    return [stack([select(step, slot) for step in steps]) for slot in range(len(cases))]
+
+
+def select(trace: Trace, index: int | slice | tuple[int | slice, ...]) -> Trace:
+    return {tap: tensor[index] for tap, tensor in trace.items()}
+
+
+def stack(traces: Sequence[Trace]) -> Trace:
+    return {tap: np.stack([trace[tap] for trace in traces]) for tap in traces[0]}
+
+
+def has_cache(model: Model) -> bool:
+    """A decoder exported without one runs its whole prefix at every step, which rules out long walks."""
+    return getattr(model.engine, "cached", True)
