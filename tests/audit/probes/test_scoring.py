@@ -38,10 +38,12 @@ def test_labels_must_differ_by_more_than_noise(logits, expected):
     assert totals(scores) == expected
 
 
-@pytest.mark.parametrize(("logits", "right"), [([[-3], [-2]], 1), ([[-2], [-3]], 0), ([[1], [1.01]], 0)])
-def test_ranking(logits, right):
+@pytest.mark.parametrize(
+    ("logits", "expected"), [([[-3], [-2]], (1, 1)), ([[-2], [-3]], (0, 0)), ([[1], [1.01]], (0, 1))]
+)
+def test_ranking(logits, expected):
     scores = score_logits(one_pair("ranking", "lower", "higher"), lambda _: logits, ["score"], noise=0.1)
-    assert totals(scores) == (right, right)
+    assert totals(scores) == expected
 
 
 @pytest.mark.parametrize(("own", "other", "right"), [(-1, -9, 1), (-9, -1, 0), (-5, -5.01, 0)])
