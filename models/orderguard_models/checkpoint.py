@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import torch
-
 from orderguard.runtime.engine import Row
 from orderguard.runtime.profile import Profile
 from orderguard.types import Floats
+from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.spec import Spec
 
 
@@ -15,7 +14,7 @@ from orderguard_models.spec import Spec
 class Checkpoint:
     profile: Profile
     tokenizer_files: Mapping[str, bytes]
-    network: Spec | torch.nn.Module
+    network: Spec | SingleOutput
     """A module stands for a family with no reader, and goes through torch's exporter."""
     tokenize: Callable[[str, str | None], Row]
     """The source's own tokenizer, on a text and perhaps its pair, cut to the model's limit."""

@@ -1,7 +1,7 @@
 """Small types that every layer shares."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ Task = Literal["classification", "translation"]
 Precision = Literal["int8", "fp32", "fp16"]
 PrecisionChoice = Literal["auto", "int8", "fp32", "fp16"]
 TextFormat = Literal["text", "html"]
+Head = Literal["softmax", "sigmoid", "identity"]
+Side = Literal["left", "right"]
 FinishReason = Literal["stop", "length"]
 
 
@@ -28,3 +30,15 @@ class Classification:
     score: float
     scores: dict[str, float]
     truncated: bool
+
+
+Item = TypeVar("Item", Translation, Classification)
+
+
+@dataclass(frozen=True)
+class Answers(Generic[Item]):
+    """One item for each text, in order, and the model that gave them."""
+
+    model: str
+    digest: str
+    items: list[Item]

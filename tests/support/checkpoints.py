@@ -14,9 +14,7 @@ CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "mo
 TRANSLATORS = ["t5", "t5-gated", "marian", "bart"]
 MAX_LENGTH = 96
 
-WORDS = """the a dog cat man woman child teacher doctor bit saw sent paid gave took from to before after not
-good bad great dull film story money letter bank school is was and but it this very quick brown fox jumps
-over lazy translate English German French: The A I Zoe Max 0 1 2 3 4 5 6 7 8 9 , . ! ? ' " - über Straße""".split()
+WORDS = ["the", "a", "dog", "cat", "man", "woman", "child", "teacher", "doctor", "bit", "saw", "sent", "paid", "gave", "took", "from", "to", "before", "after", "not", "good", "bad", "great", "dull", "film", "story", "money", "letter", "bank", "school", "is", "was", "and", "but", "it", "this", "very", "quick", "brown", "fox", "jumps", "over", "lazy", "translate", "English", "German", "French:", "The", "A", "I", "Zoe", "Max", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", ",", ".", "!", "?", "'", '"', "-", "über", "Straße"]
 
 
 def sentences(count, seed=0, longest=14):
@@ -66,7 +64,13 @@ def _network(family, vocabulary, overrides):
 
 def _classifier_settings(family):
     if family == "distilbert":
-        return {"dim": 32, "n_layers": 2, "n_heads": 4, "hidden_dim": 64, "max_position_embeddings": MAX_LENGTH}
+        return {
+            "dim": 32,
+            "n_layers": 2,
+            "n_heads": 4,
+            "hidden_dim": 64,
+            "max_position_embeddings": MAX_LENGTH,
+        }
     settings = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
     settings |= {"max_position_embeddings": MAX_LENGTH, "pad_token_id": 0}
     if "roberta" in family:

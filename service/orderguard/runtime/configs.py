@@ -1,12 +1,13 @@
 """Reads a Profile from the configuration files of a Hugging Face checkpoint or ONNX export."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.files import Files
 from orderguard.runtime.profile import Direction, Generation, Profile
 from orderguard.runtime.tokenizer import MarianTokenizer, Tokenizer
+from orderguard.types import Head
 
 Config = dict[str, Any]
 
@@ -52,14 +53,16 @@ def _profile(files: Files, config: Config, tokenizer: Tokenizer) -> Profile:
 
 
 def _labels(config: Config) -> tuple[str, ...]:
-    names = config.get("id2label") or {index: f"LABEL_{index}" for index in range(config.get("num_labels", 2))}
+    names = config.get("id2label") or {
+        index: f"LABEL_{index}" for index in range(config.get("num_labels", 2))
+    }
     labels = tuple(str(names[index]) for index in sorted(names, key=int))
     if len(set(labels)) < len(labels):
         raise ValueError("id2label gives two classes one name")
     return labels
 
 
-def _head(config: Config, labels: tuple[str, ...]) -> Literal["softmax", "sigmoid", "identity"]:
+def _head(config: Config, labels: tuple[str, ...]) -> Head:
     problem = config.get("problem_type")
     if problem == "regression":
         return "identity"
@@ -77,7 +80,9 @@ def _directions(config: Config, tokenizer_config: Config, tokenizer: Tokenizer) 
     if isinstance(tokenizer, MarianTokenizer):
         tags = [tag for piece in tokenizer.vocabulary() if (tag := tokenizer.LANGUAGE.fullmatch(piece))]
         if tags:
-            return tuple(Direction(source=source or "mul", target=tag[1], prefix=f"{tag[0]} ") for tag in tags)
+            return tuple(
+                Direction(source=source or "mul", target=tag[1], prefix=f"{tag[0]} ") for tag in tags
+            )
     return (Direction(source=source, target=target),) if source and target else ()
 
 

@@ -21,14 +21,14 @@ def choose_device(choice: str, threads: int | None = None) -> Device:
     cpu = Device(threads=threads) if threads else Device()
     if choice == "cpu":
         return cpu
-    gpu = replace(cpu, kind="cuda", index=int(choice.partition(":")[2] or 0))
+    gpu = replace(cpu, kind="cuda", index=int(choice.partition(":")[2] or 0), optional=choice == "auto")
     installed = gpu.provider in onnxruntime.get_available_providers()
     try:
         if not installed:
             raise ModelError("onnxruntime-gpu is not installed (`make gpu` installs it)")
         _multiply_on(gpu)
     except ModelError as error:
-        if choice != "auto":
+        if not gpu.optional:
             raise ModelError(f"cannot use --device {choice}: {error}") from error
         if installed:
             log.warning("using the CPU: %s", error)

@@ -25,6 +25,8 @@ class Device:
     kind: Literal["cpu", "cuda"] = "cpu"
     index: int = 0
     threads: int = field(default_factory=available_cores)
+    optional: bool = False
+    """Whether a model that cannot run here may use the CPU instead, as under `--device auto`."""
 
     @property
     def provider(self) -> str:

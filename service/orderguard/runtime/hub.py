@@ -39,7 +39,9 @@ def download(model_id: str) -> Path:
         except RevisionNotFoundError as error:
             raise ModelError(f"{repository} has no revision {revision}") from error
         except Exception as error:  # Transport errors come from whichever HTTP client the hub uses.
-            raise ModelError(f"{model_id} is not a folder, and downloading it failed: {first_line(error)}") from error
+            raise ModelError(
+                f"{model_id} is not a folder, and downloading it failed: {first_line(error)}"
+            ) from error
         if any(any(folder.glob(pattern)) for pattern in patterns):
             return folder
     raise ModelError(f"{model_id} has no model.safetensors or pytorch_model.bin")

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
-from orderguard.types import Task
+from orderguard.errors import InvalidInputError
+from orderguard.types import Head, Task
 
 
 class Record(BaseModel):
@@ -44,6 +45,13 @@ class Profile(Record):
     """The most input tokens, special tokens included."""
     pad_id: int
     labels: tuple[str, ...] = ()
-    head: Literal["softmax", "sigmoid", "identity"] = "softmax"
+    head: Head = "softmax"
     directions: tuple[Direction, ...] = ()
     generation: Generation | None = None
+
+    def limited_to(self, max_length: int | None) -> "Profile":
+        if max_length and max_length > self.max_length:
+            raise InvalidInputError(
+                f"max-length {max_length} is past the model's limit, {self.max_length} tokens"
+            )
+        return self.model_copy(update={"max_length": max_length or self.max_length})

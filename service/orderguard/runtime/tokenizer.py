@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 import sentencepiece
 import tokenizers
@@ -10,8 +10,7 @@ import tokenizers
 from orderguard.errors import InvalidInputError, ModelError, OrderguardError, first_line
 from orderguard.runtime.engine import Row
 from orderguard.runtime.files import Files
-
-Side = Literal["left", "right"]
+from orderguard.types import Side
 
 
 class Tokenizer(Protocol):

@@ -1,0 +1,150 @@
+"""Build in fp32, prove it against the source, then lower the precision as far as it holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import mean
+
+import onnx
+
+from orderguard.errors import ModelError
+from orderguard.runtime.built.folder import open_built
+from orderguard.runtime.devices import Device
+from orderguard.runtime.files import Files
+from orderguard.runtime.manifest import PROBES, REFERENCE, WEIGHTS, Layout, Manifest, graph_file
+from orderguard.runtime.model import Model
+from orderguard.runtime.profile import Profile
+from orderguard.runtime.reference import Reference
+from orderguard.runtime.replay import distances
+from orderguard.types import Precision, PrecisionChoice
+from orderguard_models.checkpoint import Checkpoint
+from orderguard_models.export.recording import record
+from orderguard_models.export.staging import hash_files, publish, staging, write_files
+from orderguard_models.graphs.build import build_graphs
+from orderguard_models.graphs.graph import WeightFile
+from orderguard_models.graphs.traced import SingleOutput, rewrite, trace
+from orderguard_models.spec import Spec
+
+LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
+    "int8": ("fused",),
+    "fp32": ("fused", "portable"),
+    "fp16": ("portable",),
+}
+# Distances are errors as a share of the logits' size (see `distances`).
+FP32_WORST = 1e-3
+MEAN_LIMIT: dict[Precision, float] = {"fp16": 0.02, "int8": 0.25}
+AUTO_INT8_MEAN = 0.08
+
+
+@dataclass(frozen=True)
+class Exported:
+    precision: Precision
+    reason: str
+    """How well the graph agrees with the source, and why this precision was chosen."""
+
+
+def export(
+    checkpoint: Checkpoint,
+    out: Path,
+    *,
+    precision: PrecisionChoice = "auto",
+    judge: Callable[[Model], None] | None = None,
+    device: Device | None = None,
+    max_length: int | None = None,
+) -> Exported:
+    """`judge` sees the finished model before it is published, and may raise to prevent that."""
+    out, device = out.resolve(), device or Device()
+    profile, network = checkpoint.profile.limited_to(max_length), checkpoint.network
+    if precision == "auto" and device.kind == "cuda":
+        precision = "fp32"
+    with staging(out) as exact_stage, staging(out) as lower_stage:
+        graphs = trace(network, profile.max_length) if isinstance(network, SingleOutput) else network
+        build = Build(exact_stage, out.name, device, _write(exact_stage, checkpoint, graphs, profile, "fp32"))
+        reference, worst = _prove(build, checkpoint)
+        reason = f"it differs from the source by {worst:.1e} at most"
+        if precision != "fp32":
+            lower: Precision = "int8" if precision == "auto" else precision
+            lower_device = Device(threads=device.threads) if lower == "int8" else device
+            lowered = Build(
+                lower_stage, out.name, lower_device, _write(lower_stage, checkpoint, graphs, profile, lower)
+            )
+            found = distances(lowered.open(), reference)
+            limit = AUTO_INT8_MEAN if precision == "auto" else MEAN_LIMIT[lower]
+            agreement = f"{lower} logits differ from the source's by {mean(found):.1%} on average (the limit is {limit:.0%})"
+            if mean(found) <= limit:
+                build, worst, reason = lowered, max(found), agreement
+            elif precision == "auto":
+                reason = agreement
+            else:
+                raise ModelError(f"{agreement}: use --precision fp32")
+        build = build.recording(reference.model_copy(update={"exported_distance": worst}))
+        if judge:
+            judge(build.open())
+        publish(build.stage, build.manifest, out)
+    return Exported(build.manifest.precision, reason)
+
+
+@dataclass(frozen=True)
+class Build:
+    stage: Path
+    name: str
+    device: Device
+    manifest: Manifest
+
+    def open(self, layout: Layout | None = None) -> Model:
+        device = replace(self.device, kind="cpu") if layout == "fused" else self.device
+        return open_built(Files(self.stage), self.manifest, self.name, device, layout)
+
+    def recording(self, reference: Reference) -> "Build":
+        write_files(self.stage, {REFERENCE: reference.model_dump_json(exclude_defaults=True).encode()})
+        return replace(self, manifest=self.manifest.model_copy(update={"hashes": hash_files(self.stage)}))
+
+
+def _write(
+    stage: Path,
+    checkpoint: Checkpoint,
+    network: Spec | onnx.GraphProto,
+    profile: Profile,
+    precision: Precision,
+) -> Manifest:
+    layouts: tuple[Layout, ...]
+    with (stage / WEIGHTS).open("wb") as file:
+        weights = WeightFile(file)
+        if isinstance(network, onnx.GraphProto):
+            layouts = ("traced",)
+            graphs = {graph_file("classifier", "traced"): rewrite(network, precision, weights)}
+        else:
+            layouts = LAYOUTS[precision]
+            graphs = {
+                graph_file(role, layout): graph
+                for layout in layouts
+                for role, graph in build_graphs(network, layout, precision, weights).items()
+            }
+    write_files(
+        stage,
+        {
+            **graphs,
+            **checkpoint.tokenizer_files,
+            **({PROBES: checkpoint.probes} if checkpoint.probes else {}),
+        },
+    )
+    return Manifest(precision=precision, layouts=layouts, profile=profile, hashes={})
+
+
+def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:
+    """The source's answers, and the largest distance from them of any fp32 layout."""
+    reference, worst = None, 0.0
+    for layout in build.manifest.layouts:
+        model = build.open(layout)
+        reference = reference or record(checkpoint, model)
+        for answer, distance in zip(reference.answers, distances(model, reference), strict=True):
+            if list(model.tokenizer.encode(answer.text, answer.pair).ids) != list(answer.ids):
+                raise ModelError(f"the exported tokenizer and the source's disagree on {answer.text[:80]!r}")
+            if not distance <= FP32_WORST:
+                raise ModelError(
+                    f"the {layout} graph differs from the source by {distance:.2g} on {len(answer.ids)} tokens "
+                    f"(the limit is {FP32_WORST:g}): this checkpoint uses something that export does not support"
+                )
+            worst = max(worst, distance)
+    assert reference
+    return reference, worst

@@ -1,0 +1,88 @@
+"""Records a source checkpoint's answers: short sentences, pairs and one full-length input."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import cycle, islice
+
+import numpy as np
+
+from orderguard.audit.probes import sample_sentences
+from orderguard.errors import ModelError
+from orderguard.runtime.engine import Row
+from orderguard.runtime.model import Model
+from orderguard.runtime.reference import Answer, Reference
+from orderguard.serving.batches import Job, complete
+from orderguard_models.checkpoint import Checkpoint
+
+SENTENCES = 16
+DECODER_TOKENS = 24
+COLUMNS = 32
+PROSE = [
+    "Although the forecast had promised sunshine, it rained all weekend and the festival was cancelled.",
+    "A warm, funny and surprisingly moving film that never outstays its welcome.",
+    "The plot is thin, the jokes fall flat, and two hours feel like five.",
+    "On 3 March the council voted 14 to 9 to raise the tax by 2.5%, its first increase since 2011.",
+    "Où est le café? Zoë didn't know, so she asked: “Is it far?”",
+    "No.",
+]
+
+
+def record(checkpoint: Checkpoint, model: Model) -> Reference:
+    """`model` supplies only the limits, and plausible tokens to feed a decoder."""
+    samples = sample_sentences()
+    sentences = [*PROSE, *samples[:: max(1, len(samples) // SENTENCES)][:SENTENCES]]
+    directions = model.profile.directions
+    prefixes = cycle([direction.prefix for direction in directions] or [""])
+    inputs: list[tuple[str, str | None]] = [(next(prefixes) + sentence, None) for sentence in sentences]
+    if model.profile.task == "classification":
+        inputs += zip(sentences[:8], sentences[-8:], strict=True)
+    inputs = [(text, pair) for text, pair in inputs if _length(model, text, pair) <= model.profile.max_length]
+    inputs.append((_full_length_text(model, next(prefixes), sentences), None))
+    rows = [checkpoint.tokenize(text, pair) for text, pair in inputs]
+    targets = _decoder_inputs(model, rows) if model.profile.task == "translation" else [[] for _ in rows]
+    return Reference(answers=[_answer(checkpoint, *case) for case in zip(inputs, rows, targets, strict=True)])
+
+
+def _length(model: Model, text: str, pair: str | None = None) -> int:
+    return len(model.tokenizer.encode(text, pair).ids)
+
+
+def _full_length_text(model: Model, text: str, sentences: Sequence[str]) -> str:
+    limit = model.profile.max_length
+    # Whole words first; then one-token words fill what is left.
+    for pool in (" ".join(sentences).split(), ["a"]):
+        words = list(islice(cycle(pool), limit))
+        longer = [f"{text.strip()} {' '.join(words[:count])}".strip() for count in range(limit)]
+        text = longer[max(0, bisect_right(longer, limit, key=lambda text: _length(model, text)) - 1)]
+    return text
+
+
+def _decoder_inputs(model: Model, rows: Sequence[Row]) -> list[list[int]]:
+    rules = model.generation
+    jobs = [Job(row, max_tokens=min(DECODER_TOKENS, rules.max_tokens - 1)) for row in rows]
+    written = [result.ids for result in complete(model, jobs)]
+    everything = [token for ids in written for token in ids] or list(rows[-1].ids)
+    written[-1] = list(islice(cycle(everything), rules.max_tokens - 1))
+    return [[rules.start_id, *ids] for ids in written]
+
+
+def _answer(
+    checkpoint: Checkpoint, texts: tuple[str, str | None], row: Row, decoder_ids: list[int]
+) -> Answer:
+    logits = np.atleast_2d(checkpoint.logits(row, decoder_ids))
+    if not np.isfinite(logits).all():
+        raise ModelError("the checkpoint's own output is not a finite number: its weights are damaged")
+    columns = []
+    if decoder_ids:
+        closeness = (logits - logits.max(axis=1, keepdims=True)).max(axis=0)
+        columns = sorted(np.argsort(-closeness, kind="stable")[:COLUMNS].tolist())
+        logits = logits[:, columns]
+    return Answer(
+        text=texts[0],
+        pair=texts[1],
+        ids=row.ids,
+        segments=row.segments,
+        decoder_ids=decoder_ids,
+        columns=columns,
+        logits=[[float(f"{value:.6g}") for value in step] for step in logits.tolist()],
+    )

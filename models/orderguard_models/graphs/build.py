@@ -1,0 +1,82 @@
+"""The graphs of one Spec, in one layout. `orderguard.runtime.built` feeds them."""
+
+from onnx import TensorProto
+
+from orderguard.runtime.manifest import Layout
+from orderguard.types import Precision
+from orderguard_models.graphs.attention import FusedKernels, Kernels, PortableKernels
+from orderguard_models.graphs.graph import Graph, Value, WeightFile
+from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.stack import StackBuilder
+from orderguard_models.spec import ClassifierSpec, Spec, TranslatorSpec
+
+
+def build_graphs(spec: Spec, layout: Layout, precision: Precision, weights: WeightFile) -> dict[str, bytes]:
+    """Serialised graphs, by their role."""
+    kernels = FusedKernels if layout == "fused" else PortableKernels
+    if isinstance(spec, ClassifierSpec):
+        return {"classifier": _classifier(spec, Layers(Graph(weights), precision), kernels)}
+    graphs = {
+        "encoder": _encoder(spec, Layers(Graph(weights), precision), kernels),
+        "decoder": _decoder(spec, Layers(Graph(weights), precision), kernels),
+    }
+    return graphs if layout == "fused" else graphs | {"rearrange": _rearrange(Graph(weights))}
+
+
+def _classifier(spec: ClassifierSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
+    builder = StackBuilder(spec.encoder, layers, kernels)
+    pooled = builder.encoder(first_tokens_only=spec.pooling == "first")
+    if spec.pooling == "mean":
+        pooled = _mean(pooled, builder.kernels)
+    head = Layers(layers.graph, "fp32")
+    if spec.hidden:
+        layer, activation = spec.hidden
+        pooled = head.activate(head.linear(pooled, layer), activation)
+    return _finish(builder, head.linear(pooled, spec.output))
+
+
+def _mean(tokens: Value, kernels: Kernels) -> Value:
+    op = kernels.graph.op
+    lengths = op("Unsqueeze", kernels.lengths, [1])
+    real = op("Cast", op("Less", kernels.grid_columns, lengths), to=TensorProto.FLOAT)
+    shares = op("Unsqueeze", op("Div", real, op("Cast", lengths, to=TensorProto.FLOAT)), [1])
+    return op("Squeeze", op("MatMul", shares, op("Gather", tokens, kernels.grid)), [1])
+
+
+def _encoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
+    builder = StackBuilder(spec.encoder, layers, kernels)
+    encoded = builder.encoder()
+    StackBuilder(spec.decoder, layers, kernels).remember(encoded)
+    return _finish(builder, encoded)
+
+
+def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
+    builder = StackBuilder(spec.decoder, layers, kernels)
+    # Reordering here spares the caller from reordering either the cache or the logits.
+    slots = layers.graph.input("slots", TensorProto.INT64, ["rows"])
+    return _finish(
+        builder, layers.linear(layers.graph.op("Gather", builder.decoder_step(), slots), spec.output)
+    )
+
+
+def _finish(builder: StackBuilder, output: Value) -> bytes:
+    for name, value in ({"output": output} | builder.taps).items():
+        builder.graph.output(name, value)
+    for name, value in builder.kernels.written.items():
+        builder.graph.output(name, value, 4)
+    return builder.graph.serialize()
+
+
+def _rearrange(graph: Graph) -> bytes:
+    """Picks rows from two cache tensors, resized to one length, without leaving the device."""
+    resized = [
+        graph.op(
+            "Pad",
+            graph.input(name, TensorProto.FLOAT, [f"{name}_rows", "heads", f"{name}_length", "head_size"]),
+            graph.input(f"{name}_pads", TensorProto.INT64, [8]),
+        )
+        for name in ("old", "new")
+    ]
+    rows = graph.input("rows", TensorProto.INT64, ["rows"])
+    graph.output("cache", graph.op("Gather", graph.op("Concat", *resized, axis=0), rows), 4)
+    return graph.serialize()

@@ -1,0 +1,85 @@
+"""Layers that treat each token alone, on [tokens, width]. Precision is decided here and nowhere else."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from orderguard.types import Floats, Precision
+from orderguard_models.graphs.graph import Graph, Value
+from orderguard_models.spec import Activation, Linear, Norm
+
+ACTIVATIONS = {
+    "relu": "Relu",
+    "tanh": "Tanh",
+    "gelu": "com.microsoft.Gelu",
+    "gelu_tanh": "com.microsoft.FastGelu",
+}
+
+
+def quantize_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Symmetric int8 with a scale for each row."""
+    scales = np.maximum(np.abs(weight).max(axis=1), 1e-30) / 127
+    return np.rint(weight / scales[:, None]).astype(np.int8), scales.astype(np.float32)
+
+
+def stacked(*layers: Linear) -> Linear:
+    """One layer whose outputs are those of `layers`, side by side."""
+    biases = [np.zeros_like(layer.weight[:, 0]) if layer.bias is None else layer.bias for layer in layers]
+    return Linear(np.concatenate([layer.weight for layer in layers]), np.concatenate(biases))
+
+
+@dataclass(frozen=True)
+class Layers:
+    graph: Graph
+    precision: Precision
+
+    def embed(self, table: Floats, ids: Value, scale: float) -> Value:
+        op = self.graph.op
+        if self.precision == "int8":
+            integers, scales = quantize_rows(table)
+            rows = op("Cast", op("Gather", integers, ids), to=TensorProto.FLOAT)
+            return op("Mul", rows, op("Gather", scales[:, None] * np.float32(scale), ids))
+        rows = op("Gather", table, ids)
+        return rows if scale == 1 else op("Mul", rows, scale)
+
+    def linear(self, x: Value, layer: Linear, *, non_negative: bool = False) -> Value:
+        product = self.multiply(x, layer.weight, non_negative=non_negative)
+        return (
+            product
+            if layer.bias is None or not layer.bias.any()
+            else self.graph.op("Add", product, layer.bias)
+        )
+
+    def multiply(self, x: Value, weight: Floats, *, non_negative: bool = False) -> Value:
+        op = self.graph.op
+        if self.precision == "fp32":
+            return op("MatMul", x, weight.T)
+        if self.precision == "fp16":
+            product = op("MatMul", op("Cast", x, to=TensorProto.FLOAT16), weight.T.astype(np.float16))
+            return op("Cast", product, to=TensorProto.FLOAT)
+        # Each token has its own scale, so no answer depends on its batch mates. A token of all
+        # zeros divides by zero, harmlessly: its integers are multiplied by that zero again.
+        levels, zero = (255, np.uint8(0)) if non_negative else (127, np.uint8(128))
+        sizes = x if non_negative else op("Abs", x)
+        peak = op("ReduceMax", sizes, axes=[-1]) if self.graph.opset < 18 else op("ReduceMax", sizes, [-1])
+        tokens = op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
+        integers, scales = quantize_rows(weight)
+        operands: tuple[Any, ...] = (tokens, integers.T, peak, scales / np.float32(levels), zero, np.int8(0))
+        return op("com.microsoft.MatMulIntegerToFloat", *operands)
+
+    def normalize(self, x: Value, norm: Norm | None) -> Value:
+        if norm is None:
+            return x
+        if norm.bias is None:
+            return self.graph.op(
+                "SimplifiedLayerNormalization", x, norm.weight, epsilon=norm.epsilon, axis=-1
+            )
+        return self.graph.op("LayerNormalization", x, norm.weight, norm.bias, epsilon=norm.epsilon, axis=-1)
+
+    def activate(self, x: Value, activation: Activation) -> Value:
+        if activation == "silu":
+            return self.graph.op("Mul", x, self.graph.op("Sigmoid", x))
+        return self.graph.op(ACTIVATIONS[activation], x)

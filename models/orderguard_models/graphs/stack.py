@@ -1,0 +1,144 @@
+"""An encoder or a decoder step: embeddings, then blocks."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+from onnx import TensorProto
+
+from orderguard.types import Floats
+from orderguard_models.graphs.attention import Kernels
+from orderguard_models.graphs.graph import Value
+from orderguard_models.graphs.layers import Layers, stacked
+from orderguard_models.spec import (
+    Attention,
+    FeedForward,
+    Linear,
+    Norm,
+    PositionTable,
+    RelativeBias,
+    Rotary,
+    Stack,
+)
+
+HEAD_MULTIPLE = 8  # The fused attention operator takes no other head size, so heads are padded with zeros.
+
+
+class StackBuilder:
+    def __init__(self, stack: Stack, layers: Layers, kernels: type[Kernels]) -> None:
+        self.stack, self.layers, self.graph = stack, layers, layers.graph
+        self._head_size = len(stack.blocks[0].attention.query.weight) // stack.heads
+        self.kernels = kernels(
+            self.graph,
+            heads=stack.heads,
+            head_size=self._head_size + -self._head_size % HEAD_MULTIPLE,
+            scale=self._head_size**-0.5 if stack.scales_scores else 1.0,
+            relative_bias=stack.positions if isinstance(stack.positions, RelativeBias) else None,
+        )
+        self.taps: dict[str, Value] = {}
+
+    def encoder(self, *, first_tokens_only: bool = False) -> Value:
+        x = self._embed()
+        for index, block in enumerate(self.stack.blocks):
+            context = self._self_attention(x, block.attention, self.kernels.encode)
+            if first_tokens_only and index == len(self.stack.blocks) - 1:
+                firsts = self.graph.op("Gather", self.kernels.grid, 0, axis=1)
+                x, context = (self.graph.op("Gather", value, firsts) for value in (x, context))
+            x = self._feedforward(self._merge(x, context, block.attention), block.feedforward)
+        return self.layers.normalize(x, self.stack.final_norm)
+
+    def decoder_step(self) -> Value:
+        x = self._embed()
+        for index, block in enumerate(self.stack.blocks):
+            context = self._self_attention(x, block.attention, partial(self.kernels.decode, layer=index))
+            x = self._merge(x, context, block.attention)
+            cross = block.cross_attention
+            assert cross
+            query = self.layers.linear(self._before(x, cross.norm), self._padded(cross.query))
+            x = self._feedforward(self._merge(x, self.kernels.recall(query, index), cross), block.feedforward)
+        return self.layers.normalize(x, self.stack.final_norm)
+
+    def remember(self, encoded: Value) -> None:
+        """Every block's cross-attention keys and values, computed once, in the encoder's graph."""
+        crossings = [block.cross_attention for block in self.stack.blocks if block.cross_attention]
+        parts = [self._padded(part) for cross in crossings for part in (cross.key, cross.value)]
+        self.kernels.remember(self.layers.linear(encoded, stacked(*parts)), len(parts))
+
+    def _embed(self) -> Value:
+        graph, stack = self.graph, self.stack
+        x = self.layers.embed(
+            stack.tokens, graph.input("input_ids", TensorProto.INT64, ["tokens"]), stack.token_scale
+        )
+        if stack.segments is not None and len(stack.segments) == 1:
+            x = graph.op("Add", x, stack.segments)
+        elif stack.segments is not None:
+            segment_ids = graph.input("segment_ids", TensorProto.INT64, ["tokens"])
+            x = graph.op("Add", x, graph.op("Gather", stack.segments, segment_ids))
+        if isinstance(stack.positions, PositionTable):
+            table = graph.constant(stack.positions.rows, "position_table")
+            x = graph.op("Add", x, graph.op("Gather", table, self.kernels.positions))
+        return self.layers.normalize(x, stack.embedding_norm)
+
+    def _self_attention(self, x: Value, attention: Attention, attend: Callable[[Value], Value]) -> Value:
+        x = self._before(x, attention.norm)
+        parts = (attention.query, attention.key, attention.value)
+        qkv = self.layers.linear(x, stacked(*map(self._padded, parts)))
+        context = attend(self._rotate(qkv) if isinstance(self.stack.positions, Rotary) else qkv)
+        self.taps = self.taps or {"embedded": x, "attended": context}
+        return context
+
+    def _merge(self, x: Value, context: Value, attention: Attention) -> Value:
+        output = Linear(self._pad_heads(attention.output.weight.T).T, attention.output.bias)
+        return self._after(x, self.layers.linear(context, output), attention.norm)
+
+    def _feedforward(self, x: Value, network: FeedForward) -> Value:
+        layers, inner = self.layers, self._before(x, network.norm)
+        if network.gate:
+            up, gate = self.graph.ops(
+                "Split", 2, layers.linear(inner, stacked(network.up, network.gate)), axis=1
+            )
+            hidden = self.graph.op("Mul", layers.activate(up, self.stack.activation), gate)
+        else:
+            hidden = layers.activate(layers.linear(inner, network.up), self.stack.activation)
+        non_negative = self.stack.activation == "relu" and not network.gate
+        return self._after(x, layers.linear(hidden, network.down, non_negative=non_negative), network.norm)
+
+    def _before(self, x: Value, norm: Norm) -> Value:
+        return self.layers.normalize(x, norm) if self.stack.norm_first else x
+
+    def _after(self, x: Value, update: Value, norm: Norm) -> Value:
+        x = self.graph.op("Add", x, update)
+        return x if self.stack.norm_first else self.layers.normalize(x, norm)
+
+    def _padded(self, layer: Linear) -> Linear:
+        return Linear(
+            self._pad_heads(layer.weight), None if layer.bias is None else self._pad_heads(layer.bias)
+        )
+
+    def _pad_heads(self, rows: Floats) -> Floats:
+        by_head = rows.reshape(self.stack.heads, self._head_size, -1)
+        padded = np.pad(by_head, [(0, 0), (0, self.kernels.head_size - self._head_size), (0, 0)])
+        return padded.reshape(-1, *rows.shape[1:])
+
+    def _rotate(self, qkv: Value) -> Value:
+        op, heads, size, half = self.graph.op, self.stack.heads, self.kernels.head_size, self._head_size // 2
+        by_head = op("Reshape", qkv, [-1, 3 * heads, size])
+        turning, values = self.graph.ops("Split", 2, by_head, [2 * heads, heads], axis=1)
+        partners = op(
+            "Gather", turning, [*range(half, 2 * half), *range(half), *range(2 * half, size)], axis=2
+        )
+        cosines, sines = self._turns
+        turned = op("Add", op("Mul", turning, cosines), op("Mul", partners, sines))
+        return op("Reshape", op("Concat", turned, values, axis=1), [-1, 3 * heads * size])
+
+    @cached_property
+    def _turns(self) -> list[Value]:
+        rotary = self.stack.positions
+        assert isinstance(rotary, Rotary)
+        rates = rotary.base ** (-np.arange(0, self._head_size, 2) / self._head_size)
+        angles = np.outer(np.arange(rotary.length), rates)
+        padding = np.zeros((rotary.length, self.kernels.head_size - self._head_size))
+        tables = [[np.cos(angles), np.cos(angles), padding], [-np.sin(angles), np.sin(angles), padding]]
+        return [
+            self.graph.op("Gather", np.hstack(table)[:, None], self.kernels.positions) for table in tables
+        ]

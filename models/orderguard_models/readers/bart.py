@@ -1,0 +1,45 @@
+"""BART and Marian, which differ only in their embeddings."""
+
+from typing import Any
+
+from orderguard_models.readers.modules import activation, array, layer_norm, linear
+from orderguard_models.spec import Attention, Block, FeedForward, Linear, PositionTable, Stack, TranslatorSpec
+
+
+def read_bart(model: Any) -> TranslatorSpec:
+    config = model.config
+    return TranslatorSpec(
+        encoder=_stack(model.base_model.encoder, config, config.encoder_attention_heads),
+        decoder=_stack(model.base_model.decoder, config, config.decoder_attention_heads),
+        output=Linear(array(model.lm_head.weight), array(model.final_logits_bias[0])),
+    )
+
+
+def _stack(stack: Any, config: Any, heads: int) -> Stack:
+    table = stack.embed_positions
+    return Stack(
+        tokens=array(stack.embed_tokens.weight),
+        token_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
+        positions=PositionTable(array(table.weight[getattr(table, "offset", 0) :])),
+        embedding_norm=layer_norm(stack.layernorm_embedding)
+        if hasattr(stack, "layernorm_embedding")
+        else None,
+        blocks=tuple(map(_block, stack.layers)),
+        heads=heads,
+        norm_first=False,
+        activation=activation(config.activation_function),
+    )
+
+
+def _block(layer: Any) -> Block:
+    crosses = hasattr(layer, "encoder_attn")
+    return Block(
+        _attention(layer.self_attn, layer.self_attn_layer_norm),
+        FeedForward(linear(layer.fc1), linear(layer.fc2), layer_norm(layer.final_layer_norm)),
+        _attention(layer.encoder_attn, layer.encoder_attn_layer_norm) if crosses else None,
+    )
+
+
+def _attention(heads: Any, norm: Any) -> Attention:
+    query, key, value, output = map(linear, (heads.q_proj, heads.k_proj, heads.v_proj, heads.out_proj))
+    return Attention(query, key, value, output, layer_norm(norm))

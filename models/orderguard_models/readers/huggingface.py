@@ -1,0 +1,118 @@
+"""Loads a Hugging Face checkpoint, without running any code of its own."""
+
+import tempfile
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from orderguard.errors import ModelError, OrderguardError, first_line
+from orderguard.runtime.configs import read_profile
+from orderguard.runtime.engine import Row
+from orderguard.runtime.files import Files
+from orderguard.runtime.tokenizer import load_tokenizer
+from orderguard.types import Floats
+from orderguard_models.checkpoint import Checkpoint
+from orderguard_models.graphs.traced import SingleOutput
+from orderguard_models.readers.bart import read_bart
+from orderguard_models.readers.bert import read_bert, read_distilbert, read_roberta
+from orderguard_models.readers.modules import array
+from orderguard_models.readers.t5 import read_t5
+from orderguard_models.spec import ClassifierSpec, Spec
+
+CLASSIFIERS: dict[str, Callable[[Any], Spec]] = {
+    "bert": read_bert,
+    "distilbert": read_distilbert,
+    "roberta": read_roberta,
+    "xlm-roberta": read_roberta,
+    "camembert": read_roberta,
+}
+TRANSLATORS: dict[str, Callable[[Any], Spec]] = {"t5": read_t5, "marian": read_bart, "bart": read_bart}
+MARIAN_FILES = ["source.spm", "target.spm", "vocab.json", "target_vocab.json"]
+
+
+def read(folder: Path) -> Checkpoint:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _read(Files(folder))
+    except OrderguardError:
+        raise
+    except Exception as error:  # transformers passes on the errors of every format that it reads.
+        raise ModelError(f"cannot load the checkpoint in {folder}: {first_line(error)}") from error
+
+
+def _read(files: Files) -> Checkpoint:
+    family = files.json("config.json").get("model_type", "")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
+    if not any(name in files for name in [*tokenizer.vocab_files_names.values(), "tokenizer.json"]):
+        raise ModelError(f"{files.folder} has no tokenizer: save it beside the weights")
+    tokenizer_files = _tokenizer_files(files, tokenizer)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in tokenizer_files.items():
+            Path(scratch, name).write_bytes(content)
+        profile = read_profile(files, load_tokenizer(Files(Path(scratch))))
+
+    if profile.task == "classification":
+        model = _load(transformers.AutoModelForSequenceClassification, files.folder)
+        reader = CLASSIFIERS.get(family)
+    elif reader := TRANSLATORS.get(family):
+        model = _load(transformers.AutoModelForSeq2SeqLM, files.folder)
+    else:
+        raise ModelError(f"{family} translators are not supported; these are: {', '.join(TRANSLATORS)}")
+    segmented = "token_type_ids" in tokenizer.model_input_names
+    network = reader(model) if reader else SingleOutput(model, segmented)
+    if isinstance(network, ClassifierSpec) and network.encoder.segments is not None and not segmented:
+        network = replace(network, encoder=replace(network.encoder, segments=network.encoder.segments[:1]))
+    return Checkpoint(
+        profile=profile,
+        tokenizer_files=tokenizer_files,
+        network=network,
+        tokenize=partial(_tokenize, tokenizer, profile.max_length),
+        logits=partial(_logits, model, segmented),
+    )
+
+
+def _load(maker: Any, folder: Path) -> Any:
+    model, loading = maker.from_pretrained(
+        folder,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        trust_remote_code=False,
+        weights_only=True,
+        output_loading_info=True,
+    )
+    if missing := sorted(loading["missing_keys"]):
+        raise ModelError(
+            f"{folder} is not a trained classifier or translator: it lacks {len(missing)} weights, "
+            f"such as {missing[0]}, which would be random"
+        )
+    return model.eval()
+
+
+def _tokenizer_files(files: Files, tokenizer: Any) -> dict[str, bytes]:
+    if "source.spm" in files:
+        return {name: files.read(name) for name in MARIAN_FILES if name in files}
+    return {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
+
+
+def _tokenize(tokenizer: Any, limit: int, text: str, pair: str | None) -> Row:
+    encoding = tokenizer(text, pair, truncation=True, max_length=limit)
+    return Row(encoding["input_ids"], encoding.get("token_type_ids"))
+
+
+@torch.no_grad()
+def _logits(model: Any, segmented: bool, row: Row, decoder_ids: Sequence[int]) -> Floats:
+    ids = torch.tensor([row.ids])
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    if decoder_ids:
+        inputs["decoder_input_ids"] = torch.tensor([decoder_ids])
+    elif segmented and row.segments:
+        inputs["token_type_ids"] = torch.tensor([row.segments])
+    return array(model(**inputs).logits[0])

@@ -1,0 +1,3 @@
+from orderguard.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""HTTP only: each protocol is a thin adapter over the Service."""

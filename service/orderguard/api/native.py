@@ -1,0 +1,63 @@
+"""The /v1 routes."""
+
+from fastapi import APIRouter
+
+from orderguard.api.gate import gated_router
+from orderguard.api.problems import documented
+from orderguard.api.schemas import (
+    ClassifyBody,
+    ClassifyReply,
+    ModelsReply,
+    ModelSummary,
+    TranslateBody,
+    TranslateReply,
+)
+from orderguard.audit.report import Report
+from orderguard.serving.classifying import ClassifyRequest
+from orderguard.serving.service import Service
+from orderguard.serving.status import ModelStatus
+from orderguard.serving.translating import TranslateRequest
+
+
+def routes(service: Service) -> APIRouter:
+    router = gated_router(service, tags=["orderguard"], responses=documented(401, 413))
+    answering = documented(404, 422, 429, 503, 504)
+    auditing = documented(404, 422, 503)
+
+    @router.post("/v1/translate", responses=answering)
+    async def translate(body: TranslateBody) -> TranslateReply:
+        options = dict(body)
+        answers = await service.translate(TranslateRequest(texts=options.pop("text"), **options))
+        return TranslateReply(model=answers.model, digest=answers.digest, translations=answers.items)
+
+    @router.post("/v1/classify", responses=answering)
+    async def classify(body: ClassifyBody) -> ClassifyReply:
+        options = dict(body)
+        request = ClassifyRequest(texts=options.pop("text"), pairs=options.pop("text_pair"), **options)
+        answers = await service.classify(request)
+        return ClassifyReply(model=answers.model, digest=answers.digest, results=answers.items)
+
+    @router.get("/v1/models")
+    async def list_models() -> ModelsReply:
+        return ModelsReply(models=[_summary(status) for status in service.statuses()])
+
+    @router.get("/v1/models/{name}/audit", responses=auditing)
+    async def latest_audit(name: str) -> Report:
+        return service.find(name).require_loaded().guard.report
+
+    @router.post("/v1/models/{name}/audit", responses=auditing)
+    async def audit_now(name: str) -> Report:
+        """Runs every check with a fresh seed, and waits for the report."""
+        return await service.audit(name)
+
+    return router
+
+
+def _summary(status: ModelStatus) -> ModelSummary:
+    verdict = status.report.verdict if status.report else None
+    summary = ModelSummary(name=status.name, state=status.state, ready=status.ready, verdict=verdict)
+    if not (model := status.model):
+        return summary
+    facts = {name: getattr(model, name) for name in ("digest", "kind", "provider", "precision")}
+    facts |= {name: getattr(model.profile, name) for name in ("task", "max_length", "labels", "directions")}
+    return summary.model_copy(update=facts)

@@ -1,0 +1,104 @@
+"""The native routes' requests and replies."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from orderguard.audit.report import Status, Verdict
+from orderguard.runtime.profile import Direction
+from orderguard.serving.status import State
+from orderguard.types import Classification, Precision, Task, TextFormat, Translation
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Texts = Annotated[
+    list[str], Field(fail_fast=True), BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+]
+
+
+class Body(BaseModel):
+    """A misspelt option is refused, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class TranslateBody(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The dog bit the man."}]})
+
+    text: Texts
+    model: str | None = None
+    source: str | None = None
+    target: str | None = None
+    beam_size: int | None = Field(None, ge=1)
+    max_tokens: int | None = Field(None, ge=1, description="The most tokens to write for each sentence.")
+    split: bool = Field(True, description="Whether to translate sentence by sentence.")
+    format: TextFormat = "text"
+
+
+class ClassifyBody(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "send 50 from Ana to me"}]})
+
+    text: Texts
+    text_pair: Texts | None = Field(None, description="One second text for each text.")
+    model: str | None = None
+    top_k: int | None = Field(None, ge=1, description="How many of the best labels `scores` holds.")
+    truncate: bool = Field(
+        False, description="Whether to cut a text that is too long, rather than refuse it."
+    )
+
+
+class TranslateReply(BaseModel):
+    model: str
+    digest: str
+    translations: list[Translation]
+
+
+class ClassifyReply(BaseModel):
+    model: str
+    digest: str
+    results: list[Classification]
+
+
+class ModelSummary(BaseModel):
+    name: str
+    state: State
+    ready: bool
+    verdict: Verdict | None
+    task: Task | None = None
+    digest: str | None = None
+    kind: Literal["built", "foreign"] | None = None
+    provider: str | None = None
+    precision: Precision | None = None
+    max_length: int | None = None
+    labels: tuple[str, ...] = ()
+    directions: tuple[Direction, ...] = ()
+
+
+class ModelsReply(BaseModel):
+    models: list[ModelSummary]
+
+
+class ModelHealth(BaseModel):
+    name: str
+    state: State
+    stale: bool
+    verdict: Verdict | None = None
+    diagnosis: str | None = None
+    audited_at: datetime | None = None
+    seed: int | None = None
+    checks: dict[str, Status] = {}
+    permutation_gap: dict[str, float] = {}
+    pair_accuracy: dict[str, float] = {}
+
+
+class HealthReply(BaseModel):
+    status: Literal["ok", "degraded", "unavailable"]
+    models: list[ModelHealth]
+
+
+class ProbeReply(BaseModel):
+    status: Literal["ok", "unavailable"]

@@ -1,0 +1,51 @@
+"""Thin commands. Exit 0: done. 1: an audit failed. 2: could not run."""
+
+import logging
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from orderguard.cli import probes
+from orderguard.cli.audit import audit
+from orderguard.cli.export import export
+from orderguard.cli.serve import serve
+from orderguard.errors import AuditFailedError, OrderguardError
+from orderguard.serving.sources import ERROR_PREFIX
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (serve, export, audit):
+    app.command()(command)
+app.add_typer(probes.app, name="probes")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(metadata.version("orderguard"))
+        raise typer.Exit
+
+
+@app.callback()
+def orderguard(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Serve translation and classification Transformers, and prove that they still read word order."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("orderguard").setLevel(logging.INFO)
+    try:
+        app(prog_name="orderguard")
+    except OrderguardError as error:
+        typer.echo(ERROR_PREFIX + " ".join(str(error).splitlines()), err=True)
+        sys.exit(1 if isinstance(error, AuditFailedError) else 2)
+    except Exception:
+        # Python's own status for a crash is 1, which a CI gate would read as a verdict.
+        logging.exception("orderguard crashed")
+        sys.exit(2)

@@ -1,0 +1,98 @@
+"""`orderguard audit`."""
+
+import shlex
+from dataclasses import replace
+from json import detect_encoding
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+from rich.console import Console
+
+from orderguard.audit import render
+from orderguard.audit.report import Report
+from orderguard.audit.runner import run_audit
+from orderguard.cli import options
+from orderguard.errors import InvalidInputError
+from orderguard.runtime.cuda import choose_device
+from orderguard.runtime.model import Model
+from orderguard.runtime.reference import Reference
+from orderguard.serving.guard import fresh_seed
+from orderguard.serving.sources import audit_options, find_checkpoint, load_model, require_extra
+
+
+def audit(
+    source: options.ModelArgument,
+    reference: Annotated[
+        str | None, typer.Option(help="A checkpoint whose answers the model must give.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="An earlier --json report to hold the probes to.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Repeats an earlier run's inputs.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write a JUnit file.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write one self-contained page.")] = None,
+    precision: options.Precision = None,
+    max_length: options.MaxLength = None,
+    probes: options.Probes = None,
+    min_pair_accuracy: options.MinPairAccuracy = None,
+    require_probes: options.RequireProbes = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    cache_dir: options.CacheDir = None,
+) -> None:
+    """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
+    name, own, settings = options.one_model(source, **options.given_settings(locals()))
+    checks = replace(audit_options(own), baseline=_read_report(baseline) if baseline else None)
+    model = load_model(name, own, choose_device(settings.device, settings.threads), settings.cache_dir)
+    compared = {"--reference": reference, "--baseline": baseline}
+    command = checks.command + "".join(
+        f" {flag} {shlex.quote(str(value))}" for flag, value in compared.items() if value
+    )
+    checks = replace(checks, command=command, reference=_record(reference, model) if reference else None)
+    report = run_audit(model, checks, seed=fresh_seed() if seed is None else seed, trigger="manual")
+
+    if json:
+        typer.echo(report.model_dump_json(indent=2))
+    else:
+        Console().print(render.terminal(report))
+    if junit:
+        _write(junit, render.junit(report, strict=strict))
+    if html:
+        _write(html, render.html(report))
+    raise typer.Exit(report.verdict == "fail" or (strict and report.verdict == "warn"))
+
+
+def _record(source: str, model: Model) -> Reference:
+    require_extra("--reference")
+    from orderguard_models.export.recording import record
+    from orderguard_models.readers import read_checkpoint
+
+    checkpoint = read_checkpoint(find_checkpoint(source))
+    if checkpoint.profile.task != model.profile.task:
+        raise InvalidInputError(
+            f"{source} is for {checkpoint.profile.task}, and {model.name} for {model.profile.task}"
+        )
+    return record(checkpoint, model)
+
+
+def _read_report(path: Path) -> Report:
+    try:
+        content = path.read_bytes()
+        # A shell's `>` saves UTF-16 on Windows.
+        return Report.model_validate_json(content.decode(detect_encoding(content)))
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
+    except (ValidationError, UnicodeDecodeError) as error:
+        raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`") from error
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InvalidInputError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,53 @@
+"""`orderguard serve`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from orderguard.cli import options
+from orderguard.serving.service import Service
+from orderguard.settings import load_settings
+
+DEFAULT_MODELS = ["en-es", "direction"]
+
+
+def serve(
+    models: Annotated[
+        list[str] | None, typer.Argument(metavar="[[NAME=]MODEL]...", help=options.MODEL_HELP)
+    ] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.  [default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, typer.Option(help="[default: 8000]")] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    audit_interval: Annotated[
+        float | None, typer.Option(help="Seconds between audits; 0 is never.  [default: 300]")
+    ] = None,
+    on_fail: Annotated[
+        Literal["block", "warn"] | None,
+        typer.Option(help="Whether a failed model is blocked.  [default: block]"),
+    ] = None,
+    unready_on_block: Annotated[
+        bool | None, typer.Option("--unready-on-block", help="Be unready while any model is blocked.")
+    ] = None,
+    drain_delay: Annotated[
+        float | None, typer.Option(help="Seconds to keep taking requests after SIGTERM.")
+    ] = None,
+    api_key: Annotated[str | None, typer.Option(help="Require `Authorization: Bearer KEY`.")] = None,
+    precision: options.Precision = None,
+    max_length: options.MaxLength = None,
+    probes: options.Probes = None,
+    min_pair_accuracy: options.MinPairAccuracy = None,
+    require_probes: options.RequireProbes = None,
+    cache_dir: options.CacheDir = None,
+) -> None:
+    """Serve models over HTTP, audited at start-up and on a timer."""
+    flags = options.given_settings(locals()) | {"config": config}
+    # FastAPI takes a while to import, and no other command needs it.
+    from orderguard.api.server import Server
+
+    settings = load_settings(models or [], **flags)
+    Server(
+        Service(settings if settings.models else load_settings(DEFAULT_MODELS, **flags))
+    ).serve_until_stopped()

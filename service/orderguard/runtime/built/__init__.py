@@ -1,0 +1,1 @@
+"""Engines for the graphs that `orderguard export` writes."""

@@ -1,0 +1,90 @@
+"""Opens a folder that `orderguard export` built."""
+
+from functools import partial
+
+from pydantic import ValidationError
+
+from orderguard.errors import ModelError
+from orderguard.runtime.built.engines import BuiltClassifier, BuiltTranslator, Unpadded
+from orderguard.runtime.built.fused import FusedDecoding
+from orderguard.runtime.built.portable import PortableDecoding
+from orderguard.runtime.devices import Device
+from orderguard.runtime.engine import Engine
+from orderguard.runtime.files import Files, sha256
+from orderguard.runtime.foreign import Graph, GraphClassifier
+from orderguard.runtime.manifest import MANIFEST, PROBES, REFERENCE, WEIGHTS, Layout, Manifest, graph_file
+from orderguard.runtime.model import Model
+from orderguard.runtime.reference import Reference
+from orderguard.runtime.sessions import Session
+from orderguard.runtime.tokenizer import load_tokenizer
+
+
+def open_built(
+    files: Files, manifest: Manifest, name: str, device: Device, layout: Layout | None = None
+) -> Model:
+    """`layout` overrides the best one for the device."""
+    layout = layout or _best_layout(files, manifest, device)
+    try:
+        engine = _engine(files, manifest, device, layout)
+        tokenizer = load_tokenizer(files)
+        reference = _reference(files) if REFERENCE in manifest.hashes else None
+    except ModelError as error:
+        altered = _altered(files, manifest)
+        hint = f" (changed since export: {', '.join(altered)})" if altered else ""
+        raise ModelError(f"{error}{hint}") from error
+    probes = files.read(PROBES) if PROBES in manifest.hashes else None
+    for unused in manifest.hashes.keys() - files.hashes.keys():
+        files.read(unused)
+    files.hashes[MANIFEST] = sha256(manifest.model_dump_json(exclude_defaults=True).encode())
+    return Model(
+        name=name,
+        kind="built",
+        digest=files.digest,
+        provider=device.provider,
+        precision=manifest.precision,
+        profile=manifest.profile,
+        tokenizer=tokenizer,
+        engine=engine,
+        reference=reference,
+        probes=probes,
+        altered_files=_altered(files, manifest),
+    )
+
+
+def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
+    if device.kind == "cuda" and manifest.precision == "int8":
+        raise ModelError(f"{files.folder} is int8, which runs only on a CPU: export it with --precision fp32")
+    return "portable" if device.kind == "cuda" and "portable" in manifest.layouts else manifest.layouts[0]
+
+
+def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) -> Engine:
+    if layout == "traced":
+        graph = Graph.read(files, graph_file("classifier", layout), device)
+        traced = GraphClassifier(graph, manifest.profile.pad_id)
+        return Unpadded(traced) if manifest.precision == "int8" else traced
+    external = {WEIGHTS: files.read(WEIGHTS)}
+
+    def session(role: str) -> Session:
+        return Session(files.read(graph_file(role, layout)), device, external=external)
+
+    if manifest.profile.task == "classification":
+        return BuiltClassifier(session("classifier"))
+    encoder, decoder = session("encoder"), session("decoder")
+    if layout == "fused":
+        return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))
+    return BuiltTranslator(encoder, partial(PortableDecoding, encoder, decoder, session("rearrange")))
+
+
+def _reference(files: Files) -> Reference:
+    try:
+        return Reference.model_validate(files.json(REFERENCE))
+    except ValidationError as error:
+        raise ModelError(f"{files.folder / REFERENCE} is damaged: {error.errors()[0]['msg']}") from error
+
+
+def _altered(files: Files, manifest: Manifest) -> tuple[str, ...]:
+    return tuple(
+        name
+        for name, found in sorted(files.hashes.items())
+        if name != MANIFEST and found != manifest.hashes.get(name)
+    )

@@ -1,0 +1,65 @@
+"""What both layouts' decoders share: one graph run a token, over caches written in place."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from orderguard.runtime.engine import Trace
+from orderguard.runtime.sessions import Session
+from orderguard.types import Floats, Integers
+
+LENGTH_STEP = 32
+
+
+def capacity_for(needed: int, current: int) -> int:
+    """Keeps a capacity that fits and is not wasteful, so that resizing stays rare."""
+    if needed <= current <= 4 * max(needed, LENGTH_STEP):
+        return current
+    return -(-(needed + needed // 2) // LENGTH_STEP) * LENGTH_STEP
+
+
+class Stepping(ABC):
+    """Per-row state is kept by cache slot. `slots[row]` is where the caller's row lives."""
+
+    def __init__(self, encoder: Session, decoder: Session) -> None:
+        self.encoder, self.decoder = encoder, decoder
+        self.tensors = sum(name.startswith("self.") for name in decoder.inputs)
+        _, self.heads, _, self.head_size = decoder.inputs["self.0"].shape
+        self.slots: Integers = np.zeros(0, np.int64)
+        self.positions: Integers = np.zeros(0, np.int64)
+        self.lengths: Integers = np.zeros(0, np.int64)
+        suffix = ".written"
+        self._in_place = {
+            name: name.removesuffix(suffix) for name in decoder.outputs if name.endswith(suffix)
+        }
+
+    def step(self, tokens: Sequence[int]) -> Floats:
+        return self._run(tokens, ["output"])[0]
+
+    def trace(self, tokens: Sequence[int]) -> Trace:
+        output, embedded, attended = self._run(tokens, ["output", "embedded", "attended"])
+        return {"output": output, "embedded": embedded[self.slots], "attended": attended[self.slots]}
+
+    @abstractmethod
+    def cache_feeds(self) -> dict[str, Any]:
+        """The caches, with room for one more token in every row."""
+
+    def append(self, lengths: Integers) -> None:
+        self.slots = np.concatenate([self.slots, len(self.slots) + np.arange(len(lengths))])
+        self.positions = np.concatenate([self.positions, np.zeros_like(lengths)])
+        self.lengths = np.concatenate([self.lengths, lengths])
+
+    def _run(self, tokens: Sequence[int], outputs: list[str]) -> list[Floats]:
+        ids = np.empty_like(self.slots)
+        ids[self.slots] = tokens
+        feeds = {
+            "input_ids": ids,
+            "position_ids": self.positions,
+            "lengths": self.lengths,
+            "slots": self.slots,
+        }
+        results = self.decoder.run_bound(feeds | self.cache_feeds(), outputs, in_place=self._in_place)
+        self.positions = self.positions + 1
+        return results

@@ -1,0 +1,1 @@
+"""The Service, each model's life, and the scheduler that batches requests."""

@@ -1,0 +1,160 @@
+"""What one worker is computing: which jobs may join it, and one step of the work. No threads here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, Protocol
+
+import numpy as np
+
+from orderguard.errors import ModelError
+from orderguard.runtime.engine import Row
+from orderguard.runtime.model import Model
+from orderguard.serving.search import BeamSearch, Search, best_tokens, log_softmax_in_place
+from orderguard.types import Floats
+
+ENCODER_TOKENS = {"CPUExecutionProvider": 512, "CUDAExecutionProvider": 16384}
+DECODER_ROWS = {"CPUExecutionProvider": 64, "CUDAExecutionProvider": 256}
+# The most cells that a padded batch may have for each real token. Built graphs pad only in attention.
+PADDING = {"built": 4.0, "foreign": 1.25}
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    """One text. Its result is logits, or what a search has Written."""
+
+    row: Row
+    beam_size: int = 1
+    max_tokens: int = 0
+    abandoned: bool = False
+    result: Any = None
+
+
+class Batch(Protocol):
+    @property
+    def running(self) -> Sequence[Job]: ...
+
+    def has_room(self, joining: Sequence[Job], job: Job) -> bool:
+        """Whether `job` may join the next step too. Always true for the first job of an empty batch."""
+
+    def step(self, joining: Sequence[Job]) -> list[Job]:
+        """Returns the jobs that finished."""
+
+
+def new_batch(model: Model) -> Batch:
+    return ClassifierBatch(model) if model.profile.task == "classification" else TranslatorBatch(model)
+
+
+def complete(model: Model, jobs: Sequence[Job]) -> list[Any]:
+    """Runs jobs to their results on the calling thread."""
+    batch, waiting = new_batch(model), list(reversed(jobs))
+    while waiting or batch.running:
+        joining: list[Job] = []
+        while waiting and batch.has_room(joining, waiting[-1]):
+            joining.append(waiting.pop())
+        batch.step(joining)
+    return [job.result for job in jobs]
+
+
+def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
+    tokens = sum(len(member.row.ids) for member in joining) + len(job.row.ids)
+    return not joining or (tokens <= ENCODER_TOKENS[model.provider] and not model.engine.couples_rows)
+
+
+def _require_finite(scores: Floats) -> None:
+    if not np.isfinite(scores).all():
+        raise ModelError("the model's output is not a finite number; if it is fp16, export it as fp32")
+
+
+class ClassifierBatch:
+    running = ()
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def has_room(self, joining: Sequence[Job], job: Job) -> bool:
+        return _fits_encoder(self._model, joining, job)
+
+    def step(self, joining: Sequence[Job]) -> list[Job]:
+        for group in self._of_like_length(joining):
+            logits = self._model.classifier.classify([job.row for job in group])
+            _require_finite(logits)
+            for job, result in zip(group, logits, strict=True):
+                job.result = result
+        return list(joining)
+
+    def _of_like_length(self, jobs: Sequence[Job]) -> Iterator[list[Job]]:
+        group: list[Job] = []
+        tokens = 0
+        for job in sorted(jobs, key=lambda job: len(job.row.ids)):
+            length = len(job.row.ids)
+            if (len(group) + 1) * length > PADDING[self._model.kind] * (tokens + length):
+                yield group
+                group, tokens = [], 0
+            group.append(job)
+            tokens += length
+        yield group
+
+
+class TranslatorBatch:
+    """Continuous batching: a new text joins at any step, and a finished one leaves at once."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._decoding = model.translator.start()
+        self._searches: dict[Job, Search] = {}
+
+    @property
+    def running(self) -> list[Job]:
+        return list(self._searches)
+
+    def has_room(self, joining: Sequence[Job], job: Job) -> bool:
+        if self._searches and not self._model.translator.continuous:
+            return False
+        rows = sum(member.beam_size for member in (*self._searches, *joining))
+        fits = not rows or rows + job.beam_size <= DECODER_ROWS[self._model.provider]
+        return fits and _fits_encoder(self._model, joining, job)
+
+    def step(self, joining: Sequence[Job]) -> list[Job]:
+        if joining:
+            self._decoding.admit([job.row for job in joining])
+            self._searches |= {job: self._search(job) for job in joining}
+        searches = self._searches.values()
+        scores = self._decoding.step([beam[-1] for search in searches for beam in search.beams])
+        kept, finished = self._advance(scores)
+        for job in finished:
+            del self._searches[job]
+        if not self._searches:
+            self._decoding = self._model.translator.start()
+        elif kept != list(range(len(scores))):
+            self._decoding.keep(kept)
+        return finished
+
+    def _search(self, job: Job) -> Search:
+        rules = self._model.generation
+        return (
+            Search(rules, job.max_tokens)
+            if job.beam_size == 1
+            else BeamSearch(rules, job.max_tokens, job.beam_size)
+        )
+
+    def _advance(self, scores: Floats) -> tuple[list[int], list[Job]]:
+        """Moves every search on. Returns the row that each beam continues, and the jobs that ended."""
+        searches = self._searches.values()
+        ends = list(accumulate(len(search.beams) for search in searches))
+        spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        for search, span in zip(searches, spans, strict=True):
+            if isinstance(search, BeamSearch):
+                log_softmax_in_place(scores[span])
+            search.constrain(scores[span])
+        best, best_scores = best_tokens(scores, max(search.width for search in searches))
+        _require_finite(best_scores[:, 0])
+        tokens, values = best.tolist(), best_scores.tolist()
+        kept, finished = [], []
+        for (job, search), span in zip(self._searches.items(), spans, strict=True):
+            parents = [] if job.abandoned else search.advance(tokens[span], values[span])
+            kept += [span.start + row for row in parents]
+            if not parents:
+                job.result = search.result
+                finished.append(job)
+        return kept, finished

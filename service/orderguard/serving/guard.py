@@ -1,0 +1,89 @@
+"""One loaded model's audits, and what they mean for it.
+
+A start-up failure stands at once. A later one stands only when it repeats, with its seed and with a
+fresh one. Only that check passing on those same seeds lifts it.
+"""
+
+import logging
+import secrets
+from collections import deque
+from collections.abc import Collection
+from dataclasses import replace
+
+from orderguard.audit.report import CheckName, Report, Trigger
+from orderguard.audit.runner import CHECKS, SLOW_CHECKS, AuditOptions, merge, run_audit
+from orderguard.runtime.model import Model
+from orderguard.serving.pacing import Pacer
+
+log = logging.getLogger(__name__)
+
+TURN_SECONDS = 2.0
+"""A periodic audit starts no further slow check once it has computed for this long."""
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
+def _failed(report: Report) -> set[CheckName]:
+    return {check.name for check in report.checks if check.status == "fail"}
+
+
+class Guard:
+    def __init__(self, model: Model, options: AuditOptions, trigger: Trigger, pacer: Pacer) -> None:
+        """Runs the first, full audit."""
+        self._model, self._options = model, options
+        self._turns = deque(SLOW_CHECKS)
+        self.report = self._run(pacer, trigger, fresh_seed(), CHECKS)
+        self._standing = {name: [self.report.seed] for name in _failed(self.report)}
+        self._options = replace(options, baseline=options.baseline or self.report)
+
+    def audit(self, trigger: Trigger, pacer: Pacer) -> Report:
+        """If this raises, the last report and its consequences stay as they were."""
+        seed = fresh_seed()
+        report = self._turn(pacer, seed) if trigger == "periodic" else self._run(pacer, trigger, seed, CHECKS)
+        standing: dict[CheckName, list[int]] = {}
+        for name, seeds in self._standing.items():
+            repeats = (self._run(pacer, trigger, old_seed, [name]) for old_seed in seeds)
+            if still_failing := next(filter(_failed, repeats), None):
+                report, standing[name] = _amend(report, still_failing), seeds
+        for name in _failed(report) - standing.keys():
+            seeds = [seed, fresh_seed()]
+            repeats = (self._run(pacer, trigger, again, [name]) for again in seeds)
+            if all(map(_failed, repeats)):
+                standing[name] = seeds
+            else:
+                report = _amend(report, _unconfirmed(report, name))
+        self.report, self._standing = merge(self.report, report), standing
+        return self.report
+
+    def _turn(self, pacer: Pacer, seed: int) -> Report:
+        report = self._run(pacer, "periodic", seed, set(CHECKS) - set(SLOW_CHECKS))
+        for _ in SLOW_CHECKS:
+            self._turns.rotate(-1)
+            latest = self._run(pacer, "periodic", seed, [self._turns[-1]])
+            report = _amend(report, latest).model_copy(update={"finished_at": latest.finished_at})
+            if pacer.worked_seconds > TURN_SECONDS:
+                break
+        return report
+
+    def _run(self, pacer: Pacer, trigger: Trigger, seed: int, checks: Collection[CheckName]) -> Report:
+        report = run_audit(pacer.wrap(self._model), self._options, seed=seed, trigger=trigger, only=checks)
+        if report.verdict == "fail":
+            log.error("%s failed an audit: %s", report.model, report.model_dump_json())
+        return report
+
+
+def _amend(report: Report, part: Report) -> Report:
+    """The report with `part`'s checks in place of its own."""
+    kept = {"seed": report.seed, "duration_seconds": report.duration_seconds + part.duration_seconds}
+    return merge(report, part).model_copy(update=kept)
+
+
+def _unconfirmed(report: Report, name: CheckName) -> Report:
+    checks = [
+        check.warning(f"failed, but not on every repeat: {check.detail}") if check.status == "fail" else check
+        for check in report.checks
+        if check.name == name
+    ]
+    return report.model_copy(update={"checks": checks, "duration_seconds": 0})

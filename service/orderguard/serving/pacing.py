@@ -1,0 +1,58 @@
+"""Lets an audit share an Engine with requests: it pauses, or stops, between engine calls."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from orderguard.runtime.model import Model
+
+BUSY_SHARE = 0.05
+"""The share of the time that a periodic audit computes while requests are being answered."""
+GLANCE_SECONDS = 0.05
+
+
+class StoppedError(Exception):
+    """The server is shutting down."""
+
+
+class Pacer:
+    def __init__(self, stopping: threading.Event, should_yield: Callable[[], bool]) -> None:
+        self._stopping, self._should_yield = stopping, should_yield
+        self._resumed_at = time.monotonic()
+        self.worked_seconds = 0.0
+
+    def wrap(self, model: Model) -> Model:
+        engine: Any = _Paced(model.engine, self)
+        return replace(model, engine=engine)
+
+    def pause(self) -> None:
+        worked = time.monotonic() - self._resumed_at
+        self.worked_seconds += worked
+        rested_at = time.monotonic() + worked * (1 / BUSY_SHARE - 1)
+        while self._should_yield() and (left := rested_at - time.monotonic()) > 0:
+            if self._stopping.wait(min(left, GLANCE_SECONDS)):
+                break
+        if self._stopping.is_set():
+            raise StoppedError
+        self._resumed_at = time.monotonic()
+
+
+class _Paced:
+    """An Engine or a Decoding that pauses before each call."""
+
+    def __init__(self, inner: Any, pacer: Pacer) -> None:
+        self._inner, self._pacer = inner, pacer
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._inner, name)
+        if not callable(member):
+            return member
+
+        def call(*arguments: Any, **options: Any) -> Any:
+            self._pacer.pause()
+            result = member(*arguments, **options)
+            return _Paced(result, self._pacer) if name == "start" else result
+
+        return call

@@ -1,0 +1,138 @@
+"""One model's queue and worker threads. A worker's loop is: schedule, run, finish."""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from typing import Any
+
+from orderguard.errors import ModelError, OverloadedError, first_line
+from orderguard.runtime.model import Model
+from orderguard.serving.batches import Batch, Job, complete, new_batch
+from orderguard.serving.metrics import BatchMeters
+
+log = logging.getLogger(__name__)
+
+IDLE_SECONDS = 5
+
+
+class Ticket:
+    """One request: its jobs, and the future of their results."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.jobs = jobs
+        self.waiting = deque(sorted(jobs, key=lambda job: -len(job.row.ids)))
+        self.unfinished = len(jobs)
+        self.future: Future[list[Any]] = Future()
+        self.queued_at = time.monotonic()
+
+
+class Scheduler:
+    """Workers start when there is work and leave when there is none, so nothing needs closing."""
+
+    def __init__(self, model: Model, meters: BatchMeters, *, workers: int, max_queue: int) -> None:
+        self._model, self._meters, self._most_workers, self._max_queue = model, meters, workers, max_queue
+        self._changed = threading.Condition()
+        self._queue: deque[Ticket] = deque()
+        self._running: dict[Job, Ticket] = {}
+        self._workers: dict[threading.Thread, float] = {}
+        self.waiting = 0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.waiting or self._running)
+
+    @property
+    def longest_step_seconds(self) -> float:
+        """How long the worker that has been silent longest has been so."""
+        with self._changed:
+            return time.monotonic() - min(self._workers.values(), default=math.inf)
+
+    def submit(self, jobs: Sequence[Job]) -> Future[list[Any]]:
+        """Cancelling the future takes the jobs out of the queue, and out of their batch."""
+        ticket = Ticket(jobs)
+        if not jobs:
+            ticket.future.set_result([])
+            return ticket.future
+        ticket.future.add_done_callback(lambda _: self._withdraw(ticket))
+        with self._changed:
+            if self.waiting >= self._max_queue:
+                raise OverloadedError(f"{self._model.name} has {self.waiting} texts waiting: retry shortly")
+            self._queue.append(ticket)
+            self.waiting += len(jobs)
+            while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
+                worker = threading.Thread(target=self._work, name=f"{self._model.name} worker", daemon=True)
+                self._workers[worker] = time.monotonic()
+                worker.start()
+            self._changed.notify(len(jobs))
+        return ticket.future
+
+    def _work(self) -> None:
+        batch = new_batch(self._model)
+        while (joining := self._schedule(batch)) is not None:
+            jobs = [*batch.running, *joining]
+            self._meters.size.observe(len(jobs))
+            try:
+                self._finish(batch.step(joining))
+            except Exception as error:
+                batch = new_batch(self._model)
+                self._isolate(jobs, error)
+
+    def _schedule(self, batch: Batch) -> list[Job] | None:
+        """Takes a job from each request in turn, up to this worker's share. None means leave."""
+        with self._changed:
+            if not batch.running and not self._changed.wait_for(lambda: self._queue, IDLE_SECONDS):
+                del self._workers[threading.current_thread()]
+                return None
+            now = self._workers[threading.current_thread()] = time.monotonic()
+            share = math.ceil((self.waiting + len(self._running)) / self._most_workers) - len(batch.running)
+            joining: list[Job] = []
+            while self._queue and len(joining) < share and batch.has_room(joining, self._queue[0].waiting[0]):
+                ticket = self._queue.popleft()
+                joining.append(ticket.waiting.popleft())
+                self._running[joining[-1]] = ticket
+                self._meters.wait.observe(now - ticket.queued_at)
+                if ticket.waiting:
+                    self._queue.append(ticket)
+            self.waiting -= len(joining)
+            return joining
+
+    def _finish(self, jobs: Sequence[Job], error: Exception | None = None) -> None:
+        for job in jobs:
+            with self._changed:
+                ticket = self._running.pop(job)
+                ticket.unfinished -= 1
+                done = not ticket.unfinished
+            with suppress(InvalidStateError):  # The caller has gone, or another of its texts failed.
+                if error:
+                    ticket.future.set_exception(error)
+                elif done:
+                    ticket.future.set_result([member.result for member in ticket.jobs])
+
+    def _isolate(self, jobs: Sequence[Job], error: Exception) -> None:
+        """After a failed step, runs each text alone, so that a bad one fails by itself."""
+        if len(jobs) == 1:
+            log.error(
+                "%s failed on a text of %d tokens", self._model.name, len(jobs[0].row.ids), exc_info=error
+            )
+            self._finish(jobs, ModelError(f"{self._model.name} failed on this text: {first_line(error)}"))
+            return
+        for job in jobs:
+            try:
+                complete(self._model, [job])
+                self._finish([job])
+            except Exception as own_error:
+                self._isolate([job], own_error)
+
+    def _withdraw(self, ticket: Ticket) -> None:
+        with self._changed:
+            for job in ticket.jobs:
+                job.abandoned = True
+            if ticket.waiting:
+                self._queue.remove(ticket)
+                self.waiting -= len(ticket.waiting)
+                ticket.waiting.clear()

@@ -1,0 +1,178 @@
+"""Settings. A flag beats a variable, which beats the TOML file; a model's own table beats them all."""
+
+import difflib
+import logging
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+
+from orderguard.errors import InvalidInputError
+from orderguard.types import PrecisionChoice
+
+log = logging.getLogger(__name__)
+
+PREFIX = "ORDERGUARD_"
+MODEL_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+# Kubernetes gives every pod such variables for each Service, and ours is usually called orderguard.
+SERVICE_LINK = re.compile(
+    r".*_SERVICE_(HOST|PORT\w*)=.*|.*_PORT_\d+_(TCP|UDP|SCTP)\w*=.*|.*_PORT=(tcp|udp|sctp)://.*"
+)
+
+
+def _default_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "orderguard")  # noqa: PTH111
+
+
+class ModelOptions(BaseModel):
+    """What can be set for every model at once, or for one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    precision: PrecisionChoice = "auto"
+    max_length: Annotated[int, Field(ge=8)] | None = None
+    beam_size: PositiveInt | None = None
+    probes: Path | None = None
+    min_pair_accuracy: Annotated[float, Field(ge=0, le=1)] | None = None
+    require_probes: bool = False
+    on_fail: Literal["block", "warn"] = "block"
+    audit_interval: NonNegativeFloat = 300
+    max_texts: PositiveInt = 2048
+    max_beam_size: PositiveInt = 16
+    max_queue: PositiveInt = 4096
+    timeout: PositiveFloat = 120
+
+
+class ModelSettings(ModelOptions):
+    source: Annotated[str, Field(min_length=1)]
+
+
+class Settings(ModelOptions):
+    version: Literal[1] = 1
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    threads: PositiveInt | None = None
+    cache_dir: Path = Field(default_factory=_default_cache)
+    unready_on_block: bool = False
+    drain_delay: NonNegativeFloat = 0
+    api_key: Annotated[SecretStr, Field(min_length=1)] | None = None
+    max_body_bytes: PositiveInt = 4 * 2**20
+    models: dict[str, ModelSettings] = {}
+
+
+def load_settings(
+    models: Sequence[str] = (),
+    *,
+    config: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    **flags: Any,
+) -> Settings:
+    """`models` are `[NAME=]MODEL` arguments. A flag that is None was not given."""
+    variables = _variables(os.environ if environment is None else environment)
+    named_config, named_models = variables.pop("config", None), variables.pop("models", "")
+    config = config or (Path(named_config) if named_config else None)
+    values = _read_file(config) if config else {}
+    tables = values.pop("models", {})
+    values |= variables | {name: value for name, value in flags.items() if value is not None}
+    for name, source in _name_models(models or named_models.replace(",", " ").split()).items():
+        tables[name] = tables.get(name, {}) | {"source": source}
+    for name in tables:
+        if not MODEL_NAME.fullmatch(name):
+            raise InvalidInputError(
+                f"{name!r} cannot name a model: use letters, digits, '.', '_' and '-', as NAME=MODEL"
+            )
+    shared = {name: value for name, value in values.items() if name in ModelOptions.model_fields}
+    try:
+        return Settings.model_validate(
+            values | {"models": {name: shared | table for name, table in tables.items()}}
+        )
+    except ValidationError as error:
+        raise InvalidInputError(_explain(error)) from error
+
+
+def _variables(environment: Mapping[str, str]) -> dict[str, str]:
+    variables = {}
+    for variable, value in environment.items():
+        if variable.startswith(PREFIX) and value and not SERVICE_LINK.fullmatch(f"{variable}={value}"):
+            name = variable.removeprefix(PREFIX).lower()
+            if name == "config" or name in Settings.model_fields:
+                variables[name] = value
+            elif suggestion := _suggestion(name):
+                raise InvalidInputError(f"unknown setting {variable}{suggestion}")
+            else:  # Far from any setting, so probably meant for a script around us.
+                log.warning("%s is not a setting, and is ignored", variable)
+    return variables
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
+        values = _snake_keys(
+            tomllib.loads(
+                content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+            )
+        )
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InvalidInputError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    tables = values.get("models", {})
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise InvalidInputError(f"{path}: give each model a [models.NAME] table with a source")
+    values["models"] = {name: _snake_keys(table) for name, table in tables.items()}
+    for table in (values, *values["models"].values()):
+        for key in ("source", "probes", "cache_dir"):
+            if isinstance(table.get(key), str):
+                beside = path.parent / Path(table[key]).expanduser()
+                # A source that is no path here is a hub id or a bundled name.
+                table[key] = str(beside) if key != "source" or beside.exists() else table[key]
+    return values
+
+
+def _snake_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _name_models(arguments: Sequence[str]) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    for argument in arguments:
+        name, _, source = argument.partition("=")
+        if not source or "/" in name:
+            name, source = (
+                re.sub(r"[^\w.-]+", "-", Path(argument.partition("@")[0]).absolute().name, flags=re.ASCII),
+                argument,
+            )
+        if name in sources:
+            raise InvalidInputError(f"two models are called {name}: name them, as NAME=MODEL")
+        sources[name] = source
+    return sources
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    name = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"unknown setting {name}{_suggestion(str(problem['loc'][-1]))}"
+    given = "" if problem["type"] == "missing" or name == "api_key" else f" (got {problem['input']!r})"
+    return f"setting {name}: {problem['msg']}{given}"
+
+
+def _suggestion(name: str) -> str:
+    if name in Settings.model_fields:
+        return ": it applies to the whole server, so put it above the tables"
+    close = difflib.get_close_matches(name, [*Settings.model_fields, "source"], n=1, cutoff=0.8)
+    return f": did you mean {close[0]}?" if close else ""
