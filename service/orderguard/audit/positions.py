@@ -9,7 +9,7 @@ from orderguard.types import Floats
 
 DESCRIPTIONS: dict[Kind, str] = {
     "table": "a table added at the input: a token's vector depends on its position before it meets another",
-    "attention": "inside attention (rotary, or a relative bias): the input has no order, the first attention has",
+    "attention": "inside attention (rotary or a relative bias): the input has no order, its result has",
     "convolution": "a convolution carries the order: each token is mixed with its near neighbours",
     "recurrence": "a recurrence carries the order: each token's effect fades along the row",
     "later": "deeper in the network: its first layer is order-blind, its output is not",

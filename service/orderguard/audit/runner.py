@@ -15,6 +15,7 @@ from orderguard.audit.checks import batch, cache, causality, length, padding, pe
 from orderguard.audit.checks.integrity import integrity
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
+from orderguard.audit.checks.reference import reference
 from orderguard.audit.host import describe_host
 from orderguard.audit.probes import Probes
 from orderguard.audit.report import Check, CheckName, Component, Entry, ProbeScores, Report, Trigger
@@ -142,5 +143,7 @@ def _findings(
         yield from (check, scores) if scores else (check,)
     elif name == "order_sensitivity":
         yield order_sensitivity(model, rng)
-    elif name == "integrity":
+    elif name == "reference":
+        yield reference(model, options.reference)
+    else:
         yield integrity(model)

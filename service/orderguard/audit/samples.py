@@ -89,7 +89,7 @@ class Samples:
         return self.row(words, masked), [generation.start_id, *self.target.phrase(2)] if generation else []
 
     def reordering(self, count: int) -> list[int]:
-        """An order that moves something. It keeps the first word, whose spelling may depend on being first."""
+        """An order that moves something, but not the first word, which may be spelled differently."""
         kept = int(count > 2)
         while True:
             order = [*range(kept), *(kept + int(index) for index in self.rng.permutation(count - kept))]

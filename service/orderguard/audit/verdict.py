@@ -10,8 +10,8 @@ CAUSES_FIRST: tuple[CheckName, ...] = (
     "integrity",
     "batch",
     "causality",
-    "length",
     "cache",
+    "length",
     "permutation",
     "padding",
     "reference",
@@ -31,11 +31,7 @@ def diagnose(checks: Sequence[Check], command: str) -> str | None:
     worst = verdict(checks)
     if worst == "pass":
         return None
-    # A check that could not run has no value, and says less than one that measured something.
-    cause, *others = sorted(
-        (check for check in checks if check.status == worst),
-        key=lambda check: (check.value is None, CAUSES_FIRST.index(check.name)),
-    )
+    cause, *others = sorted((check for check in checks if check.status == worst), key=_precedence)
     sentences = [f"{cause.detail.rstrip('.')}.", cause.advice]
     if cause.inputs:
         sentences.append(f"Compare {' with '.join(_quoted(text) for text in cause.inputs)}.")
@@ -46,6 +42,13 @@ def diagnose(checks: Sequence[Check], command: str) -> str | None:
         command = f"{command.rpartition(' ')[0]} {cause.seed}"
     sentences.append(f"Repeat with: {command}")
     return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _precedence(check: Check) -> tuple[bool, int]:
+    could_not_run = check.value is None
+    # The first token has no past, so a disagreement that starts there is not the cache's own.
+    symptom = check.name == "cache" and check.from_token == 1
+    return could_not_run or symptom, CAUSES_FIRST.index(check.name)
 
 
 def _quoted(text: str) -> str:

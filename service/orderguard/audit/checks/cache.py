@@ -30,6 +30,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check]:
     # Two tokens, and both at every step: stock int8 then gives the first layer one scale either way.
     tokens = np.array(samples.target.phrase(2))
     choices = samples.rng.integers(2, size=min(STEPS, model.generation.max_tokens))
+    choices[1:2] = 1 - choices[0]
     targets = [tokens[choices].tolist(), tokens[1 - choices].tolist()]
     uncached = model.translator.trace_uncached([source] * 2, targets)
     if uncached is None:

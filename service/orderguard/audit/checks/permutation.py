@@ -107,7 +107,7 @@ def _shortest_rows(model: Model, samples: Samples, output: Reading) -> Reading:
 
 
 def _carrier(model: Model, samples: Samples, first: Reading) -> Literal["table", "convolution", "recurrence"]:
-    """Changes one word. A table keeps the change to itself, a convolution to its window; a recurrence fades."""
+    """Changes one word. A table keeps that to itself, a convolution to its window; a recurrence fades."""
     words = samples.source.draw(min(REACH, samples.room))
     middle = len(words) // 2
     changed = [*words[:middle], *samples.source.draw(1, without=[words[middle]]), *words[middle + 1 :]]

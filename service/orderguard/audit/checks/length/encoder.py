@@ -11,7 +11,7 @@ import numpy as np
 from orderguard.audit.checks.length.losses import Loss, blind_everywhere, first_true, lost, unrunnable
 from orderguard.audit.checks.length.twins import IDENTICAL, explain, scan
 from orderguard.audit.checks.permutation import measure_encoder, shuffle_gaps
-from orderguard.audit.gaps import PLACES, Reading, gap, require_finite
+from orderguard.audit.gaps import Reading, gap, require_finite
 from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
@@ -77,7 +77,7 @@ def _by_twins(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Itera
     nearest = min(found.gaps, default=1.0) if loss or not retests else min(retests)
     reading = Reading(tap, nearest, IDENTICAL)
     check = reading.passing(
-        "length", "encoder", f"in a row of {limit} tokens, the two most alike places leave {reading}"
+        "length", "encoder", f"over {limit} tokens, the two most alike places leave {reading}"
     )
     check.curve = curve(indices[1:], found.gaps, min)
     if table:
@@ -98,7 +98,7 @@ def _by_output(model: Model, samples: Samples, short: Reading) -> Check:
     tail = shuffled(max(0, room - window), room, room)
     check = tail.passing("length", "encoder", f"reversing the last {window} of {limit} tokens leaves {tail}")
     undecided = check.warning(
-        f"could not decide: order shows only {PLACES['output']}, where a long row's gap cannot be told from noise",
+        "could not decide: order shows only at the output, where a long row's gap is lost in noise",
         "Audit the fp32 graph, or compare with the source: --reference CHECKPOINT.",
     )
     if tail.moved:

@@ -77,7 +77,7 @@ def unrunnable(component: Component, shortest: int, longest: int, limit: int, er
     )
     if shortest == longest:
         return check.failing(
-            f"a length of {longest} tokens is baked into the {component}'s graph: it runs at no other ({error})",
+            f"a length of {longest} tokens is baked into the {component}'s graph ({error})",
             "The exporter recorded the example's length as a constant. Export again with a dynamic sequence "
             "axis, and without turning shapes into Python numbers.",
         )
