@@ -1,0 +1,56 @@
+PYTHON ?= python3
+TORCH := 2.13.0
+BIN := .venv/bin
+
+# On Linux, plain `torch` is a CUDA build of several GB. Where pip knows no CPU build, uv does.
+cpu_torch = $(1)/bin/pip install --quiet torch==$(TORCH)+cpu \
+	|| ($(1)/bin/pip install --quiet uv \
+		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
+
+.PHONY: serve export-extra test lint gpu bundled benchmark
+
+serve: .venv/serving
+	$(BIN)/orderguard serve $(ARGS)
+
+export-extra: .venv/exporting
+
+test: .venv/developing .venv-optimum/ready
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/developing
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The two runtime packages share their files, and an extra cannot remove one.
+gpu: .venv/serving
+	$(BIN)/pip uninstall --yes onnxruntime onnxruntime-gpu
+	$(BIN)/pip install 'onnxruntime-gpu[cuda,cudnn]>=1.32'
+
+bundled: .venv/exporting
+	$(BIN)/python -m orderguard_models.training.bundled models/bundled
+
+benchmark: .venv/developing .venv-optimum/ready .venv-ctranslate2/ready .venv-litserve/ready
+	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
+
+.venv/serving: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/exporting: .venv/serving
+	$(call cpu_torch,.venv)
+	$(BIN)/pip install --quiet --editable '.[export]'
+	touch $@
+
+.venv/developing: .venv/exporting
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# Optimum and the benchmark's peers need other versions of our dependencies.
+.venv-%/ready: tests/environments/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(call cpu_torch,$(@D))
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
