@@ -1,0 +1,101 @@
+"""A checkpoint folder of ours. A stored format: a change needs a new version."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import safetensors.torch
+import torch
+from pydantic import ValidationError
+from safetensors import SafetensorError
+
+from orderguard.errors import ModelError, first_line
+from orderguard.runtime.files import Files
+from orderguard.runtime.manifest import PROBES
+from orderguard.runtime.profile import Direction, Generation, Profile, Record
+from orderguard.types import Task
+from orderguard_models.networks.shape import Shape
+from orderguard_models.networks.transformers import END, PAD, START, Classifier, Translator
+
+FORMAT_VERSION = 1
+CONFIG = "network.json"
+WEIGHTS = "weights.safetensors"
+TOKENIZER = "tokenizer.json"
+
+
+class Config(Record):
+    format_version: int = FORMAT_VERSION
+    task: Task
+    shape: Shape
+    labels: tuple[str, ...] = ()
+    directions: tuple[Direction, ...] = ()
+    beam_size: int = 1
+
+    def network(self) -> Translator | Classifier:
+        if self.task == "translation":
+            return Translator(self.shape)
+        return Classifier(self.shape, len(self.labels))
+
+    @property
+    def profile(self) -> Profile:
+        length = self.shape.max_length
+        generation = Generation(
+            start_id=START, end_id=END, max_tokens=length, banned=((PAD,), (START,)), beam_size=self.beam_size
+        )
+        return Profile(
+            task=self.task,
+            max_length=length,
+            pad_id=PAD,
+            labels=self.labels,
+            directions=self.directions,
+            generation=generation if self.task == "translation" else None,
+        )
+
+
+@dataclass(frozen=True)
+class Saved:
+    config: Config
+    network: Translator | Classifier
+    tokenizer: bytes
+    probes: bytes | None
+
+    def write(self, folder: Path) -> None:
+        """Weights are kept in float16, which halves the file and is finer than the int8 that is served."""
+        (folder / CONFIG).unlink(missing_ok=True)  # it comes last, so half a checkpoint is never read
+        weights = {
+            name: weight.to("cpu", torch.float16) for name, weight in self.network.state_dict().items()
+        }
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        (folder / TOKENIZER).write_bytes(self.tokenizer)
+        if self.probes:
+            (folder / PROBES).write_bytes(self.probes)
+        else:
+            (folder / PROBES).unlink(missing_ok=True)
+        (folder / CONFIG).write_text(self.config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        files = Files(folder)
+        document = files.json(CONFIG)
+        if (version := document.get("format_version")) != FORMAT_VERSION:
+            raise ModelError(
+                f"{folder / CONFIG} has format version {version}, and this orderguard reads {FORMAT_VERSION}"
+            )
+        try:
+            config = Config.model_validate(document)
+        except ValidationError as error:
+            raise ModelError(f"{folder / CONFIG} is damaged: {first_problem(error)}") from error
+        network = config.network().eval()
+        try:
+            network.load_state_dict(safetensors.torch.load(files.read(WEIGHTS)))
+        except SafetensorError as error:
+            raise ModelError(f"{folder / WEIGHTS} is damaged: {first_line(error)}") from error
+        except RuntimeError as error:
+            reason = str(error).splitlines()[-1].strip()[:200]
+            raise ModelError(f"{folder / WEIGHTS} does not fit {CONFIG}: {reason}") from error
+        return cls(config, network, files.read(TOKENIZER), files.read(PROBES) if PROBES in files else None)
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])

@@ -1,0 +1,24 @@
+"""Where training runs."""
+
+import re
+
+import torch
+
+from orderguard.errors import InvalidInputError
+
+
+def choose_device(choice: str, threads: int) -> torch.device:
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,2})?", choice):
+        raise InvalidInputError(f"--device is auto, cpu, cuda or cuda:N, not {choice!r}")
+    torch.set_num_threads(threads)
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    device = torch.device(("cuda" if gpus else "cpu") if choice == "auto" else choice)
+    if device.type == "cuda" and (device.index or 0) >= gpus:
+        raise InvalidInputError(f"cannot use --device {choice}: torch {torch.__version__} sees {gpus} GPUs")
+    return device
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,0 +1,78 @@
+"""What a user may choose about a run. Whatever is left out is sized to the data."""
+
+import math
+from typing import Any, Self
+
+from pydantic import Field, PositiveInt, ValidationError
+
+from orderguard.errors import InvalidInputError
+from orderguard.runtime.profile import Record
+from orderguard.types import Task
+from orderguard_models.networks import PositionKind, Shape
+from orderguard_models.networks.saved import first_problem
+from orderguard_models.training.fit import Schedule
+from orderguard_models.training.vocabulary import SMALLEST_VOCABULARY
+
+LARGE_TABLE = 20_000
+LONGEST_UNASKED = 1024
+LEAST_STEPS = 1200
+
+
+class Options(Record):
+    task: Task
+    positions: PositionKind = "learned"
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    held_out: float | None = Field(default=None, gt=0, le=0.5)
+    vocabulary: int = Field(default=8000, ge=SMALLEST_VOCABULARY)
+    max_length: int | None = Field(default=None, ge=8, le=8192)
+    width: PositiveInt | None = None
+    heads: PositiveInt = 4
+    layers: PositiveInt | None = None
+    dropout: float = Field(default=0.1, ge=0, le=0.9)
+    epochs: PositiveInt | None = None
+    batch_tokens: PositiveInt | None = None
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    source_language: str | None = None
+    target_language: str | None = None
+    beam_size: int = Field(default=1, ge=1, le=8)
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            name, reason = first_problem(error).split(": ", 1)
+            raise InvalidInputError(f"--{name.replace('_', '-')}: {reason}") from error
+
+    def held_out_share(self, rows: int) -> float:
+        return self.held_out or max(0.02, min(0.1, 2000 / rows))
+
+    def length_limit(self, longest: int) -> int:
+        return self.max_length or min(LONGEST_UNASKED, 128 * math.ceil(longest / 128))
+
+    def shape(self, *, rows: int, vocabulary: int, max_length: int) -> Shape:
+        large = self.task == "translation" and rows >= LARGE_TABLE
+        width = self.width or (192 if large else 64)
+        try:
+            return Shape(
+                positions=self.positions,
+                width=width,
+                heads=self.heads,
+                layers=self.layers or (3 if large else 2),
+                feedforward=4 * width,
+                vocabulary=vocabulary,
+                max_length=max_length,
+                dropout=self.dropout,
+            )
+        except ValidationError as error:
+            raise InvalidInputError(first_problem(error)) from error
+
+    def schedule(self, *, tokens: int) -> Schedule:
+        """A small table gets small batches and more epochs, or it would be done in a few dozen steps."""
+        batch_tokens = self.batch_tokens or min(2048, max(256, tokens // 100))
+        return Schedule(
+            epochs=self.epochs or min(40, max(10, math.ceil(LEAST_STEPS * batch_tokens / tokens))),
+            batch_tokens=batch_tokens,
+            learning_rate=self.learning_rate,
+            seed=self.seed,
+        )

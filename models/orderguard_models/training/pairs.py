@@ -1,0 +1,104 @@
+"""The paired-order slice of a run: which pairs to score, and a torch network's score on them."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from orderguard.audit.probes import (
+    Pair,
+    Probes,
+    Side,
+    choose_probes,
+    score_logits,
+    score_translations,
+)
+from orderguard.errors import InvalidInputError
+from orderguard.runtime.profile import Profile
+from orderguard_models.training.batches import Example
+from orderguard_models.training.corpus import Corpus
+from orderguard_models.training.fit import Predict
+from orderguard_models.training.split import words
+
+MOST_PAIRS = 200
+ENOUGH_PAIRS = 10
+ROWS_PER_CALL = 32
+
+
+def own_probes(corpus: Corpus, profile: Profile, given: Probes | None) -> bytes | None:
+    """The probe file that travels with the model: the user's pairs, or pairs among the held-out rows."""
+    if given is not None:
+        fitted = choose_probes(profile, given)
+        if fitted.left_out:
+            raise InvalidInputError(f"{given.source} does not fit this model: {fitted.explain_left_out()}")
+        if any(side.pair for side in fitted.sides):
+            raise InvalidInputError(f"{given.source} has second sentences, and these networks read one text")
+        return probe_file(fitted.pairs, "target" if fitted.kind == "translation" else "label")
+    found = _held_out_pairs(corpus) if corpus.labels else []
+    if not found or (len(found) < ENOUGH_PAIRS and choose_probes(profile).pairs):
+        return None
+    return probe_file(found[:MOST_PAIRS], "label")
+
+
+def probe_file(pairs: Iterable[Pair], answer: str) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(["slice", "text_a", f"{answer}_a", "text_b", f"{answer}_b"])
+    writer.writerows([p.slice or "all", p.a.text, p.a.expected, p.b.text, p.b.expected] for p in pairs)
+    return text.getvalue().encode()
+
+
+def _held_out_pairs(corpus: Corpus) -> list[Pair]:
+    """Rows with the same words in another order and another label. Each text is used once."""
+    waiting: dict[tuple[str, ...], dict[str, list[Side]]] = defaultdict(lambda: defaultdict(list))
+    pairs = []
+    for entry in {tuple(words(entry.text)): entry for entry in corpus.held_out}.values():
+        side, by_label = Side(entry.text, entry.answer), waiting[tuple(sorted(words(entry.text)))]
+        if others := next(
+            (sides for label, sides in by_label.items() if sides and label != side.expected), None
+        ):
+            pairs.append(Pair(others.pop(), side))
+        else:
+            by_label[side.expected].append(side)
+    return pairs
+
+
+@torch.no_grad()
+def pair_accuracy(
+    network: nn.Module, predict: Predict, tokenizer: Tokenizer, profile: Profile, probes: Probes
+) -> float | None:
+    """As the audit scores it, pairs beyond the length limit left out."""
+    device = next(network.parameters()).device
+
+    def run(examples: Sequence[Example]) -> Iterable[tuple[Tensor, Tensor]]:
+        for start in range(0, len(examples), ROWS_PER_CALL):
+            batch = examples[start : start + ROWS_PER_CALL]
+            sizes = [len(example.answer) for example in batch]
+            logits, wanted = predict(network, batch, device)
+            yield from zip(torch.split(logits, sizes), torch.split(wanted, sizes), strict=True)
+
+    def logits(sides: Sequence[Side]) -> list[list[float]]:
+        return [row[0].tolist() for row, _ in run([Example(ids(side.text), [0]) for side in sides])]
+
+    def likelihoods(trials: Sequence[tuple[Side, str]]) -> list[float]:
+        examples = [Example(ids(side.text), ids(target)) for side, target in trials]
+        return [-float(nn.functional.cross_entropy(*answers, reduction="sum")) for answers in run(examples)]
+
+    def ids(text: str) -> list[int]:
+        return list(tokenizer.encode(text).ids)
+
+    def fits(side: Side) -> bool:
+        texts = [side.text] if profile.labels else [side.text, side.expected]
+        return all(len(ids(text)) <= profile.max_length for text in texts)
+
+    probes = replace(probes, pairs=tuple(pair for pair in probes.pairs if all(map(fits, pair.sides))))
+    if not probes.pairs:
+        return None
+    if profile.labels:
+        return score_logits(probes, logits, profile.labels).slices[0].pair_accuracy
+    return score_translations(probes, likelihoods).slices[0].pair_accuracy
