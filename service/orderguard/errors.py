@@ -33,6 +33,10 @@ class DeadlineError(OrderguardError):
     """The answer was not ready in time."""
 
 
+class SwapRefusedError(OrderguardError):
+    """A reloaded model could not be loaded or failed its audit, so the running one stays."""
+
+
 class ModelError(OrderguardError):
     """A model cannot be found, read, exported or run."""
 

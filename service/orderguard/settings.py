@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -53,6 +54,7 @@ class ModelOptions(BaseModel):
     max_texts: PositiveInt = 2048
     max_beam_size: PositiveInt = 16
     max_queue: PositiveInt = 4096
+    max_wait: PositiveFloat = 30
     timeout: PositiveFloat = 120
 
 
@@ -66,10 +68,13 @@ class Settings(ModelOptions):
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
     threads: PositiveInt | None = None
+    workers: PositiveInt | None = None
     cache_dir: Path = Field(default_factory=_default_cache)
     unready_on_block: bool = False
     drain_delay: NonNegativeFloat = 0
     api_key: Annotated[SecretStr, Field(min_length=1)] | None = None
+    api_key_file: Path | None = None
+    log_format: Literal["text", "json"] = "text"
     max_body_bytes: PositiveInt = 4 * 2**20
     models: dict[str, ModelSettings] = {}
 
@@ -95,6 +100,10 @@ def load_settings(
             raise InvalidInputError(
                 f"{name!r} cannot name a model: use letters, digits, '.', '_' and '-', as NAME=MODEL"
             )
+    if key_file := values.get("api_key_file"):
+        if "api_key" in values:
+            raise InvalidInputError("set api_key or api_key_file, not both")
+        values["api_key"] = _read_text(Path(str(key_file))).strip()
     shared = {name: value for name, value in values.items() if name in ModelOptions.model_fields}
     try:
         return Settings.model_validate(
@@ -107,7 +116,9 @@ def load_settings(
 def _variables(environment: Mapping[str, str]) -> dict[str, str]:
     variables = {}
     for variable, value in environment.items():
-        if variable.startswith(PREFIX) and value and not SERVICE_LINK.fullmatch(f"{variable}={value}"):
+        # An empty variable is unset, but an empty key is a mistake that would leave the server open.
+        given = value or variable == f"{PREFIX}API_KEY"
+        if variable.startswith(PREFIX) and given and not SERVICE_LINK.fullmatch(f"{variable}={value}"):
             name = variable.removeprefix(PREFIX).lower()
             if name == "config" or name in Settings.model_fields:
                 variables[name] = value
@@ -118,24 +129,27 @@ def _variables(environment: Mapping[str, str]) -> dict[str, str]:
     return variables
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def _read_text(path: Path) -> str:
     try:
         content = path.read_bytes()
-        values = _snake_keys(
-            tomllib.loads(
-                content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-            )
-        )
+        return content.decode("utf-16" if content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:
-        raise InvalidInputError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{path} is not UTF-8 at byte {error.start}: save it as UTF-8") from error
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        values = _snake_keys(tomllib.loads(_read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInputError(f"{path} is not valid TOML: {error}") from error
     tables = values.get("models", {})
     if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
         raise InvalidInputError(f"{path}: give each model a [models.NAME] table with a source")
     values["models"] = {name: _snake_keys(table) for name, table in tables.items()}
     for table in (values, *values["models"].values()):
-        for key in ("source", "probes", "cache_dir"):
+        for key in ("source", "probes", "cache_dir", "api_key_file"):
             if isinstance(table.get(key), str):
                 beside = path.parent / Path(table[key]).expanduser()
                 # A source that is no path here is a hub id or a bundled name.

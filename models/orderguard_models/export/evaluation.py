@@ -65,7 +65,8 @@ class Evaluation:
         encoded, rules = model.tokenizer.encode(text, row["pair"] or None), model.profile.generation
         if len(encoded.ids) > model.profile.max_length:
             raise InvalidInputError(
-                f"{self._path}, line {row.line}: {len(encoded.ids)} tokens, and the limit is {model.profile.max_length}"
+                f"{self._path}, line {row.line}: {len(encoded.ids)} tokens, "
+                f"and the limit is {model.profile.max_length}"
             )
         return Job(encoded, max_tokens=(rules.default_tokens or rules.max_tokens) if rules else 0)
 

@@ -70,7 +70,7 @@ def export(
             )
             found = distances(lowered.open(), reference)
             limit = AUTO_INT8_MEAN if precision == "auto" else MEAN_LIMIT[lower]
-            agreement = f"{lower} logits differ from the source's by {mean(found):.1%} on average (the limit is {limit:.0%})"
+            agreement = f"{lower} logits are {mean(found):.1%} from the source's (the limit is {limit:.0%})"
             if mean(found) <= limit:
                 build, worst, reason = lowered, max(found), agreement
             elif precision == "auto":
@@ -142,8 +142,8 @@ def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:
                 raise ModelError(f"the exported tokenizer and the source's disagree on {answer.text[:80]!r}")
             if not distance <= FP32_WORST:
                 raise ModelError(
-                    f"the {layout} graph differs from the source by {distance:.2g} on {len(answer.ids)} tokens "
-                    f"(the limit is {FP32_WORST:g}): this checkpoint uses something that export does not support"
+                    f"the {layout} graph is {distance:.2g} from the source on {len(answer.ids)} tokens "
+                    f"(the limit is {FP32_WORST:g}): export does not support this checkpoint"
                 )
             worst = max(worst, distance)
     assert reference

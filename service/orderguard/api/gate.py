@@ -2,8 +2,10 @@
 
 import asyncio
 import hmac
+import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from secrets import token_hex
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -14,9 +16,11 @@ from starlette.requests import ClientDisconnect
 
 from orderguard.api.problems import problem, status_of
 from orderguard.errors import InvalidInputError, OrderguardError, TooLargeError, UnauthorizedError
+from orderguard.logs import requests_log
 from orderguard.serving.service import Service, chosen_model
 
 CALLER_LEFT = 499
+REQUEST_ID = re.compile(r"[\w.:=-]{1,128}", re.ASCII)
 
 Refuse = Callable[[int, str], Response]
 """A protocol's reply to an error, from the native status and the message."""
@@ -79,10 +83,19 @@ class Gate:
             response = self._refuse(status_of(error), str(error))
         except ClientDisconnect:
             response = Response(status_code=CALLER_LEFT)
-        metrics, model = self._service.metrics, chosen_model.get()
-        metrics.requests.labels(model, self._route, response.status_code).inc()
-        metrics.request_duration.labels(model, self._route).observe(time.perf_counter() - began)
+        self._account(request, response, time.perf_counter() - began)
         return response
+
+    def _account(self, request: Request, response: Response, seconds: float) -> None:
+        metrics, model, code = self._service.metrics, chosen_model.get(), response.status_code
+        metrics.requests.labels(model, self._route, code).inc()
+        metrics.request_duration.labels(model, self._route).observe(seconds)
+        given = request.headers.get("x-request-id", "")
+        request_id = response.headers["x-request-id"] = (
+            given if REQUEST_ID.fullmatch(given) else token_hex(16)
+        )
+        fields = {"request_id": request_id, "model": model, "route": self._route, "code": code}
+        requests_log.info("request", extra={"fields": fields | {"seconds": round(seconds, 4)}})
 
     async def _authorize(self, request: Request) -> None:
         if expected := self._service.settings.api_key:
@@ -120,7 +133,8 @@ class Gate:
 
 def _explain(error: RequestValidationError, request: Request) -> str:
     if isinstance(error.body, bytes):
-        return f"send JSON with `content-type: application/json`, not {request.headers.get('content-type', 'none')!r}"
+        sent = request.headers.get("content-type", "none")
+        return f"send JSON with `content-type: application/json`, not {sent!r}"
     problems = error.errors()
     if problems[0]["type"] == "json_invalid":
         return (

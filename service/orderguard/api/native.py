@@ -50,6 +50,11 @@ def routes(service: Service) -> APIRouter:
         """Runs every check with a fresh seed, and waits for the report."""
         return await service.audit(name)
 
+    @router.post("/v1/models/{name}/reload", responses=auditing | documented(409))
+    async def reload(name: str) -> Report:
+        """Loads the model's source again, and switches to it if it passes an audit."""
+        return await service.reload(name)
+
     return router
 
 

@@ -12,6 +12,7 @@ from orderguard import errors
 STATUSES: dict[type[errors.OrderguardError], int] = {
     errors.UnauthorizedError: 401,
     errors.UnknownModelError: 404,
+    errors.SwapRefusedError: 409,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
     errors.OverloadedError: 429,

@@ -1,9 +1,12 @@
 """Runs the application under uvicorn: listen first, load in the background, drain on a signal."""
 
 import logging
+import resource
 import signal
 import socket
+import threading
 import time
+from contextlib import suppress
 from types import FrameType
 
 import uvicorn
@@ -15,6 +18,7 @@ from orderguard.serving.service import Service
 log = logging.getLogger(__name__)
 
 BACKLOG = 2048
+OPEN_FILES = 65536
 KEEP_ALIVE_SECONDS = 75  # Longer than most proxies', so that they close an idle connection first.
 
 
@@ -34,6 +38,7 @@ class Server(uvicorn.Server):
         self._service = service
         self._listener = _listen(service.settings.host, service.settings.port)
         self._close_at = float("inf")
+        self._reload_asked = False
 
     @property
     def url(self) -> str:
@@ -43,6 +48,9 @@ class Server(uvicorn.Server):
     def serve_until_stopped(self) -> None:
         """Raises the error of a model that could not be loaded."""
         log.info("listening on %s", self.url)
+        _allow_many_connections()
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGHUP, self._handle_hangup)
         self._service.start()
         try:
             self.run([self._listener])
@@ -58,11 +66,27 @@ class Server(uvicorn.Server):
         self._close_at = min(self._close_at, time.monotonic() + delay)
         self._service.draining = True
 
+    def _handle_hangup(self, sig: int, frame: FrameType | None) -> None:
+        self._reload_asked = True
+
     async def on_tick(self, counter: int) -> bool:
+        if self._reload_asked:
+            self._reload_asked = False
+            for served in self._service.models.values():
+                served.request("reload")
         return (
             await super().on_tick(counter)
             or time.monotonic() >= self._close_at
             or bool(self._service.failure)
+        )
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is less than a full queue's callers."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES if hard < 0 else min(hard, OPEN_FILES)), hard)
         )
 
 

@@ -11,13 +11,15 @@ from orderguard.cli import probes
 from orderguard.cli.audit import audit
 from orderguard.cli.export import export
 from orderguard.cli.serve import serve
+from orderguard.cli.train import train
 from orderguard.errors import AuditFailedError, OrderguardError
+from orderguard.logs import configure_logs
 from orderguard.serving.sources import ERROR_PREFIX
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (serve, export, audit):
+for command in (serve, export, audit, train):
     app.command()(command)
 app.add_typer(probes.app, name="probes")
 
@@ -38,8 +40,7 @@ def orderguard(
 
 
 def main() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("orderguard").setLevel(logging.INFO)
+    configure_logs()
     try:
         app(prog_name="orderguard")
     except OrderguardError as error:

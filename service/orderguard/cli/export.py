@@ -44,10 +44,13 @@ def export(
     # Leaving by an exception removes the half-written folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))
 
+    import torch
+
     from orderguard_models import export as exporting
     from orderguard_models.export.evaluation import Evaluation
     from orderguard_models.readers import read_checkpoint
 
+    torch.set_num_threads(chosen_device.threads)
     checkpoint = read_checkpoint(folder)
     scoring = Evaluation(evaluation, checkpoint, target) if evaluation else None
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from orderguard.cli import options
+from orderguard.logs import configure_logs
 from orderguard.serving.service import Service
 from orderguard.settings import load_settings
 
@@ -35,6 +36,11 @@ def serve(
         float | None, typer.Option(help="Seconds to keep taking requests after SIGTERM.")
     ] = None,
     api_key: Annotated[str | None, typer.Option(help="Require `Authorization: Bearer KEY`.")] = None,
+    api_key_file: Annotated[Path | None, typer.Option(help="Read that key from a file.")] = None,
+    log_format: Annotated[
+        Literal["text", "json"] | None,
+        typer.Option(help="json adds a line for each request.  [default: text]"),
+    ] = None,
     precision: options.Precision = None,
     max_length: options.MaxLength = None,
     probes: options.Probes = None,
@@ -48,6 +54,7 @@ def serve(
     from orderguard.api.server import Server
 
     settings = load_settings(models or [], **flags)
+    configure_logs(settings.log_format)
     Server(
         Service(settings if settings.models else load_settings(DEFAULT_MODELS, **flags))
     ).serve_until_stopped()

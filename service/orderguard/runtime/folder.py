@@ -36,7 +36,8 @@ def open_model(
         log.warning("%s uses the CPU: %s", name, error)
     if precision not in ("auto", model.precision):
         raise InvalidInputError(
-            f"{folder} is {model.precision}, not {precision}: leave the precision out, or export the checkpoint again"
+            f"{folder} is {model.precision}, not {precision}: "
+            "leave the precision out, or export the checkpoint again"
         )
     return replace(model, profile=model.profile.limited_to(max_length))
 

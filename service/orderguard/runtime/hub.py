@@ -1,4 +1,4 @@
-"""Downloads a checkpoint from the Hugging Face hub. Its client reads HF_TOKEN, HF_ENDPOINT and HF_HUB_OFFLINE."""
+"""Downloads a checkpoint. The hub's client reads HF_TOKEN, HF_ENDPOINT and HF_HUB_OFFLINE itself."""
 
 import re
 from pathlib import Path

@@ -71,6 +71,7 @@ class FastTokenizer:
         self._tokenizer = tokenizer
         added = tokenizer.get_added_tokens_decoder()
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
+        self._control_ids = {index for index in self.special_ids if "unk" not in added[index].content.lower()}
 
     def vocabulary(self) -> dict[str, int]:
         return dict(self._tokenizer.get_vocab())
@@ -80,6 +81,7 @@ class FastTokenizer:
     ) -> Row:
         encoding = self._tokenizer.encode(text, pair)
         ids, segments = encoding.ids, encoding.type_ids
+        self._refuse_control_tokens(ids, encoding.sequence_ids)
         if limit is None or len(ids) <= limit:
             return Row(ids, segments)
         owners = encoding.sequence_ids
@@ -89,6 +91,13 @@ class FastTokenizer:
         shorter = _cut(shorter, room // 2, side)
         kept = sorted(special + shorter + _cut(longer, room - len(shorter), side))
         return Row([ids[at] for at in kept], [segments[at] for at in kept])
+
+    def _refuse_control_tokens(self, ids: list[int], owners: list[int | None]) -> None:
+        """A SentencePiece vocabulary holds its special tokens as pieces, and so finds them in text."""
+        for token, owner in zip(ids, owners, strict=True):
+            if owner is not None and token in self._control_ids:
+                spelling = self._tokenizer.id_to_token(token)
+                raise InvalidInputError(f"this model reserves {spelling!r}, so a text cannot hold it")
 
     def encode_target(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)
@@ -125,8 +134,8 @@ class MarianTokenizer:
         if pair is not None:
             raise InvalidInputError("this model takes no text pairs")
         language = self.LANGUAGE.match(text)
-        pieces = [language[0]] if language else []
-        pieces += self._source.encode(text[language.end() if language else 0 :], out_type=str)
+        tag = language[0] if language and language[0] in self._source_ids else ""
+        pieces = ([tag] if tag else []) + self._source.encode(text.removeprefix(tag), out_type=str)
         *ids, end = self._look_up(pieces, self._source_ids)
         return Row([*(ids if limit is None else _cut(ids, limit - 1, side)), end])
 

@@ -36,7 +36,7 @@ class Guard:
         self._turns = deque(SLOW_CHECKS)
         self.report = self._run(pacer, trigger, fresh_seed(), CHECKS)
         self._standing = {name: [self.report.seed] for name in _failed(self.report)}
-        self._options = replace(options, baseline=options.baseline or self.report)
+        self._options = replace(options, baseline=self.report)
 
     def audit(self, trigger: Trigger, pacer: Pacer) -> Report:
         """If this raises, the last report and its consequences stay as they were."""

@@ -41,6 +41,7 @@ class Metrics:
             "request_duration_seconds", "Time to answer.", SECONDS, "route"
         )
         self.tokens = self._counter("tokens", "Tokens read and written for callers.", "direction")
+        self.reloads = self._counter("reloads", "Swaps that were asked for.", "result")
         self._batch_size = self._histogram(
             "batch_size", "Texts in one step.", (1, 2, 4, 8, 16, 32, 64, 128, 256)
         )
@@ -52,6 +53,8 @@ class Metrics:
         for trigger in get_args(Trigger):
             for verdict in get_args(Verdict):
                 self._audit_runs.labels(model, trigger, verdict)
+        for result in ("swapped", "refused"):
+            self.reloads.labels(model, result)
         return BatchMeters(self._batch_size.labels(model), self._queue_wait.labels(model))
 
     def count_audit(self, report: Report) -> None:

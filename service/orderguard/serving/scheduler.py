@@ -10,10 +10,12 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
-from orderguard.errors import ModelError, OverloadedError, first_line
+from orderguard.errors import ModelError, first_line
 from orderguard.runtime.model import Model
+from orderguard.serving.admission import Admission
 from orderguard.serving.batches import Batch, Job, complete, new_batch
 from orderguard.serving.metrics import BatchMeters
+from orderguard.settings import ModelOptions
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +32,16 @@ class Ticket:
         self.future: Future[list[Any]] = Future()
         self.queued_at = time.monotonic()
 
+    def __len__(self) -> int:
+        return len(self.waiting)
+
 
 class Scheduler:
     """Workers start when there is work and leave when there is none, so nothing needs closing."""
 
-    def __init__(self, model: Model, meters: BatchMeters, *, workers: int, max_queue: int) -> None:
-        self._model, self._meters, self._most_workers, self._max_queue = model, meters, workers, max_queue
+    def __init__(self, model: Model, meters: BatchMeters, limits: ModelOptions, workers: int) -> None:
+        self._model, self._meters, self._most_workers = model, meters, workers
+        self._admission = Admission(model.name, limits, workers)
         self._changed = threading.Condition()
         self._queue: deque[Ticket] = deque()
         self._running: dict[Job, Ticket] = {}
@@ -58,10 +64,8 @@ class Scheduler:
         if not jobs:
             ticket.future.set_result([])
             return ticket.future
-        ticket.future.add_done_callback(lambda _: self._withdraw(ticket))
         with self._changed:
-            if self.waiting >= self._max_queue:
-                raise OverloadedError(f"{self._model.name} has {self.waiting} texts waiting: retry shortly")
+            self._admission.check(self._queue, len(jobs), self.waiting)
             self._queue.append(ticket)
             self.waiting += len(jobs)
             while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
@@ -69,6 +73,7 @@ class Scheduler:
                 self._workers[worker] = time.monotonic()
                 worker.start()
             self._changed.notify(len(jobs))
+        ticket.future.add_done_callback(lambda _: self._withdraw(ticket))
         return ticket.future
 
     def _work(self) -> None:
@@ -76,11 +81,16 @@ class Scheduler:
         while (joining := self._schedule(batch)) is not None:
             jobs = [*batch.running, *joining]
             self._meters.size.observe(len(jobs))
+            began, saturated = time.monotonic(), bool(self._queue)
             try:
-                self._finish(batch.step(joining))
+                finished = batch.step(joining)
             except Exception as error:
                 batch = new_batch(self._model)
                 self._isolate(jobs, error)
+                continue
+            if saturated:
+                self._admission.observe(time.monotonic() - began, len(finished))
+            self._finish(finished)
 
     def _schedule(self, batch: Batch) -> list[Job] | None:
         """Takes a job from each request in turn, up to this worker's share. None means leave."""

@@ -1,22 +1,24 @@
-"""A model's life in the server: load, audit, admit, then audit again on a timer."""
+"""A model's life in the server: load, audit, admit, audit again on a timer, swap."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Literal
 
 from orderguard.audit.report import Report, Trigger
-from orderguard.errors import ModelError, OrderguardError, UnavailableError, first_line
+from orderguard.errors import ModelError, SwapRefusedError, UnavailableError, first_line
+from orderguard.runtime.memory import release_free_memory
 from orderguard.runtime.model import Model
 from orderguard.serving.guard import Guard
-from orderguard.serving.metrics import Metrics
 from orderguard.serving.pacing import Pacer, StoppedError
+from orderguard.serving.process import Process
 from orderguard.serving.scheduler import Scheduler
-from orderguard.serving.sources import audit_options
+from orderguard.serving.sources import audit_options, load_model
 from orderguard.serving.status import ModelStatus, State
 from orderguard.settings import ModelSettings
 
@@ -24,11 +26,13 @@ log = logging.getLogger(__name__)
 
 HISTORY = 48
 OVERDUE_SECONDS = 900
-"""An audit is stale this long after its next one was due."""
+"""An audit is stale this long after the next one was due."""
 
 
 @dataclass(frozen=True)
 class Loaded:
+    """A request keeps the one that it began with, so a swap interrupts nothing."""
+
     model: Model
     scheduler: Scheduler
     guard: Guard
@@ -37,44 +41,29 @@ class Loaded:
 class ServedModel:
     """All of its loading and auditing happens on one thread of its own."""
 
-    def __init__(
-        self,
-        name: str,
-        settings: ModelSettings,
-        *,
-        load: Callable[[], tuple[Model, int]],
-        metrics: Metrics,
-        stopping: threading.Event,
-        server_is_busy: Callable[[], bool],
-    ) -> None:
-        """`load` returns the model, and how many workers it should have."""
-        self.name, self.settings = name, settings
+    def __init__(self, name: str, settings: ModelSettings, process: Process) -> None:
+        self.name, self.settings, self._process = name, settings, process
         self.model: Model | None = None
         self.loaded: Loaded | None = None
         self.admitted = False
         self.started: Future[None] = Future()
         """Done after the start-up audit, whatever its verdict. Holds the error if loading failed."""
-        self._load, self._metrics, self._stopping, self._server_is_busy = (
-            load,
-            metrics,
-            stopping,
-            server_is_busy,
-        )
-        self._meters = metrics.add_model(name)
+        self._meters = process.metrics.add_model(name)
         self._options = audit_options(settings)
         self._history: deque[Report] = deque(maxlen=HISTORY)
         self._unfinished = False
-        self._asked = threading.Condition()
-        self._manual: Future[Report] | None = None
+        self._due = math.inf
+        self._changed = threading.Condition()
+        self._asked: dict[Trigger, Future[Report]] = {}
         self._thread = threading.Thread(target=self._live, name=f"{name} audits", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
     def join(self) -> None:
-        """Call once `stopping` is set."""
-        with self._asked:
-            self._asked.notify()
+        """Call once the process is stopping."""
+        with self._changed:
+            self._changed.notify()
         self._thread.join(timeout=10)
 
     @property
@@ -112,77 +101,111 @@ class ServedModel:
             raise UnavailableError(f"{self.name} is blocked by its audit: {loaded.guard.report.diagnosis}")
         return loaded
 
-    def request_audit(self) -> Future[Report]:
-        """Callers who ask before the audit starts share it, so asking often costs no more."""
-        self.require_loaded()
-        with self._asked:
-            if not self._manual:
-                self._manual = Future()
-                self._manual.set_running_or_notify_cancel()
-            self._asked.notify()
-            return self._manual
+    def request(self, trigger: Literal["manual", "reload"]) -> Future[Report]:
+        """An audit or a swap. Callers who ask before it starts share it, so asking often costs no more."""
+        with self._changed:
+            if trigger not in self._asked:
+                self._asked[trigger] = Future()
+                self._asked[trigger].set_running_or_notify_cancel()
+            self._changed.notify()
+            return self._asked[trigger]
 
     def _live(self) -> None:
         try:
-            self._start_up()
+            self.model = self._load()
+            self._admit(self.model, Guard(self.model, self._options, "startup", self._pacer("startup")))
         except Exception as error:
-            if not isinstance(error, OrderguardError | StoppedError):
-                log.debug("%s could not start", self.name, exc_info=error)
             self.started.set_exception(ModelError(f"{self.name}: {first_line(error)}"))
             return
         self.started.set_result(None)
-        while not self._stopping.is_set():
-            with self._asked:
-                self._asked.wait_for(self._is_wanted, self.settings.audit_interval or None)
-                manual, self._manual = self._manual, None
-            self._audit("manual" if manual else "periodic", manual or Future())
+        while turn := self._next_turn():
+            trigger, outcome = turn
+            try:
+                outcome.set_result(self._swap() if trigger == "reload" else self._audit(trigger))
+            except (SwapRefusedError, UnavailableError) as error:
+                # A fresh error, because this one's traceback holds on to a whole model.
+                outcome.set_exception(type(error)(str(error)))
+            release_free_memory()
 
-    def _is_wanted(self) -> bool:
-        return bool(self._manual) or self._stopping.is_set()
+    def _next_turn(self) -> tuple[Trigger, Future[Report]] | None:
+        stopping = self._process.stopping
+        with self._changed:
+            left = min(self._due - time.monotonic(), threading.TIMEOUT_MAX)
+            self._changed.wait_for(lambda: self._asked or stopping.is_set(), left)
+            if stopping.is_set():
+                return None
+            trigger = next(iter(self._asked), "periodic")
+            return trigger, self._asked.pop(trigger, Future())
 
-    def _start_up(self) -> None:
-        began = time.monotonic()
-        self.model, workers = self._load()
-        guard = Guard(self.model, self._options, "startup", self._pacer("startup"))
-        scheduler = Scheduler(self.model, self._meters, workers=workers, max_queue=self.settings.max_queue)
-        self.loaded = Loaded(self.model, scheduler, guard)
+    def _load(self) -> Model:
+        process = self._process
+        return load_model(self.name, self.settings, process.device, process.cache_dir, process.stopping)
+
+    def _admit(self, model: Model, guard: Guard) -> None:
+        workers = 1 if model.provider == "CUDAExecutionProvider" else self._process.workers
+        self.model = model
+        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), guard)
         self._record(guard.report)
-        summary = f"{self.model.precision} on {self.model.provider}, after {time.monotonic() - began:.1f} s"
-        log.info("%s is %s: %s", self.name, self.state, summary)
+        release_free_memory()
+        log.info(
+            "%s is %s: %s on %s, %s", self.name, self.state, model.precision, model.provider, model.digest
+        )
 
-    def _audit(self, trigger: Trigger, outcome: Future[Report]) -> None:
+    def _audit(self, trigger: Trigger) -> Report:
         try:
             report = self.require_loaded().guard.audit(trigger, self._pacer(trigger))
         except Exception as error:
             self._unfinished = True
+            self._schedule()
             if not isinstance(error, StoppedError):
                 log.exception("%s: the %s audit could not finish", self.name, trigger)
-            outcome.set_exception(UnavailableError(f"the audit could not finish: {first_line(error)}"))
-        else:
-            self._record(report)
-            outcome.set_result(report)
+            raise UnavailableError(f"the audit could not finish: {first_line(error)}") from error
+        self._record(report)
+        return report
+
+    def _swap(self) -> Report:
+        metrics = self._process.metrics
+        try:
+            with self._process.swapping:
+                self._admit(*self._candidate())
+        except Exception as error:
+            metrics.reloads.labels(self.name, "refused").inc()
+            message = f"{self.name} was not swapped, and the running model stays: {error}"
+            log.error("%s", message)
+            raise SwapRefusedError(message) from error
+        metrics.reloads.labels(self.name, "swapped").inc()
+        return self.require_loaded().guard.report
+
+    def _candidate(self) -> tuple[Model, Guard]:
+        running, model = self.require_loaded(), self._load()
+        if model.profile.task != running.model.profile.task:
+            raise ModelError(f"the new one is for {model.profile.task}")
+        guard = Guard(
+            model, replace(self._options, baseline=running.guard.report), "reload", self._pacer("reload")
+        )
+        if guard.report.verdict == "fail":
+            self._process.metrics.count_audit(guard.report)
+            raise ModelError(f"the new one failed its audit: {guard.report.diagnosis}")
+        return model, guard
 
     def _pacer(self, trigger: Trigger) -> Pacer:
-        # A periodic audit hurries once someone is waiting for the one behind it.
-        return Pacer(
-            self._stopping, lambda: trigger == "periodic" and not self._manual and self._server_is_busy()
-        )
+        def should_yield() -> bool:
+            """A periodic audit hurries once someone is waiting behind it."""
+            return trigger == "periodic" and not self._asked and self._process.is_busy()
+
+        return Pacer(self._process.stopping, should_yield)
+
+    def _schedule(self) -> None:
+        self._due = time.monotonic() + (self.settings.audit_interval or math.inf)
 
     def _record(self, report: Report) -> None:
         self._unfinished = False
+        self._schedule()
         self.admitted |= self.state == "ready"
-        self._metrics.count_audit(report)
+        self._process.metrics.count_audit(report)
         checks = [check.model_copy(update={"curve": [], "inputs": []}) for check in report.checks]
         probes = report.probes and report.probes.model_copy(update={"failed": []})
         self._history.append(report.model_copy(update={"checks": checks, "probes": probes}))
+        outcome = f"{report.verdict}: {report.diagnosis}" if report.diagnosis else report.verdict
         level = logging.INFO if report.verdict == "pass" else logging.WARNING
-        diagnosis = f": {report.diagnosis}" if report.diagnosis else ""
-        log.log(
-            level,
-            "%s: %s audit, seed %d: %s%s",
-            self.name,
-            report.trigger,
-            report.seed,
-            report.verdict,
-            diagnosis,
-        )
+        log.log(level, "%s: %s audit, seed %d: %s", self.name, report.trigger, report.seed, outcome)

@@ -1,12 +1,12 @@
 """The Service: every protocol, command and Python caller translates and classifies through it."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from orderguard.audit.report import Report
 from orderguard.errors import (
@@ -22,8 +22,9 @@ from orderguard.serving.batches import Job
 from orderguard.serving.classifying import Classifying, ClassifyRequest
 from orderguard.serving.directions import matching_directions, offer
 from orderguard.serving.metrics import Metrics
+from orderguard.serving.process import Process
 from orderguard.serving.served import ServedModel
-from orderguard.serving.sources import check_source, load_model
+from orderguard.serving.sources import check_source
 from orderguard.serving.status import ModelStatus
 from orderguard.serving.translating import TranslateRequest, Translating
 from orderguard.settings import Settings
@@ -51,20 +52,19 @@ class Service:
         self.settings = settings
         self.draining = False
         self.metrics = Metrics(self.statuses)
-        self._device = choose_device(settings.device, settings.threads)
-        self._stopping = threading.Event()
         self._last_request = -QUIET_SECONDS
-        self.models: dict[str, ServedModel] = {}
-        for name, own in settings.models.items():
+        device = choose_device(settings.device, settings.threads)
+        workers = min(settings.workers or 1, device.threads)
+        self._process = Process(
+            device=replace(device, threads=device.threads // workers),
+            workers=workers,
+            cache_dir=settings.cache_dir,
+            metrics=self.metrics,
+            is_busy=self._is_busy,
+        )
+        for own in settings.models.values():
             check_source(own.source)
-            self.models[name] = ServedModel(
-                name,
-                own,
-                load=partial(self._load, name),
-                metrics=self.metrics,
-                stopping=self._stopping,
-                server_is_busy=self._is_busy,
-            )
+        self.models = {name: ServedModel(name, own, self._process) for name, own in settings.models.items()}
 
     def start(self) -> None:
         """Returns at once. Each model's `started` says when it has loaded and been audited."""
@@ -72,7 +72,7 @@ class Service:
             served.start()
 
     def stop(self) -> None:
-        self._stopping.set()
+        self._process.stopping.set()
         for served in self.models.values():
             served.join()
 
@@ -140,7 +140,10 @@ class Service:
         return await self._answer(served, request.texts, request.pairs or (), partial(Classifying, request))
 
     async def audit(self, name: str) -> Report:
-        return await asyncio.wrap_future(self.find(name).request_audit())
+        return await self._ask(name, "manual")
+
+    async def reload(self, name: str) -> Report:
+        return await self._ask(name, "reload")
 
     async def _answer(
         self,
@@ -169,13 +172,10 @@ class Service:
             )
         return Answers(served.name, loaded.model.digest, await _compute(large, work.answers, results))
 
-    def _load(self, name: str) -> tuple[Model, int]:
-        import os
-        from dataclasses import replace
-
-        device = replace(self._device, threads=int(os.environ.get("OG_T", self._device.threads)))
-        model = load_model(name, self.settings.models[name], device, self.settings.cache_dir, self._stopping)
-        return model, int(os.environ.get("OG_W", 1))
+    async def _ask(self, name: str, trigger: Literal["manual", "reload"]) -> Report:
+        served = self.find(name)
+        served.require_loaded()
+        return await asyncio.wrap_future(served.request(trigger))
 
     def _is_busy(self) -> bool:
         recently = time.monotonic() - self._last_request < QUIET_SECONDS

@@ -2,12 +2,14 @@
 
 import json
 import logging
+import os
 import shlex
 import subprocess
 import sys
 import threading
 from importlib import metadata, util
 from pathlib import Path
+from subprocess import PIPE
 
 from filelock import FileLock
 
@@ -21,7 +23,7 @@ from orderguard.runtime.hub import HUB_ID, download
 from orderguard.runtime.manifest import FORMAT_VERSION, MANIFEST
 from orderguard.runtime.model import Model
 from orderguard.serving.pacing import StoppedError
-from orderguard.settings import ModelSettings
+from orderguard.settings import PREFIX, ModelSettings
 
 log = logging.getLogger(__name__)
 
@@ -105,26 +107,22 @@ def _exported(
     checkpoint: Path, settings: ModelSettings, device: Device, cache_dir: Path, stopping: threading.Event
 ) -> Path:
     precision = "fp32" if settings.precision == "auto" and device.kind == "cuda" else settings.precision
-    options = [
-        "--precision",
-        precision,
-        *(["--max-length", str(settings.max_length)] if settings.max_length else []),
-    ]
-    files = [
-        (str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns)
-        for path in checkpoint.iterdir()
-        if path.is_file()
-    ]
-    key = sha256(
-        json.dumps([metadata.version("orderguard"), FORMAT_VERSION, options, sorted(files)]).encode()
-    )
+    options = ["--precision", precision]
+    if settings.max_length:
+        options += ["--max-length", str(settings.max_length)]
+    files = {str(path.resolve()): path.stat() for path in sorted(checkpoint.iterdir()) if path.is_file()}
+    versions = [metadata.version("orderguard"), FORMAT_VERSION]
+    stamps = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in files.items()]
+    key = sha256(json.dumps([versions, options, stamps]).encode())
+    options += ["--threads", str(device.threads), "--device", "cpu", "--no-audit"]
     folder = cache_dir / key[:24]
     if (folder / MANIFEST).is_file():
         return folder
     require_extra(f"{settings.source} is a checkpoint, and exporting it")
     try:
         cache_dir.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
+        # One export at a time: each takes all the cores and a few copies of its weights.
+        with FileLock(cache_dir / "export.lock"):
             if not (folder / MANIFEST).is_file():
                 log.info("exporting %s into %s", settings.source, folder)
                 _export([str(checkpoint.absolute()), "--out", str(folder), *options], stopping)
@@ -135,18 +133,9 @@ def _exported(
 
 def _export(arguments: list[str], stopping: threading.Event) -> None:
     """In its own process, which keeps torch, its memory and its hold on the GIL out of the server."""
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "orderguard",
-        "export",
-        *arguments,
-        "--device",
-        "cpu",
-        "--no-audit",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-P", "-m", "orderguard", "export", *arguments]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=environment) as process:
         while True:
             try:
                 summary, errors = process.communicate(timeout=0.2)

@@ -24,14 +24,14 @@ def choose_probes(profile: Profile, given: Probes | None = None, own: bytes | No
     return _builtin(profile) if given is None else _fit(given, profile)
 
 
-def _kind(profile: Profile) -> Kind:
+def kind_for(profile: Profile) -> Kind:
     if profile.task == "translation":
         return "translation"
     return "labels" if len(profile.labels) > 1 else "ranking"
 
 
 def _fit(probes: Probes, profile: Profile) -> Probes:
-    kind = _kind(profile)
+    kind = kind_for(profile)
     if probes.kind != kind:
         have, need = (" and ".join(ANSWER_COLUMNS[each]) for each in (probes.kind, kind))
         reason = f"they have {have}, and this model needs {need}"
@@ -42,7 +42,7 @@ def _fit(probes: Probes, profile: Profile) -> Probes:
 
 
 def _builtin(profile: Profile) -> Probes:
-    kind = _kind(profile)
+    kind = kind_for(profile)
     if kind == "ranking":
         return builtin_probes("ranking")
     if kind == "labels":

@@ -4,26 +4,29 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from orderguard.audit.probes.pairs import Side
+from orderguard.audit.probes.choose import kind_for
+from orderguard.audit.probes.pairs import Kind, Side
 from orderguard.audit.probes.scoring import FLOAT_NOISE
 from orderguard.runtime.engine import Row
 from orderguard.runtime.forcing import force
 from orderguard.runtime.model import Model
-from orderguard.types import Floats, Precision, Task
+from orderguard.types import Floats, Precision
 
 ROWS_PER_CALL = 24
 TOKENS_PER_CALL = 512
 """Small, because requests get their turn only between calls."""
 
-_NOISE: dict[Task, dict[Precision, float]] = {
-    "classification": {"fp32": FLOAT_NOISE, "fp16": 0.05, "int8": 0.25},
-    "translation": {"fp32": 10 * FLOAT_NOISE, "fp16": 0.25, "int8": 1.5},
+# Blind int8 models set two orders apart by up to 0.73 (labels), 0.18 (ranking) and 1.2 (translation).
+_NOISE: dict[Kind, dict[Precision, float]] = {
+    "labels": {"fp32": FLOAT_NOISE, "fp16": 0.05, "int8": 1.0},
+    "ranking": {"fp32": FLOAT_NOISE, "fp16": 0.05, "int8": 0.25},
+    "translation": {"fp32": 10 * FLOAT_NOISE, "fp16": 0.25, "int8": 3.0},
 }
 
 
 def noise(model: Model) -> float:
     """How far rounding alone can set two orders apart, in logits or in a target's log-probability."""
-    return _NOISE[model.profile.task][model.precision]
+    return _NOISE[kind_for(model.profile)][model.precision]
 
 
 def source_row(model: Model, side: Side) -> Row:
