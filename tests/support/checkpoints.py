@@ -14,7 +14,12 @@ CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "mo
 TRANSLATORS = ["t5", "t5-gated", "marian", "bart"]
 MAX_LENGTH = 96
 
-WORDS = ["the", "a", "dog", "cat", "man", "woman", "child", "teacher", "doctor", "bit", "saw", "sent", "paid", "gave", "took", "from", "to", "before", "after", "not", "good", "bad", "great", "dull", "film", "story", "money", "letter", "bank", "school", "is", "was", "and", "but", "it", "this", "very", "quick", "brown", "fox", "jumps", "over", "lazy", "translate", "English", "German", "French:", "The", "A", "I", "Zoe", "Max", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", ",", ".", "!", "?", "'", '"', "-", "über", "Straße"]
+VOCABULARY = """
+the a dog cat man woman child teacher doctor bit saw sent paid gave took from to before after not
+good bad great dull film story money letter bank school is was and but it this very quick brown fox jumps
+over lazy translate English German French: The A I Zoe Max 0 1 2 3 4 5 6 7 8 9 , . ! ? ' " - über Straße
+"""
+WORDS = VOCABULARY.split()
 
 
 def sentences(count, seed=0, longest=14):
