@@ -1,1 +1,30 @@
 """Serves translation and classification Transformers, and proves that they still read word order."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from orderguard.errors import AuditFailedError, InvalidInputError, ModelError, OrderguardError
+    from orderguard.serving.local import LocalModel, load
+    from orderguard.types import Classification, Translation
+
+__all__ = [
+    "AuditFailedError",
+    "Classification",
+    "InvalidInputError",
+    "LocalModel",
+    "ModelError",
+    "OrderguardError",
+    "Translation",
+    "load",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """On first use, so that `orderguard.testing` imports no ONNX Runtime."""
+        if name in __all__:
+            for home in ("errors", "types", "serving.local"):
+                if hasattr(module := import_module(f"orderguard.{home}"), name):
+                    return getattr(module, name)
+        raise AttributeError(f"module 'orderguard' has no attribute {name!r}")

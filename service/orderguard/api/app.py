@@ -6,9 +6,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from orderguard.api import health, native
+from orderguard.api import health, native, page
+from orderguard.api.adapters import huggingface, libretranslate, oip, tei
 from orderguard.api.problems import problem
 from orderguard.serving.service import Service
+
+REFUSALS = {"v2": oip.PROTOCOL.refuse, "models": huggingface.PROTOCOL.refuse}
+"""By a path's first part, so that a client which asks for a route that we lack can read the error."""
 
 
 def create_app(service: Service) -> FastAPI:
@@ -18,12 +22,13 @@ def create_app(service: Service) -> FastAPI:
         summary=metadata.metadata("orderguard")["Summary"],
         redoc_url=None,
     )
-    for protocol in (native, health):
+    for protocol in (native, health, libretranslate, huggingface, tei, oip, page):
         app.include_router(protocol.routes(service))
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:
-        response = problem(error.status_code, f"{error.detail}: /docs lists the routes")
+        refuse = REFUSALS.get(request.url.path.split("/")[1], problem)
+        response = refuse(error.status_code, f"{error.detail}: /docs lists the routes")
         response.headers.update(error.headers or {})
         return response
 

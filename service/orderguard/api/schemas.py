@@ -26,17 +26,20 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class TranslateBody(Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The dog bit the man."}]})
-
-    text: Texts
-    model: str | None = None
+class TranslateOptions(Body):
     source: str | None = None
     target: str | None = None
     beam_size: int | None = Field(None, ge=1)
     max_tokens: int | None = Field(None, ge=1, description="The most tokens to write for each sentence.")
     split: bool = Field(True, description="Whether to translate sentence by sentence.")
     format: TextFormat = "text"
+
+
+class TranslateBody(TranslateOptions):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The dog bit the man."}]})
+
+    text: Texts
+    model: str | None = None
 
 
 class ClassifyBody(Body):

@@ -31,6 +31,8 @@ from orderguard.settings import Settings
 from orderguard.types import Answers, Classification, Item, Task, Translation
 
 T = TypeVar("T")
+Watch = Callable[[Sequence[Job]], None]
+"""Is shown a request's jobs before they run, to follow their progress."""
 
 INLINE_CHARACTERS = 2000
 """Up to this much text, tokenising on the event loop is quicker than handing it to a thread."""
@@ -129,15 +131,17 @@ class Service:
             raise InvalidInputError(f"no model has those languages: {'; '.join(map(offer, able))}")
         raise UnknownModelError(f"no {task} model is served")
 
-    async def translate(self, request: TranslateRequest) -> Answers[Translation]:
+    async def translate(self, request: TranslateRequest, watch: Watch | None = None) -> Answers[Translation]:
         served = self.choose("translation", request.model, request.source, request.target)
         return await self._answer(
-            served, request.texts, (), lambda model: Translating(request, model, served.settings)
+            served, request.texts, (), lambda model: Translating(request, model, served.settings), watch
         )
 
-    async def classify(self, request: ClassifyRequest) -> Answers[Classification]:
+    async def classify(self, request: ClassifyRequest, watch: Watch | None = None) -> Answers[Classification]:
         served = self.choose("classification", request.model)
-        return await self._answer(served, request.texts, request.pairs or (), partial(Classifying, request))
+        return await self._answer(
+            served, request.texts, request.pairs or (), partial(Classifying, request), watch
+        )
 
     async def audit(self, name: str) -> Report:
         return await self._ask(name, "manual")
@@ -151,6 +155,7 @@ class Service:
         texts: Sequence[str],
         pairs: Sequence[str | None],
         plan: Callable[[Model], Work[Item]],
+        watch: Watch | None,
     ) -> Answers[Item]:
         loaded, limits = served.require_ready(), served.settings
         if len(texts) > limits.max_texts:
@@ -162,6 +167,8 @@ class Service:
         try:
             async with asyncio.timeout(limits.timeout):
                 work = await _compute(large, plan, loaded.model)
+                if watch:
+                    watch(work.jobs)
                 results = await asyncio.wrap_future(loaded.scheduler.submit(work.jobs))
         except TimeoutError:
             raise DeadlineError(f"no answer within {limits.timeout:g} s: send less text at once") from None

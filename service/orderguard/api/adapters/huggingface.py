@@ -1,0 +1,123 @@
+"""Hugging Face Inference: text classification and translation at /models/{name}."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
+
+from orderguard.api.adapters.wire import LabelScore, Protocol, ranked, validate
+from orderguard.api.schemas import Body
+from orderguard.errors import InvalidInputError
+from orderguard.runtime.model import Model
+from orderguard.serving.classifying import ClassifyRequest
+from orderguard.serving.service import Service
+from orderguard.serving.translating import TranslateRequest
+from orderguard.types import FinishReason
+
+PROTOCOL = Protocol("Hugging Face Inference", {422: 400})
+
+
+class Input(Body):
+    text: str
+    text_pair: str | None = None
+
+
+def _as_inputs(value: Any) -> list[Any]:
+    items = value if isinstance(value, list) else [value]
+    return [{"text": item} if isinstance(item, str) else item for item in items]
+
+
+class Options(Body):
+    wait_for_model: bool = False
+    use_cache: bool = Field(True, description="Nothing is cached, and a text always gets the same answer.")
+
+
+class InferenceBody(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]})
+
+    inputs: Annotated[
+        list[Input],
+        Field(fail_fast=True),
+        BeforeValidator(_as_inputs, json_schema_input_type=str | Input | list[str | Input]),
+    ]
+    parameters: dict[str, Any] | None = None
+    options: Options = Options()
+
+
+class ClassifyParameters(Body):
+    top_k: PositiveInt | None = None
+    function_to_apply: Literal["sigmoid", "softmax", "none"] | None = None
+    truncation: bool = False
+
+
+class Generate(Body):
+    num_beams: PositiveInt | None = None
+    max_new_tokens: PositiveInt | None = None
+    max_length: Annotated[int, Field(ge=2)] | None = None
+    do_sample: Literal[False] = False
+
+
+class TranslateParameters(Generate):
+    """The client nests generation's options, and older callers do not."""
+
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+    truncation: Literal["do_not_truncate", False] | None = None
+    clean_up_tokenization_spaces: Literal[False] | None = None
+    generate_parameters: Generate = Generate()
+
+
+class Translated(BaseModel):
+    translation_text: str
+    finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
+
+
+def routes(service: Service) -> APIRouter:
+    router = PROTOCOL.router(service)
+
+    @router.post("/models/{name}", response_model_exclude_none=True)
+    async def infer(name: str, body: InferenceBody) -> list[list[LabelScore]] | list[Translated]:
+        served = service.find(name)
+        if body.options.wait_for_model and not served.started.done():
+            await asyncio.shield(asyncio.wrap_future(served.started))
+        model = served.require_loaded().model
+        if model.profile.task == "classification":
+            return [ranked(item) for item in (await service.classify(_classification(body, model))).items]
+        return [
+            Translated(
+                translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
+            )
+            for item in (await service.translate(_translation(body, model))).items
+        ]
+
+    return router
+
+
+def _classification(body: InferenceBody, model: Model) -> ClassifyRequest:
+    given = validate(ClassifyParameters, body.parameters or {}, "parameters")
+    return ClassifyRequest(
+        texts=[item.text for item in body.inputs],
+        pairs=[item.text_pair for item in body.inputs],
+        model=model.name,
+        top_k=given.top_k,
+        truncate=given.truncation,
+        head="identity" if given.function_to_apply == "none" else given.function_to_apply,
+    )
+
+
+def _translation(body: InferenceBody, model: Model) -> TranslateRequest:
+    given = validate(TranslateParameters, body.parameters or {}, "parameters")
+    given = given.model_copy(update=given.generate_parameters.model_dump(exclude_none=True))
+    if any(item.text_pair is not None for item in body.inputs):
+        raise InvalidInputError(f"{model.name} is a translator, so it takes no `text_pair`")
+    # `max_length` counts the decoder's start token.
+    most = given.max_new_tokens or (given.max_length and given.max_length - 1)
+    return TranslateRequest(
+        texts=[item.text for item in body.inputs],
+        model=model.name,
+        source=given.src_lang,
+        target=given.tgt_lang,
+        beam_size=given.num_beams,
+        max_tokens=most and min(most, model.generation.max_tokens),
+    )

@@ -1,0 +1,177 @@
+"""text-embeddings-inference's /predict, /rerank and /info."""
+
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator
+
+from orderguard.api.adapters.wire import ErrorReply, LabelScore, Protocol, ranked
+from orderguard.api.schemas import Body
+from orderguard.errors import InvalidInputError
+from orderguard.runtime.model import Model
+from orderguard.serving.classifying import ClassifyRequest
+from orderguard.serving.service import Service
+from orderguard.types import Classification
+
+ERROR_TYPES = {400: "Empty", 424: "Backend", 429: "Overloaded", 503: "Unhealthy", 504: "Overloaded"}
+DTYPES = {"int8": "int8", "fp16": "float16", "fp32": "float32"}
+
+
+class TeiError(ErrorReply):
+    error_type: str
+
+    @classmethod
+    def of(cls, status: int, message: str) -> "TeiError":
+        return cls.model_construct(error=message, error_type=ERROR_TYPES.get(status, "Validation"))
+
+
+PROTOCOL = Protocol("text-embeddings-inference", {404: 424, 500: 424}, TeiError)
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list) and len(value) in (1, 2) and all(isinstance(text, str) for text in value)
+
+
+def _check_inputs(value: Any) -> Any:
+    if isinstance(value, str) or _is_row(value) or (isinstance(value, list) and all(map(_is_row, value))):
+        return value
+    raise ValueError('send a text, a pair ["a", "b"], or a batch of either, as [["a"], ["b", "c"]]')
+
+
+class Scoring(Body):
+    truncate: bool | None = None
+    truncation_direction: Literal["Left", "Right", "left", "right"] = "Right"
+    raw_scores: bool = False
+
+
+class PredictBody(Scoring):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "send 50 from Ana to me"}]})
+
+    inputs: Annotated[
+        Any, PlainValidator(_check_inputs, json_schema_input_type=str | list[str] | list[list[str]])
+    ]
+
+
+class RerankBody(Scoring):
+    query: str
+    texts: Annotated[list[str], Field(fail_fast=True)]
+    return_text: bool = False
+
+
+class Rank(BaseModel):
+    index: int
+    text: str | None = None
+    score: float
+
+
+class Labels(BaseModel):
+    id2label: dict[str, str]
+    label2id: dict[str, int]
+
+
+class Info(BaseModel):
+    model_id: str
+    model_sha: str
+    model_dtype: str
+    model_type: dict[Literal["classifier", "reranker"], Labels]
+    max_concurrent_requests: int
+    max_input_length: int
+    max_batch_tokens: int
+    max_batch_requests: None = None
+    max_client_batch_size: int
+    auto_truncate: bool = False
+    tokenization_workers: int = 1
+    version: str
+    sha: None = None
+    docker_label: None = None
+
+
+def routes(service: Service) -> APIRouter:
+    router, version = PROTOCOL.router(service), metadata.version("orderguard")
+    predicts: dict[str, Any] = {"response_model": list[LabelScore] | list[list[LabelScore]]}
+    ranks: dict[str, Any] = {"response_model": list[Rank], "response_model_exclude_none": True}
+
+    @router.post("/predict", **predicts)
+    @router.post("/models/{model}/predict", **predicts)
+    async def predict(body: PredictBody, model: str | None = None) -> Any:
+        """`["a", "b"]` is one pair. A batch is a list of lists."""
+        if body.inputs == []:
+            return _empty("inputs")
+        single = [body.inputs] if isinstance(body.inputs, str) else body.inputs
+        rows = [single] if _is_row(single) else body.inputs
+        results = await _score(service, _choose(service, model, reranker=False), rows, body)
+        return ranked(results[0]) if _is_row(single) else [ranked(result) for result in results]
+
+    @router.post("/rerank", **ranks)
+    @router.post("/models/{model}/rerank", **ranks)
+    async def rerank(body: RerankBody, model: str | None = None) -> Any:
+        if not body.texts:
+            return _empty("texts")
+        chosen = _choose(service, model, reranker=True)
+        if not _is_reranker(chosen):
+            return PROTOCOL.refuse(424, f"{chosen.name} is not a re-ranker: it has more than one label")
+        results = await _score(service, chosen, [(body.query, text) for text in body.texts], body)
+        found = [
+            Rank(index=index, text=text if body.return_text else None, score=result.score)
+            for index, (text, result) in enumerate(zip(body.texts, results, strict=True))
+        ]
+        return sorted(found, key=lambda rank: -rank.score)
+
+    @router.get("/info")
+    @router.get("/models/{model}/info")
+    async def info(model: str | None = None) -> Info:
+        chosen = _choose(service, model, reranker=False)
+        limits, profile = service.models[chosen.name].settings, chosen.profile
+        labels = Labels(
+            id2label={str(index): label for index, label in enumerate(profile.labels)},
+            label2id={label: index for index, label in enumerate(profile.labels)},
+        )
+        return Info(
+            model_id=chosen.name,
+            model_sha=chosen.digest,
+            model_dtype=DTYPES[chosen.precision],
+            model_type={"reranker" if _is_reranker(chosen) else "classifier": labels},
+            max_concurrent_requests=limits.max_queue,
+            max_input_length=profile.max_length,
+            max_batch_tokens=limits.max_texts * profile.max_length,
+            max_client_batch_size=limits.max_texts,
+            version=version,
+        )
+
+    return router
+
+
+def _empty(field: str) -> Response:
+    return PROTOCOL.refuse(400, f"`{field}` cannot be empty")
+
+
+def _is_reranker(model: Model) -> bool:
+    return len(model.profile.labels) == 1
+
+
+def _choose(service: Service, name: str | None, *, reranker: bool) -> Model:
+    """These clients name no model, so a classifier and a re-ranker each get their own route's requests."""
+    if name is None:
+        opened = [served.model for served in service.models.values() if served.model]
+        able = [model for model in opened if model.profile.task == "classification"]
+        names = [model.name for model in able if _is_reranker(model) == reranker] or [m.name for m in able]
+        if len(names) > 1:
+            raise InvalidInputError(f"end the server's URL with /models/NAME, one of: {', '.join(names)}")
+        name = names[0] if names and len(opened) == len(service.models) else None
+    return service.choose("classification", name).require_loaded().model
+
+
+async def _score(
+    service: Service, model: Model, rows: Sequence[Sequence[str]], options: Scoring
+) -> list[Classification]:
+    request = ClassifyRequest(
+        texts=[row[0] for row in rows],
+        pairs=[row[1] if len(row) == 2 else None for row in rows],
+        model=model.name,
+        truncate=bool(options.truncate),
+        truncation_side="left" if options.truncation_direction.lower() == "left" else "right",
+        head="identity" if options.raw_scores else "sigmoid" if _is_reranker(model) else None,
+    )
+    return (await service.classify(request)).items

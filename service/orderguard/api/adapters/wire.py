@@ -1,0 +1,98 @@
+"""What the adapters share: forms of errors and scores, and bodies that FastAPI cannot parse for us."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from fastapi import APIRouter, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+
+from orderguard.api.gate import FindKey, bearer_key, gated_router
+from orderguard.api.problems import STATUSES, error_reply
+from orderguard.errors import InvalidInputError
+from orderguard.serving.service import Service
+from orderguard.types import Classification
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+class ErrorReply(BaseModel):
+    error: str
+
+    @classmethod
+    def of(cls, status: int, message: str) -> "ErrorReply":
+        return cls.model_construct(error=message)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    statuses: Mapping[int, int]
+    """Where its status for an error differs from the native one."""
+    reply: type[ErrorReply] = ErrorReply
+
+    def refuse(self, status: int, message: str) -> Response:
+        status = self.statuses.get(status, status)
+        return error_reply(status, dict(self.reply.of(status, message)))
+
+    def router(self, service: Service, find_key: FindKey = bearer_key) -> APIRouter:
+        statuses = {400, *(self.statuses.get(status, status) for status in [*STATUSES.values(), 408, 500])}
+        responses: dict[int | str, Any] = {
+            status: {"model": self.reply, "description": HTTPStatus(status).phrase}
+            for status in sorted(statuses - {409})
+        }
+        # Also keeps FastAPI from documenting a 422 of its own shape.
+        responses["default"] = {"model": self.reply, "description": "Any other error"}
+        return gated_router(service, self.refuse, find_key, tags=[self.name], responses=responses)
+
+
+class LabelScore(BaseModel):
+    label: str
+    score: float
+
+
+def ranked(result: Classification) -> list[LabelScore]:
+    return [LabelScore(label=label, score=score) for label, score in result.scores.items()]
+
+
+def read_json(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        raise InvalidInputError(
+            f"the body is not valid JSON: {error.msg} at character {error.pos}"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(
+            "the body cannot be parsed: send UTF-8 JSON that is not deeply nested"
+        ) from error
+
+
+def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
+    """Fails as FastAPI's own validation does, naming the field."""
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        problems = [each | {"loc": ("body", *within, *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(problems) from error
+
+
+def request_body(schema: type[BaseModel], *media_types: str) -> dict[str, Any]:
+    """For /docs. Nested schemas are written out, since nothing else would publish them."""
+    described = schema.model_json_schema()
+    definitions = described.pop("$defs", {})
+
+    def written_out(node: Any) -> Any:
+        if isinstance(node, list):
+            return [written_out(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return written_out(definitions[node["$ref"].rpartition("/")[2]])
+        return {key: written_out(value) for key, value in node.items()}
+
+    content = {media_type: {"schema": written_out(described)} for media_type in media_types}
+    return {"requestBody": {"required": True, "content": content}}

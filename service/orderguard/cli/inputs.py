@@ -1,0 +1,90 @@
+"""What the offline commands read: a file or a pipe, as a document, as lines or as a table."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from orderguard.errors import InvalidInputError
+from orderguard.text.grids import MAX_BYTES, decode
+from orderguard.text.tables import read_table
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods"}
+HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
+
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)?")
+_CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)([\w-]+)""", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    line: int
+    text: str
+    pair: str | None = None
+
+    @property
+    def place(self) -> str:
+        more = len(re.findall(r"\r\n?|\n", self.text.rstrip()))
+        return f"lines {self.line} to {self.line + more}" if more else f"line {self.line}"
+
+
+class Input:
+    def __init__(self, file: Path | None) -> None:
+        file = None if file == Path("-") else file
+        self.name = str(file or "standard input")
+        self.suffix = Path(file.name.lower().removesuffix(".gz")).suffix if file else ""
+        if not file and sys.stdin.isatty():
+            raise InvalidInputError("name a FILE, or pipe the text in")
+        try:
+            with file.open("rb") if file else sys.stdin.buffer as stream:
+                self._content = stream.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise InvalidInputError(f"cannot read {self.name}: {error.strerror}") from error
+        if len(self._content) > MAX_BYTES:
+            raise InvalidInputError(f"{self.name} holds more than {MAX_BYTES // 2**20} MiB: split it")
+
+    def lines(self) -> list[Entry]:
+        """Each with its line break."""
+        return [Entry(number, line) for number, line in enumerate(_LINE.findall(self._text()), 1) if line]
+
+    def paragraphs(self) -> Iterator[Entry]:
+        """Cut only after blank lines, which no sentence crosses."""
+        first, lines = 1, []
+        for line in self.lines():
+            lines.append(line.text)
+            if line.text.isspace():
+                yield Entry(first, "".join(lines))
+                first, lines = line.line + 1, []
+        yield Entry(first, "".join(lines))
+
+    def page(self) -> Entry:
+        """HTML that declares UTF-8, as its translation will be, if it declared a charset at all."""
+        return Entry(1, _CHARSET.sub(_declare_utf8, self._as_declared() or self._text(), count=1))
+
+    def rows(self) -> list[Entry]:
+        rows = read_table(self._content, ["text"], optional=["pair"], headerless=False, name=self.name)
+        return [Entry(row.line, row["text"], row.cells.get("pair")) for row in rows]
+
+    def _text(self) -> str:
+        try:
+            return decode(self._content)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{self.name} is not plain text or HTML: {error}") from error
+
+    def _as_declared(self) -> str | None:
+        """A page that is valid UTF-8 is UTF-8, whatever it says: editors seldom update the declaration."""
+        with suppress(UnicodeDecodeError):
+            self._content.decode()
+            return None
+        if declared := _CHARSET.search(self._content[:4096].decode("latin-1")):
+            # Browsers read Latin-1 as Windows-1252.
+            latin = re.fullmatch(r"iso-?8859-1|latin-?1", declared[2], re.IGNORECASE)
+            with suppress(LookupError, UnicodeError):
+                return self._content.decode("cp1252" if latin else declared[2])
+        return None
+
+
+def _declare_utf8(match: re.Match[str]) -> str:
+    return match[0] if match[2].lower() == "utf-8" else f"{match[1]}utf-8"

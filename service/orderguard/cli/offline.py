@@ -1,0 +1,183 @@
+"""`orderguard translate` and `orderguard classify`: files and pipes, with no server."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import typer
+from rich.console import Console
+from rich.progress import Progress as Bar
+
+from orderguard.cli import options
+from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
+from orderguard.errors import InvalidInputError
+from orderguard.serving.local import LocalModel, Progress, load
+from orderguard.types import Classification, Task, TextFormat, Translation
+
+T = TypeVar("T")
+
+CHUNK_CHARACTERS = 50_000
+"""Answers are written after about this much input: enough to fill batches, and little to lose to Ctrl-C."""
+
+File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
+OnFail = Annotated[
+    Literal["block", "warn"] | None, typer.Option(help="warn uses a model even if it fails its audit.")
+]
+
+stderr = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+
+
+def translate(
+    model: options.ModelArgument,
+    file: File = None,
+    source: Annotated[str | None, typer.Option(help="The language to translate from.")] = None,
+    target: Annotated[str | None, typer.Option(help="The language to translate to.")] = None,
+    format: Annotated[
+        TextFormat | None, typer.Option(help="The default is html for a .html file, else text.")
+    ] = None,
+    lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
+    beam_size: Annotated[int | None, typer.Option(min=1, help="The default is the model's.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(min=1, help="The most to write for a sentence.")] = None,
+    on_fail: OnFail = None,
+    precision: options.Precision = None,
+    max_length: options.MaxLength = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    cache_dir: options.CacheDir = None,
+) -> None:
+    """Translate a text or HTML document to standard output, keeping its layout."""
+    settings = options.given_settings(locals())
+    del settings["beam_size"]
+    given = Input(file)
+    format = format or ("html" if given.suffix in HTML_SUFFIXES else "text")
+    entries = given.lines() if lines else [given.page()] if format == "html" else list(given.paragraphs())
+    with _load(model, "translation", settings) as translator:
+
+        def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
+            return translator.translate(
+                [entry.text for entry in chunk],
+                source=source,
+                target=target,
+                beam_size=beam_size,
+                max_tokens=max_tokens,
+                format=format,
+                progress=progress,
+            )
+
+        for entry, translation in _answers(given.name, entries, answer):
+            _write(translation.text)
+            if translation.finish_reason == "length":
+                stderr.print(
+                    f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
+                )
+
+
+def classify(
+    model: options.ModelArgument,
+    file: File = None,
+    format: Annotated[
+        Literal["lines", "table"] | None,
+        typer.Option(
+            help="One text a line, or a table with a text column and perhaps text_pair. "
+            "The default is table for a .csv, .tsv, .jsonl or .xlsx file, else lines."
+        ),
+    ] = None,
+    top_k: Annotated[int | None, typer.Option(min=1, help="How many labels to give scores for.")] = None,
+    truncate: Annotated[bool, typer.Option("--truncate", help="Cut texts that are too long.")] = False,
+    on_fail: OnFail = None,
+    precision: options.Precision = None,
+    max_length: options.MaxLength = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    cache_dir: options.CacheDir = None,
+) -> None:
+    """Classify each line or row of a file. Writes JSON Lines to standard output."""
+    settings = options.given_settings(locals())
+    given = Input(file)
+    if format == "table" or (not format and given.suffix in TABLE_SUFFIXES):
+        entries = given.rows()
+    else:
+        entries = [replace(entry, text=text) for entry in given.lines() if (text := entry.text.strip())]
+    with _load(model, "classification", settings) as classifier:
+
+        def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Classification]:
+            pairs = [entry.pair for entry in chunk if entry.pair is not None]
+            return classifier.classify(
+                [entry.text for entry in chunk],
+                pairs or None,
+                top_k=top_k,
+                truncate=truncate,
+                progress=progress,
+            )
+
+        for entry, result in _answers(given.name, entries, answer):
+            pair = {} if entry.pair is None else {"text_pair": entry.pair}
+            record = {"line": entry.line, "text": entry.text, **pair, **asdict(result)}
+            _write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def _load(source: str, task: Task, settings: dict[str, Any]) -> LocalModel:
+    # The audit's outcome is told below, in one line.
+    logging.getLogger("orderguard").setLevel(logging.ERROR)
+    with stderr.status("Loading and auditing the model"):
+        model = load(source, **settings)
+    if model.profile.task != task:
+        model.close()
+        raise InvalidInputError(f"{model.name} is a {model.profile.task} model, not one for {task}")
+    if (report := model.report).verdict != "pass":
+        stderr.print(f"warning: the audit of {model.name} says {report.verdict}: {report.diagnosis}")
+    return model
+
+
+def _answers(
+    name: str, entries: Sequence[Entry], answer: Callable[[Sequence[Entry], Progress | None], list[T]]
+) -> Iterator[tuple[Entry, T]]:
+    answer([], None)  # A wrong option is no line's fault.
+    bar = Bar(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False)
+    task, done = bar.add_task("", total=_size(entries)), 0
+
+    def show(done: int, size: int, share: float) -> None:
+        bar.update(task, completed=done + share * size)
+
+    for chunk in _chunks(entries):
+        try:
+            # The bar is gone while answers are written, since both may go to one terminal.
+            with bar:
+                results = answer(chunk, partial(show, done, _size(chunk)))
+        except InvalidInputError as error:
+            raise _at_its_line(error, name, chunk) from error
+        done += _size(chunk)
+        yield from zip(chunk, results, strict=True)
+        sys.stdout.flush()
+
+
+def _at_its_line(error: InvalidInputError, name: str, chunk: Sequence[Entry]) -> InvalidInputError:
+    """The Service counts the texts of one call, and a person counts the lines of a file."""
+    message = str(error).replace("set `truncate` to true", "pass --truncate")
+    if found := re.match(r"text (\d+)", message):
+        return InvalidInputError(f"{name}, {chunk[int(found[1])].place}{message[found.end() :]}")
+    return InvalidInputError(f"{name}: {message}")
+
+
+def _size(entries: Sequence[Entry]) -> int:
+    return sum(len(entry.text) for entry in entries)
+
+
+def _chunks(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
+    start = size = 0
+    for end, entry in enumerate(entries, 1):
+        size += len(entry.text)
+        if size >= CHUNK_CHARACTERS or end == len(entries):
+            yield entries[start:end]
+            start, size = end, 0
+
+
+def _write(text: str) -> None:
+    """As UTF-8 and with the input's own line breaks, whatever the locale."""
+    sys.stdout.buffer.write(text.encode())

@@ -1,0 +1,190 @@
+"""The Python API: one model in the caller's process, behind the same Service and audit as a server's."""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import wait
+from functools import partial
+from typing import Any, Literal, Self, TypedDict, Unpack, overload
+
+from orderguard.audit.report import Report
+from orderguard.errors import AuditFailedError, InvalidInputError, UnavailableError
+from orderguard.runtime.profile import Profile
+from orderguard.serving.batches import Job
+from orderguard.serving.classifying import ClassifyRequest
+from orderguard.serving.service import Service, Watch
+from orderguard.serving.translating import TranslateRequest
+from orderguard.settings import load_settings
+from orderguard.types import Answers, Classification, Item, PrecisionChoice, TextFormat, Translation
+
+Progress = Callable[[float], None]
+"""Is told, several times a second, what share of a call is done."""
+
+PROGRESS_SECONDS = 0.1
+A_YEAR = 365 * 24 * 3600
+NO_LIMITS = {"max_texts": sys.maxsize, "max_queue": sys.maxsize, "max_wait": A_YEAR, "timeout": A_YEAR}
+"""A server's limits protect callers from each other. Here there is only one."""
+
+
+class TranslateOptions(TypedDict, total=False):
+    source: str | None
+    target: str | None
+    beam_size: int | None
+    max_tokens: int | None
+    split: bool
+    format: TextFormat
+
+
+class ClassifyOptions(TypedDict, total=False):
+    top_k: int | None
+    truncate: bool
+
+
+def load(
+    model: str | os.PathLike[str],
+    *,
+    device: str | None = None,
+    threads: int | None = None,
+    precision: PrecisionChoice | None = None,
+    max_length: int | None = None,
+    probes: str | os.PathLike[str] | None = None,
+    min_pair_accuracy: float | None = None,
+    require_probes: bool | None = None,
+    on_fail: Literal["block", "warn"] | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+) -> "LocalModel":
+    """Opens and audits a folder, a bundled name or a checkpoint. The options are `orderguard serve`'s.
+
+    Raises AuditFailedError for a model that fails, unless `on_fail` is "warn".
+    """
+    options: dict[str, Any] = {name: value for name, value in locals().items() if name != "model"}
+    # A server's variables may name other models, and a key that is of no use here.
+    settings = load_settings([os.fspath(model)], environment={}, audit_interval=0, **options | NO_LIMITS)
+    return LocalModel(Service(settings))
+
+
+class LocalModel:
+    """Safe to call from several threads, whose texts then share batches. Close it, or use it in `with`."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        (self._served,) = service.models.values()
+        self.name = self._served.name
+        service.start()
+        try:
+            self._served.started.result()
+            if self._served.state == "blocked":
+                raise AuditFailedError(f"{self.name} failed its audit: {self.report.diagnosis}")
+        except BaseException:
+            service.stop()
+            raise
+        self._open, self._calls, self._calls_changed = True, 0, threading.Condition()
+        # A loop of its own, because the caller's thread may be running one, as a notebook's is.
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name=f"{self.name} calls", daemon=True)
+        self._thread.start()
+
+    @property
+    def report(self) -> Report:
+        """The audit that admitted the model."""
+        return self._served.require_loaded().guard.report
+
+    @property
+    def profile(self) -> Profile:
+        """Its task, labels, languages and limits."""
+        return self._served.require_loaded().model.profile
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
+    ) -> Translation: ...
+    @overload
+    def translate(
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
+    ) -> list[Translation]: ...
+    def translate(
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
+    ) -> Translation | list[Translation]:
+        request = TranslateRequest(texts=_texts(text), model=self.name, **options)
+        items = self._run(partial(self._service.translate, request), progress)
+        return items[0] if isinstance(text, str) else items
+
+    @overload
+    def classify(  # type: ignore[overload-overlap]
+        self,
+        text: str,
+        text_pair: str | None = None,
+        *,
+        progress: Progress | None = None,
+        **options: Unpack[ClassifyOptions],
+    ) -> Classification: ...
+    @overload
+    def classify(
+        self,
+        text: Iterable[str],
+        text_pair: Iterable[str] | None = None,
+        *,
+        progress: Progress | None = None,
+        **options: Unpack[ClassifyOptions],
+    ) -> list[Classification]: ...
+    def classify(
+        self,
+        text: Iterable[str],
+        text_pair: Iterable[str] | None = None,
+        *,
+        progress: Progress | None = None,
+        **options: Unpack[ClassifyOptions],
+    ) -> Classification | list[Classification]:
+        pairs = None if text_pair is None else _texts(text_pair)
+        request = ClassifyRequest(texts=_texts(text), pairs=pairs, model=self.name, **options)
+        items = self._run(partial(self._service.classify, request), progress)
+        return items[0] if isinstance(text, str) else items
+
+    def close(self) -> None:
+        """Waits for the calls that other threads have begun."""
+        with self._calls_changed:
+            was_open, self._open = self._open, False
+            self._calls_changed.wait_for(lambda: not self._calls)
+        if was_open:
+            self._service.stop()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(
+        self, call: Callable[[Watch], Coroutine[Any, Any, Answers[Item]]], progress: Progress | None
+    ) -> list[Item]:
+        jobs: list[Job] = []
+        with self._calls_changed:
+            if not self._open:
+                raise UnavailableError(f"{self.name} has been closed")
+            future = asyncio.run_coroutine_threadsafe(call(jobs.extend), self._loop)
+            self._calls += 1
+        try:
+            while progress and not wait([future], PROGRESS_SECONDS).done:
+                progress(sum(job.result is not None for job in jobs) / max(1, len(jobs)))
+            items = future.result().items
+        finally:
+            future.cancel()  # After Ctrl-C, the model drops the rest.
+            with self._calls_changed:
+                self._calls -= 1
+                self._calls_changed.notify_all()
+        if progress:
+            progress(1.0)
+        return items
+
+
+def _texts(text: Iterable[str]) -> list[str]:
+    texts = [text] if isinstance(text, str) else list(text)
+    for index, each in enumerate(texts):
+        if not isinstance(each, str):
+            raise InvalidInputError(f"text {index} is a {type(each).__name__}, not a string")
+    return texts
