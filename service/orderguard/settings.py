@@ -72,7 +72,7 @@ class Settings(ModelOptions):
     cache_dir: Path = Field(default_factory=_default_cache)
     unready_on_block: bool = False
     drain_delay: NonNegativeFloat = 0
-    api_key: Annotated[SecretStr, Field(min_length=1)] | None = None
+    api_key: SecretStr | None = None
     api_key_file: Path | None = None
     log_format: Literal["text", "json"] = "text"
     max_body_bytes: PositiveInt = 4 * 2**20
@@ -103,7 +103,12 @@ def load_settings(
     if key_file := values.get("api_key_file"):
         if "api_key" in values:
             raise InvalidInputError("set api_key or api_key_file, not both")
-        values["api_key"] = _read_text(Path(str(key_file))).strip()
+        values["api_key"] = _read_text(Path(str(key_file)))
+    if isinstance(key := values.get("api_key"), str):
+        # A Secret made with `echo` ends in a newline, which no header can carry.
+        values["api_key"] = key = key.strip()
+        if not (key and key.isprintable()):
+            raise InvalidInputError(f"{key_file or 'api_key'} must hold one key, on one line")
     shared = {name: value for name, value in values.items() if name in ModelOptions.model_fields}
     try:
         return Settings.model_validate(
@@ -120,6 +125,8 @@ def _variables(environment: Mapping[str, str]) -> dict[str, str]:
         given = value or variable == f"{PREFIX}API_KEY"
         if variable.startswith(PREFIX) and given and not SERVICE_LINK.fullmatch(f"{variable}={value}"):
             name = variable.removeprefix(PREFIX).lower()
+            if name == "version":  # The file's format. As a variable, it is someone's image tag.
+                continue
             if name == "config" or name in Settings.model_fields:
                 variables[name] = value
             elif suggestion := _suggestion(name):

@@ -1,23 +1,29 @@
 """What every protocol's routes share: the key, the size limit, hang-ups, errors and request metrics."""
 
 import asyncio
+import functools
 import hmac
+import logging
 import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from secrets import token_hex
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from orderguard.api.bodies import BoundedRequest, SlowBodyError
 from orderguard.api.problems import problem, status_of
-from orderguard.errors import InvalidInputError, OrderguardError, TooLargeError, UnauthorizedError
+from orderguard.errors import InvalidInputError, OrderguardError, UnauthorizedError
 from orderguard.logs import requests_log
 from orderguard.serving.service import Service, chosen_model
+
+log = logging.getLogger(__name__)
 
 CALLER_LEFT = 499
 REQUEST_ID = re.compile(r"[\w.:=-]{1,128}", re.ASCII)
@@ -40,27 +46,9 @@ def gated_router(
         def get_route_handler(self) -> Handler:
             return Gate(service, self.path, super().get_route_handler(), refuse, find_key).handle
 
-    return APIRouter(route_class=GatedRoute, **options)
-
-
-class BoundedRequest(Request):
-    """Stops reading at the limit, whether or not the body's length was declared."""
-
-    limit: int
-
-    async def body(self) -> bytes:
-        if not hasattr(self, "_body"):
-            content = bytearray()
-            self._check(int(self.headers.get("content-length", 0)))
-            async for chunk in self.stream():
-                content += chunk
-                self._check(len(content))
-            self._body = bytes(content)
-        return self._body
-
-    def _check(self, size: int) -> None:
-        if size > self.limit:
-            raise TooLargeError(f"a request's body may have {self.limit} bytes: send less text at once")
+    # The gate checks the key. This only describes it, which gives /docs a field to type it into.
+    described = [Security(HTTPBearer(auto_error=False))] if service.settings.api_key else []
+    return APIRouter(route_class=GatedRoute, dependencies=described, **options)
 
 
 class Gate:
@@ -69,66 +57,77 @@ class Gate:
     ) -> None:
         self._service, self._route, self._handler = service, route, handler
         self._refuse, self._find_key = refuse, find_key
+        self._meters = functools.cache(functools.partial(service.metrics.request_meters, route))
 
     async def handle(self, incoming: Request) -> Response:
         began = time.perf_counter()
         chosen_model.set("")
-        request = BoundedRequest(incoming.scope, incoming.receive)
-        request.limit = self._service.settings.max_body_bytes
+        request = BoundedRequest(incoming, self._service.settings)
+        given = request.headers.get("x-request-id", "")
+        request_id = given if REQUEST_ID.fullmatch(given) else token_hex(16)
         try:
-            await self._authorize(request)
-            await request.body()
-            response = await self._unless_caller_leaves(request)
+            response = await self._answer(request)
         except OrderguardError as error:
             response = self._refuse(status_of(error), str(error))
+        except SlowBodyError as error:
+            response = self._refuse(408, str(error))
         except ClientDisconnect:
             response = Response(status_code=CALLER_LEFT)
-        self._account(request, response, time.perf_counter() - began)
+        except Exception:
+            log.exception("request %s failed", request_id, extra={"fields": {"request_id": request_id}})
+            response = self._refuse(500, f"the server failed: its log has more under request {request_id}")
+        finally:
+            request.release()
+        response.raw_headers.append((b"x-request-id", request_id.encode()))
+        self._account(request_id, response.status_code, time.perf_counter() - began)
         return response
 
-    def _account(self, request: Request, response: Response, seconds: float) -> None:
-        metrics, model, code = self._service.metrics, chosen_model.get(), response.status_code
-        metrics.requests.labels(model, self._route, code).inc()
-        metrics.request_duration.labels(model, self._route).observe(seconds)
-        given = request.headers.get("x-request-id", "")
-        request_id = response.headers["x-request-id"] = (
-            given if REQUEST_ID.fullmatch(given) else token_hex(16)
-        )
-        fields = {"request_id": request_id, "model": model, "route": self._route, "code": code}
-        requests_log.info("request", extra={"fields": fields | {"seconds": round(seconds, 4)}})
-
-    async def _authorize(self, request: Request) -> None:
-        if expected := self._service.settings.api_key:
-            given = await self._find_key(request)
-            if not hmac.compare_digest(given.encode(errors="replace"), expected.get_secret_value().encode()):
-                raise UnauthorizedError(
-                    "the API key is missing or wrong: send it as `Authorization: Bearer KEY`"
-                )
-
-    async def _unless_caller_leaves(self, request: Request) -> Response:
-        """Once the body has been read, the only message left to receive is a disconnection."""
-        handling = asyncio.current_task()
-        assert handling
-
-        async def watch() -> None:
-            await request.receive()
-            handling.cancel()
-
-        watcher = asyncio.create_task(watch())
+    async def _answer(self, request: Request) -> Response:
         try:
-            return await self._handler(request)
-        except asyncio.CancelledError:
-            if watcher.done() and not handling.uncancel():
-                raise ClientDisconnect from None
-            raise
+            if key := self._service.settings.api_key:
+                _authorize(await self._find_key(request), key.get_secret_value())
+            await request.body()
+            return await _unless_caller_leaves(self._handler, request)
         except RequestValidationError as error:
             raise InvalidInputError(_explain(error, request)) from error
         except HTTPException as error:
             raise InvalidInputError(
                 "the body cannot be parsed: send UTF-8 JSON that is not deeply nested"
             ) from error
-        finally:
-            watcher.cancel()
+
+    def _account(self, request_id: str, code: int, seconds: float) -> None:
+        model = chosen_model.get()
+        count, duration = self._meters(model, code)
+        count.inc()
+        duration.observe(seconds)
+        if requests_log.isEnabledFor(logging.INFO):
+            fields = {"request_id": request_id, "model": model, "route": self._route, "code": code}
+            requests_log.info("request", extra={"fields": fields | {"seconds": round(seconds, 4)}})
+
+
+def _authorize(given: str, expected: str) -> None:
+    if not hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
+        raise UnauthorizedError("the API key is missing or wrong: send it as `Authorization: Bearer KEY`")
+
+
+async def _unless_caller_leaves(handler: Handler, request: Request) -> Response:
+    """Once the body has been read, the only message left to receive is a disconnection."""
+    handling = asyncio.current_task()
+    assert handling
+
+    async def watch() -> None:
+        await request.receive()
+        handling.cancel()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        return await handler(request)
+    except asyncio.CancelledError:
+        if watcher.done() and not handling.uncancel():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        watcher.cancel()
 
 
 def _explain(error: RequestValidationError, request: Request) -> str:

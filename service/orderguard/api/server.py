@@ -1,14 +1,16 @@
 """Runs the application under uvicorn: listen first, load in the background, drain on a signal."""
 
+import gc
 import logging
+import math
 import resource
 import signal
 import socket
 import threading
-import time
 from contextlib import suppress
 from types import FrameType
 
+import prometheus_client
 import uvicorn
 
 from orderguard.api.app import create_app
@@ -24,7 +26,8 @@ KEEP_ALIVE_SECONDS = 75  # Longer than most proxies', so that they close an idle
 
 class Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
-        app = create_app(service)
+        app, settings = create_app(service), service.settings
+        longest_deadline = max(limits.timeout for limits in (settings, *settings.models.values()))
         super().__init__(
             uvicorn.Config(
                 app,
@@ -33,11 +36,14 @@ class Server(uvicorn.Server):
                 lifespan="off",
                 backlog=BACKLOG,
                 timeout_keep_alive=KEEP_ALIVE_SECONDS,
+                # Kubernetes sends traffic for a moment after SIGTERM. A lame duck takes it, and closes
+                # each connection after its reply, so that callers move to another replica.
+                timeout_lame_duck=settings.drain_delay,  # type: ignore[arg-type]
+                timeout_graceful_shutdown=math.ceil(longest_deadline) + 1,
             )
         )
         self._service = service
-        self._listener = _listen(service.settings.host, service.settings.port)
-        self._close_at = float("inf")
+        self._listener = _listen(settings.host, settings.port)
         self._reload_asked = False
 
     @property
@@ -47,10 +53,9 @@ class Server(uvicorn.Server):
 
     def serve_until_stopped(self) -> None:
         """Raises the error of a model that could not be loaded."""
-        log.info("listening on %s", self.url)
-        _allow_many_connections()
         if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGHUP, self._handle_hangup)
+            self._own_the_process()
+        log.info("listening on %s", self.url)
         self._service.start()
         try:
             self.run([self._listener])
@@ -60,11 +65,19 @@ class Server(uvicorn.Server):
             self._service.stop()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Kubernetes sends traffic for a moment after SIGTERM, so keep taking it. A second signal hurries."""
-        self.force_exit = self._service.draining and sig == signal.SIGINT
-        delay = self._service.settings.drain_delay if sig == signal.SIGTERM else 0
-        self._close_at = min(self._close_at, time.monotonic() + delay)
-        self._service.draining = True
+        """Ctrl-C skips the drain delay, and a second one stops waiting for answers."""
+        if sig == signal.SIGINT:
+            self.force_exit, self.config.timeout_lame_duck = self.should_exit, 0
+        self.should_exit = self._service.draining = True
+
+    def _own_the_process(self) -> None:
+        _allow_many_connections()
+        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+        # A full collection stops every request, and would otherwise walk all that has been imported.
+        gc.freeze()
+        signal.signal(signal.SIGHUP, self._handle_hangup)
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, self.handle_exit)
 
     def _handle_hangup(self, sig: int, frame: FrameType | None) -> None:
         self._reload_asked = True
@@ -74,11 +87,10 @@ class Server(uvicorn.Server):
             self._reload_asked = False
             for served in self._service.models.values():
                 served.request("reload")
-        return (
-            await super().on_tick(counter)
-            or time.monotonic() >= self._close_at
-            or bool(self._service.failure)
-        )
+        if self._service.failure:
+            self.config.timeout_lame_duck = 0
+            return True
+        return await super().on_tick(counter)
 
 
 def _allow_many_connections() -> None:

@@ -41,6 +41,18 @@ def serve(
         Literal["text", "json"] | None,
         typer.Option(help="json adds a line for each request.  [default: text]"),
     ] = None,
+    workers: Annotated[int | None, typer.Option(help="Batches that a model runs at once.")] = None,
+    timeout: Annotated[
+        float | None, typer.Option(help="A request's deadline in seconds.  [default: 120]")
+    ] = None,
+    max_wait: Annotated[
+        float | None, typer.Option(help="Refuse a request that would wait longer.  [default: 30]")
+    ] = None,
+    max_queue: Annotated[int | None, typer.Option(help="Texts that may wait.  [default: 4096]")] = None,
+    max_texts: Annotated[int | None, typer.Option(help="Texts in a request.  [default: 2048]")] = None,
+    max_body_bytes: Annotated[int | None, typer.Option(help="[default: 4194304]")] = None,
+    beam_size: Annotated[int | None, typer.Option(help="For requests that give none.")] = None,
+    max_beam_size: Annotated[int | None, typer.Option(help="[default: 16]")] = None,
     precision: options.Precision = None,
     max_length: options.MaxLength = None,
     probes: options.Probes = None,

@@ -1,6 +1,6 @@
 """Refuses a request at once when it would only wait, by the queue's length and its measured pace."""
 
-from collections.abc import Collection, Sized
+from collections.abc import Iterable
 
 from orderguard.errors import OverloadedError
 from orderguard.settings import ModelOptions
@@ -20,13 +20,22 @@ class Admission:
         self._seconds = self._seconds * MEMORY**finished + seconds
         self._texts = self._texts * MEMORY**finished + finished
 
-    def check(self, queue: Collection[Sized], texts: int, waiting: int) -> None:
-        """Requests are served in turns, so a huge one stands before a small one with only a few texts."""
-        ahead = len(queue) if texts == 1 else sum(min(len(request), texts) for request in queue)
-        pace = self._seconds / self._texts / self._workers if self._texts >= ENOUGH_TEXTS else 0
+    @property
+    def room(self) -> float:
+        """How many texts may stand before a new request."""
         limits = self._limits
-        starts_late = len(queue) * pace > min(limits.max_wait, limits.timeout / 2)
-        # One that could not finish even alone is left to its deadline, since a retry would not help.
-        ends_late = texts * pace < limits.timeout < (ahead + texts) * pace
-        if ahead >= limits.max_queue or starts_late or ends_late:
+        if self._texts < ENOUGH_TEXTS:
+            return limits.max_queue
+        # Later arrivals take turns with a request too, which can double its wait.
+        seconds = min(limits.max_wait, limits.timeout / 3)
+        return min(limits.max_queue, seconds * self._workers * self._texts / self._seconds)
+
+    def check(self, texts: int, waiting: int, requests: int, sizes: Iterable[int]) -> None:
+        """The queue holds `waiting` texts, in `requests` of these `sizes`.
+
+        Requests are served in turns, so a huge one stands before a small one with only a few texts.
+        """
+        if waiting < (room := self.room):
+            return
+        if requests >= room or (texts > 1 and sum(min(size, texts) for size in sizes) >= room):
             raise OverloadedError(f"{self._name} has {waiting} texts waiting: retry shortly")

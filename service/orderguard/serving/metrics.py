@@ -36,8 +36,8 @@ class Metrics:
         self.registry = CollectorRegistry()
         self.registry.register(StatusCollector(statuses))
         ProcessCollector(registry=self.registry)
-        self.requests = self._counter("requests", "Requests answered.", "route", "code")
-        self.request_duration = self._histogram(
+        self._requests = self._counter("requests", "Requests answered.", "route", "code")
+        self._request_duration = self._histogram(
             "request_duration_seconds", "Time to answer.", SECONDS, "route"
         )
         self.tokens = self._counter("tokens", "Tokens read and written for callers.", "direction")
@@ -56,6 +56,9 @@ class Metrics:
         for result in ("swapped", "refused"):
             self.reloads.labels(model, result)
         return BatchMeters(self._batch_size.labels(model), self._queue_wait.labels(model))
+
+    def request_meters(self, route: str, model: str, code: int) -> tuple[Counter, Histogram]:
+        return self._requests.labels(model, route, code), self._request_duration.labels(model, route)
 
     def count_audit(self, report: Report) -> None:
         self._audit_runs.labels(report.model, report.trigger, report.verdict).inc()

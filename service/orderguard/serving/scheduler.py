@@ -22,18 +22,16 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 5
 
 
-class Ticket:
+class Ticket(Future[list[Any]]):
     """One request: its jobs, and the future of their results."""
 
     def __init__(self, jobs: Sequence[Job]) -> None:
+        super().__init__()
         self.jobs = jobs
         self.waiting = deque(sorted(jobs, key=lambda job: -len(job.row.ids)))
         self.unfinished = len(jobs)
-        self.future: Future[list[Any]] = Future()
+        self.error: Exception | None = None
         self.queued_at = time.monotonic()
-
-    def __len__(self) -> int:
-        return len(self.waiting)
 
 
 class Scheduler:
@@ -54,18 +52,20 @@ class Scheduler:
 
     @property
     def longest_step_seconds(self) -> float:
-        """How long the worker that has been silent longest has been so."""
+        """How long the worker that has been silent longest has been so. A dead one is silent for ever."""
         with self._changed:
-            return time.monotonic() - min(self._workers.values(), default=math.inf)
+            now, workers = time.monotonic(), self._workers.items()
+            return max((now - seen if worker.is_alive() else math.inf for worker, seen in workers), default=0)
 
     def submit(self, jobs: Sequence[Job]) -> Future[list[Any]]:
         """Cancelling the future takes the jobs out of the queue, and out of their batch."""
         ticket = Ticket(jobs)
         if not jobs:
-            ticket.future.set_result([])
-            return ticket.future
+            ticket.set_result([])
+            return ticket
         with self._changed:
-            self._admission.check(self._queue, len(jobs), self.waiting)
+            sizes = (len(queued.waiting) for queued in self._queue)
+            self._admission.check(len(jobs), self.waiting, len(self._queue), sizes)
             self._queue.append(ticket)
             self.waiting += len(jobs)
             while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
@@ -73,8 +73,8 @@ class Scheduler:
                 self._workers[worker] = time.monotonic()
                 worker.start()
             self._changed.notify(len(jobs))
-        ticket.future.add_done_callback(lambda _: self._withdraw(ticket))
-        return ticket.future
+        ticket.add_done_callback(self._withdraw)  # type: ignore[arg-type]
+        return ticket
 
     def _work(self) -> None:
         batch = new_batch(self._model)
@@ -90,7 +90,8 @@ class Scheduler:
                 continue
             if saturated:
                 self._admission.observe(time.monotonic() - began, len(finished))
-            self._finish(finished)
+            if finished:
+                self._finish(finished)
 
     def _schedule(self, batch: Batch) -> list[Job] | None:
         """Takes a job from each request in turn, up to this worker's share. None means leave."""
@@ -112,16 +113,20 @@ class Scheduler:
             return joining
 
     def _finish(self, jobs: Sequence[Job], error: Exception | None = None) -> None:
-        for job in jobs:
-            with self._changed:
+        ended = []
+        with self._changed:
+            for job in jobs:
                 ticket = self._running.pop(job)
                 ticket.unfinished -= 1
-                done = not ticket.unfinished
+                ticket.error = ticket.error or error
+                if error or not ticket.unfinished:
+                    ended.append(ticket)
+        for ticket in ended:
             with suppress(InvalidStateError):  # The caller has gone, or another of its texts failed.
-                if error:
-                    ticket.future.set_exception(error)
-                elif done:
-                    ticket.future.set_result([member.result for member in ticket.jobs])
+                if ticket.error:
+                    ticket.set_exception(ticket.error)
+                else:
+                    ticket.set_result([job.result for job in ticket.jobs])
 
     def _isolate(self, jobs: Sequence[Job], error: Exception) -> None:
         """After a failed step, runs each text alone, so that a bad one fails by itself."""
@@ -139,6 +144,8 @@ class Scheduler:
                 self._isolate([job], own_error)
 
     def _withdraw(self, ticket: Ticket) -> None:
+        if not ticket.unfinished:
+            return
         with self._changed:
             for job in ticket.jobs:
                 job.abandoned = True

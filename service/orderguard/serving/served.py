@@ -11,14 +11,15 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from orderguard.audit.report import Report, Trigger
+from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.errors import ModelError, SwapRefusedError, UnavailableError, first_line
 from orderguard.runtime.memory import release_free_memory
 from orderguard.runtime.model import Model
-from orderguard.serving.guard import Guard
+from orderguard.serving.guard import Guard, fresh_seed
 from orderguard.serving.pacing import Pacer, StoppedError
 from orderguard.serving.process import Process
 from orderguard.serving.scheduler import Scheduler
-from orderguard.serving.sources import audit_options, load_model
+from orderguard.serving.sources import anchored, audit_options, load_model
 from orderguard.serving.status import ModelStatus, State
 from orderguard.settings import ModelSettings
 
@@ -42,16 +43,15 @@ class ServedModel:
     """All of its loading and auditing happens on one thread of its own."""
 
     def __init__(self, name: str, settings: ModelSettings, process: Process) -> None:
-        self.name, self.settings, self._process = name, settings, process
+        self.name, self.settings, self._process = name, anchored(settings), process
         self.model: Model | None = None
         self.loaded: Loaded | None = None
-        self.admitted = False
         self.started: Future[None] = Future()
         """Done after the start-up audit, whatever its verdict. Holds the error if loading failed."""
         self._meters = process.metrics.add_model(name)
         self._options = audit_options(settings)
         self._history: deque[Report] = deque(maxlen=HISTORY)
-        self._unfinished = False
+        self._was_ready = self._unfinished = False
         self._due = math.inf
         self._changed = threading.Condition()
         self._asked: dict[Trigger, Future[Report]] = {}
@@ -72,6 +72,10 @@ class ServedModel:
             return "auditing" if self.model else "loading"
         blocked = self.loaded.guard.report.verdict == "fail" and self.settings.on_fail == "block"
         return "blocked" if blocked else "ready"
+
+    @property
+    def admitted(self) -> bool:
+        return self._was_ready or self.state == "ready"
 
     def status(self) -> ModelStatus:
         if not (loaded := self.loaded):
@@ -120,6 +124,7 @@ class ServedModel:
         self.started.set_result(None)
         while turn := self._next_turn():
             trigger, outcome = turn
+            self._was_ready = self.admitted
             try:
                 outcome.set_result(self._swap() if trigger == "reload" else self._audit(trigger))
             except (SwapRefusedError, UnavailableError) as error:
@@ -143,9 +148,9 @@ class ServedModel:
 
     def _admit(self, model: Model, guard: Guard) -> None:
         workers = 1 if model.provider == "CUDAExecutionProvider" else self._process.workers
-        self.model = model
-        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), guard)
         self._record(guard.report)
+        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), guard)
+        self.model = model
         release_free_memory()
         log.info(
             "%s is %s: %s on %s, %s", self.name, self.state, model.precision, model.provider, model.digest
@@ -183,10 +188,19 @@ class ServedModel:
         guard = Guard(
             model, replace(self._options, baseline=running.guard.report), "reload", self._pacer("reload")
         )
-        if guard.report.verdict == "fail":
-            self._process.metrics.count_audit(guard.report)
-            raise ModelError(f"the new one failed its audit: {guard.report.diagnosis}")
+        report = guard.report
+        if report.verdict != "fail" and self._options.probes is None and model.probes != running.model.probes:
+            report = self._on_old_probes(model, running)
+        if report.verdict == "fail":
+            self._process.metrics.count_audit(report)
+            raise ModelError(f"the new one failed its audit: {report.diagnosis}")
         return model, guard
+
+    def _on_old_probes(self, model: Model, running: Loaded) -> Report:
+        """A candidate that brings other probes must not escape the comparison by that."""
+        options = AuditOptions(baseline=running.guard.report, command=self._options.command)
+        candidate = self._pacer("reload").wrap(replace(model, probes=running.model.probes))
+        return run_audit(candidate, options, seed=fresh_seed(), trigger="reload", only=["paired_order"])
 
     def _pacer(self, trigger: Trigger) -> Pacer:
         def should_yield() -> bool:
@@ -201,7 +215,6 @@ class ServedModel:
     def _record(self, report: Report) -> None:
         self._unfinished = False
         self._schedule()
-        self.admitted |= self.state == "ready"
         self._process.metrics.count_audit(report)
         checks = [check.model_copy(update={"curve": [], "inputs": []}) for check in report.checks]
         probes = report.probes and report.probes.model_copy(update={"failed": []})

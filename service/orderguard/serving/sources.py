@@ -46,6 +46,12 @@ def check_source(source: str) -> None:
         raise ModelError(f"there is no model folder at {source}")
 
 
+def anchored(settings: ModelSettings) -> ModelSettings:
+    """A folder stays a folder: if `models/sst2` were gone at a swap, it would read as a hub id."""
+    path = Path(settings.source).expanduser()
+    return settings.model_copy(update={"source": str(path.absolute())}) if path.is_dir() else settings
+
+
 def find_checkpoint(source: str) -> Path:
     check_source(source)
     if (path := Path(source).expanduser()).is_dir():
@@ -68,6 +74,8 @@ def load_model(
     stopping: threading.Event | None = None,
 ) -> Model:
     folder = _find_folder(settings, device, cache_dir, stopping or threading.Event())
+    # A link that moves while the files are being read would mix two releases.
+    folder = folder.resolve()
     return open_model(
         folder, name=name, device=device, precision=settings.precision, max_length=settings.max_length
     )
