@@ -1,7 +1,7 @@
 """Tokenised examples, in batches of like length."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -18,6 +18,10 @@ class Example(NamedTuple):
     @property
     def length(self) -> int:
         return max(len(self.ids), len(self.answer))
+
+
+Encode = Callable[[str, str], Example]
+"""Takes a text, and its translation or label."""
 
 
 def batches(examples: Sequence[Example], tokens: int, seed: str) -> list[list[Example]]:

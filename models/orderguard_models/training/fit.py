@@ -49,7 +49,7 @@ class Schedule(Record):
     seed: int = Field(default=0, ge=0, lt=2**63)
 
     def rate(self, step: int, steps: int) -> float:
-        """Up, level, then down to nothing. Until the descent, the number of epochs changes no step."""
+        """Up, level, then down to nothing."""
         warm_up = min(WARM_UP_STEPS, steps / 10)
         return self.learning_rate * min((step + 1) / warm_up, 1.0, (steps - step) / (DECAY_SHARE * steps))
 
@@ -83,6 +83,7 @@ class Trainer:
     state_file: Path
     score_pairs: Callable[[], float | None] = lambda: None
     on_batch: Callable[[int, int], None] = lambda done, total: None
+    clock: Callable[[], float] = time.monotonic
     history: list[Epoch] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally)
 
@@ -125,12 +126,12 @@ class Trainer:
         todo = batches(self.training, schedule.batch_tokens, seed=f"{schedule.seed}:{epoch}")
         saved = time.monotonic()
         for batch in todo[tally.batches :]:
-            started = time.monotonic()
+            started = self.clock()
             step = epoch * len(todo) + tally.batches
             torch.manual_seed(schedule.seed + step)  # dropout, with no generator state to save
             self._step(batch, schedule.rate(step, schedule.epochs * len(todo)))
             tally.batches += 1
-            tally.seconds += time.monotonic() - started
+            tally.seconds += self.clock() - started
             self.on_batch(tally.batches, len(todo))
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 self._save()

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from orderguard.audit.probes import (
@@ -20,7 +19,7 @@ from orderguard.audit.probes import (
 )
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Profile
-from orderguard_models.training.batches import Example
+from orderguard_models.training.batches import Encode
 from orderguard_models.training.corpus import Corpus
 from orderguard_models.training.fit import Predict
 from orderguard_models.training.split import words
@@ -70,12 +69,13 @@ def _held_out_pairs(corpus: Corpus) -> list[Pair]:
 
 @torch.no_grad()
 def pair_accuracy(
-    network: nn.Module, predict: Predict, tokenizer: Tokenizer, profile: Profile, probes: Probes
+    network: nn.Module, predict: Predict, encode: Encode, profile: Profile, probes: Probes
 ) -> float | None:
     """As the audit scores it, pairs beyond the length limit left out."""
     device = next(network.parameters()).device
 
-    def run(examples: Sequence[Example]) -> Iterable[tuple[Tensor, Tensor]]:
+    def run(trials: Iterable[tuple[Side, str]]) -> Iterable[tuple[Tensor, Tensor]]:
+        examples = [encode(side.text, answer) for side, answer in trials]
         for start in range(0, len(examples), ROWS_PER_CALL):
             batch = examples[start : start + ROWS_PER_CALL]
             sizes = [len(example.answer) for example in batch]
@@ -83,18 +83,13 @@ def pair_accuracy(
             yield from zip(torch.split(logits, sizes), torch.split(wanted, sizes), strict=True)
 
     def logits(sides: Sequence[Side]) -> list[list[float]]:
-        return [row[0].tolist() for row, _ in run([Example(ids(side.text), [0]) for side in sides])]
+        return [row[0].tolist() for row, _ in run((side, side.expected) for side in sides)]
 
     def likelihoods(trials: Sequence[tuple[Side, str]]) -> list[float]:
-        examples = [Example(ids(side.text), ids(target)) for side, target in trials]
-        return [-float(nn.functional.cross_entropy(*answers, reduction="sum")) for answers in run(examples)]
-
-    def ids(text: str) -> list[int]:
-        return list(tokenizer.encode(text).ids)
+        return [-float(nn.functional.cross_entropy(*answers, reduction="sum")) for answers in run(trials)]
 
     def fits(side: Side) -> bool:
-        texts = [side.text] if profile.labels else [side.text, side.expected]
-        return all(len(ids(text)) <= profile.max_length for text in texts)
+        return encode(side.text, side.expected).length <= profile.max_length
 
     probes = replace(probes, pairs=tuple(pair for pair in probes.pairs if all(map(fits, pair.sides))))
     if not probes.pairs:

@@ -12,8 +12,8 @@ from tokenizers import Tokenizer
 from orderguard.audit.probes import Probes, choose_probes
 from orderguard.errors import InvalidInputError
 from orderguard_models.networks.saved import TOKENIZER, Config, Saved
-from orderguard_models.training.batches import Example
-from orderguard_models.training.corpus import Corpus, Entry, read_corpus
+from orderguard_models.training.batches import Encode, Example
+from orderguard_models.training.corpus import Corpus, read_corpus
 from orderguard_models.training.display import HEADINGS, diagnosis, epoch_line, progress_bar, say
 from orderguard_models.training.fit import Epoch, Trainer, predict_labels, predict_tokens
 from orderguard_models.training.options import Options
@@ -40,9 +40,9 @@ def train(
     settings = {"data": corpus.digest, **options.model_dump(exclude=FREE_ON_RESUMING)}
     with workspace(folder, settings, restart=restart):
         tokenizer = _tokenizer(corpus, options, folder / TOKENIZER)
-        training, held_out = (
-            _examples(part, tokenizer, corpus) for part in (corpus.training, corpus.held_out)
-        )
+        encode = encoder(tokenizer, corpus.labels)
+        training = [encode(text, answer) for text, answer, _ in corpus.training]
+        held_out = [encode(text, answer) for text, answer, _ in corpus.held_out]
         config = _config(corpus, options, training + held_out, tokenizer.get_vocab_size())
         own = own_probes(corpus, config.profile, probes)
         chosen = choose_probes(config.profile, own=own)
@@ -57,7 +57,7 @@ def train(
             schedule=options.schedule(tokens=sum(example.length for example in training)),
             device=device or torch.device("cpu"),
             state_file=folder / STATE,
-            score_pairs=partial(pair_accuracy, network, predict, tokenizer, config.profile, chosen),
+            score_pairs=partial(pair_accuracy, network, predict, encode, config.profile, chosen),
         )
         _introduce(console, corpus, trainer, chosen)
         with progress_bar(console) as trainer.on_batch:
@@ -77,12 +77,11 @@ def _tokenizer(corpus: Corpus, options: Options, file: Path) -> Tokenizer:
     return read_tokenizer(file)
 
 
-def _examples(entries: Sequence[Entry], tokenizer: Tokenizer, corpus: Corpus) -> list[Example]:
-    indices = {label: [index] for index, label in enumerate(corpus.labels)}
-    return [
-        Example(tokenizer.encode(text).ids, indices[answer] if indices else tokenizer.encode(answer).ids)
-        for text, answer, _ in entries
-    ]
+def encoder(tokenizer: Tokenizer, labels: Sequence[str]) -> Encode:
+    indices = {label: [index] for index, label in enumerate(labels)}
+    return lambda text, answer: Example(
+        tokenizer.encode(text).ids, indices[answer] if labels else tokenizer.encode(answer).ids
+    )
 
 
 def _config(corpus: Corpus, options: Options, examples: Sequence[Example], vocabulary: int) -> Config:

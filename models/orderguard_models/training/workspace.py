@@ -43,11 +43,8 @@ def workspace(folder: Path, settings: dict[str, Any], *, restart: bool) -> Itera
 def _check_same(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
     for name, value in now.items():
         if before.get(name) != value:
-            change = (
-                "other data"
-                if name == "data"
-                else f"{name} {before.get(name) or 'unset'}, not {value or 'unset'}"
-            )
+            was, asked = ("unset" if each is None else each for each in (before.get(name), value))
+            change = "other data" if name == "data" else f"{name} {was}, not {asked}"
             raise InvalidInputError(
                 f"{folder} holds a run with {change}: repeat its command to resume it, or pass --restart"
             )
