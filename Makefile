@@ -3,8 +3,8 @@ TORCH := 2.13.0
 BIN := .venv/bin
 
 # On Linux, plain `torch` is a CUDA build of several GB. Where pip knows no CPU build, uv does.
-cpu_torch = $(1)/bin/pip install --quiet torch==$(TORCH)+cpu \
-	|| ($(1)/bin/pip install --quiet uv \
+cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
+	|| ($(1)/bin/pip install --quiet --no-compile uv \
 		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
 
 .PHONY: serve export-extra test lint gpu bundled benchmark
@@ -36,21 +36,21 @@ benchmark: .venv/developing .venv-optimum/ready .venv-ctranslate2/ready .venv-li
 
 .venv/serving: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/exporting: .venv/serving
 	$(call cpu_torch,.venv)
-	$(BIN)/pip install --quiet --editable '.[export]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[export]'
 	touch $@
 
 .venv/developing: .venv/exporting
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
 
 # Optimum and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)
 	$(call cpu_torch,$(@D))
-	$(@D)/bin/pip install --quiet --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@

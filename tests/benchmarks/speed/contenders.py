@@ -1,0 +1,89 @@
+"""Starts each contender. What it gives has `run(texts)`, and a `process` whose memory can be read."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+from collections.abc import Callable
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import httpx
+
+from tests.benchmarks.speed.callers import Run, call
+from tests.benchmarks.speed.models import program
+from tests.support.server import serve_command, wait_for
+
+PEERS = Path(__file__).with_name("peers")
+
+
+@dataclass
+class Contender:
+    name: str
+    run: Callable[[list], Run]
+    process: subprocess.Popen
+
+    @property
+    def peak_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+
+
+def ours(server, task, callers, **options):
+    def run(texts):
+        done = call(f"{server.url}/v1/{task}", [{"text": text, **options} for text in texts], callers)
+        if task == "translate":
+            return replace(done, answers=[reply["translations"][0]["text"] for reply in done.answers])
+        return replace(done, answers=[int(reply["results"][0]["label"] == "POSITIVE") for reply in done.answers])
+
+    return Contender(f"orderguard, {callers} caller{'s' * (callers > 1)}", run, server.process)
+
+
+def serving(folder, *flags):
+    return serve_command(f"model={folder}", "--device", "cpu", *flags)
+
+
+@contextmanager
+def in_process(name, environment, script, folder, workers, threads):
+    """Gives a function from the peer's options to a Contender."""
+    command = list(map(str, [program(environment), PEERS / script, folder, workers, threads]))
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def contender(**options):
+            def run(texts):
+                print(json.dumps({"texts": texts, **options}), file=process.stdin, flush=True)
+                return Run(**json.loads(process.stdout.readline()))
+
+            return Contender(f"{name}, {workers} × {threads} threads, batch {options['max_batch_size']}", run, process)
+
+        yield contender
+
+
+@contextmanager
+def litserve(folder, workers, threads, batch, callers):
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    command = list(map(str, [program("litserve"), PEERS / "server.py", folder, workers, threads, batch, port]))
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+
+    def ready():
+        assert process.poll() is None
+        try:
+            return httpx.get(f"{url}/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    try:
+        wait_for(ready, seconds=300)
+        yield Contender(
+            f"LitServe, {workers} × {threads} threads, batch {batch}",
+            lambda texts: call(f"{url}/predict", [{"text": text} for text in texts], callers),
+            process,
+        )
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

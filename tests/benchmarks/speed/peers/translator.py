@@ -1,0 +1,25 @@
+"""CTranslate2 in int8: `python translator.py FOLDER WORKERS THREADS`. It sorts its input by length."""
+
+import sys
+
+# CTranslate2 imports these if it can, for its converters alone. They would triple its memory.
+sys.modules["torch"] = sys.modules["transformers"] = None
+
+import ctranslate2  # noqa: E402
+import sentencepiece  # noqa: E402
+from piped import answer_requests  # noqa: E402
+
+folder, workers, threads = sys.argv[1], *map(int, sys.argv[2:])
+translator = ctranslate2.Translator(folder, compute_type="int8", inter_threads=workers, intra_threads=threads)
+source, target = (sentencepiece.SentencePieceProcessor(f"{folder}/{side}.spm") for side in ("source", "target"))
+
+
+def prepare(prefix, **options):
+    def translate(texts):
+        tokens = [[*source.encode(prefix + text, out_type=str), "</s>"] for text in texts]
+        return [target.decode(result.hypotheses[0]) for result in translator.translate_batch(tokens, **options)]
+
+    return translate
+
+
+answer_requests(prepare)
