@@ -1,16 +1,26 @@
-"""Every kind of fault, how to put it into an Optimum export, and what the audit must say of it."""
+"""Every kind of fault, how to put it into a model folder, and what the audit must say of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from onnx import TensorProto
 
 from tests.support import surgery
+from tests.support.surgery import takes_past
 
-TABLES = ("bert", "distilbert", "roberta", "xlm-roberta", "marian", "bart")
-TRANSLATORS = ("t5", "t5-gated", "marian", "bart")
-FAMILIES = (*TABLES, "deberta-v2", "modernbert", "t5", "t5-gated")
+TABLES = ("bert", "roberta", "marian", "own-learned", "own-sinusoidal")
+LEARNED = (*TABLES, "deberta-v2", "t5")
+FAMILIES = (*LEARNED, "modernbert", "own-rotary")
+TRANSLATORS = ("t5", "marian", "own-learned", "own-rotary")
+CACHED = ("t5", "marian")
+TRACED = ("deberta-v2", "modernbert")
+"""Their built graphs come from torch's exporter."""
+
+FOREIGN_ENCODER, FOREIGN_DECODER = ("foreign encoder",), ("foreign decoder",)
+BUILT_ENCODER, BUILT_DECODER = ("built encoder",), ("built decoder",)
+FOREIGN, BUILT = FOREIGN_ENCODER + FOREIGN_DECODER, BUILT_ENCODER + BUILT_DECODER
 
 
 @dataclass(frozen=True)
@@ -18,15 +28,18 @@ class Fault:
     name: str
     inject: Callable
     """Takes the folder, the component and the cut-off length."""
-    check: str
     says: str
     """Opens the diagnosis. `{cut}` is the cut-off length, and `{after}` one more."""
     families: tuple[str, ...] = FAMILIES
-    components: tuple[str, ...] = ("encoder", "decoder")
+    places: tuple[str, ...] = FOREIGN + BUILT
 
-    def fits(self, family, component):
+    @property
+    def needs_reference(self):
+        return self.says == DIFFERS
+
+    def fits(self, family, kind, component):
         exists = component == "encoder" or family in TRANSLATORS
-        return exists and family in self.families and component in self.components
+        return exists and family in self.families and f"{kind} {component}" in self.places
 
     def expected(self, component, cut):
         return self.says.format(part=component, cut=cut, after=cut + 1)
@@ -42,67 +55,128 @@ def _table(change):
     )
 
 
+def _whole(edit):
+    return lambda folder, part, cut: edit(folder)
+
+
 def _zero_from(rows, cut):
     rows[cut:] = 0
     return rows
-
-
-def _along_the_batch(op, positions, cut):
-    slots = op("Range", 0, op("Gather", op("Shape", "input_ids"), 0), 1)
-    return op("Add", op("Mul", positions, 0), op("Unsqueeze", slots, [1]))
-
-
-def _skipped(op, positions, cut):
-    return op("Where", op("Less", op("ReduceMax", positions, keepdims=0), cut), positions, 0)
-
-
-def _unmasked(name, **where):
-    def inject(folder, part, cut):
-        surgery.change_input(folder, part, name, lambda op, mask: op("Add", op("Mul", mask, 0), 1), **where)
-
-    return inject
-
-
-def _baked(folder, part, cut):
-    surgery.change_input(folder, part, "input_ids", lambda op, ids: op("Reshape", ids, [0, cut]))
 
 
 def _regenerated(rows, cut):
     return np.random.default_rng(0).permutation(rows)
 
 
+def _count(op, tensor):
+    return op("Range", 0, op("Gather", op("Shape", tensor), 0), 1)
+
+
+def _along_the_batch(folder, part, cut):
+    def slots(op, positions):
+        if not surgery.is_built(folder):
+            return op("Add", op("Mul", positions, 0), op("Unsqueeze", _count(op, "input_ids"), [1]))
+        if part == "decoder":
+            return _count(op, positions)
+        return op("CumSum", op("Cast", op("Equal", positions, 0), to=TensorProto.INT64), 0)
+
+    surgery.change_positions(folder, part, slots)
+
+
+def _skipped(op, positions, cut):
+    return op("Where", op("Less", op("ReduceMax", positions, keepdims=0), cut), positions, 0)
+
+
+def _all_like_the_largest(op, tensor):
+    return op("Add", op("Mul", tensor, 0), op("ReduceMax", tensor, keepdims=0))
+
+
+def _input(name, change, **where):
+    return lambda folder, part, cut: surgery.change_input(folder, part, name, change, **where)
+
+
+def _unmasked(folder, part, cut):
+    masks = {"encoder": "attention_mask", "decoder": "encoder_attention_mask"}
+    packed = surgery.is_built(folder) and not any(folder.glob("*.traced.onnx"))
+    # Where there is a cache, only the later steps lose the mask, so the first token is still right.
+    later = part == "decoder" and any(folder.glob("decoder_*_*.onnx"))
+    only = takes_past if later else lambda graph: True
+    surgery.change_input(folder, part, "lengths" if packed else masks[part], _all_like_the_largest, only=only)
+
+
+def _baked(folder, part, cut):
+    surgery.change_input(folder, part, "input_ids", lambda op, ids: op("Reshape", ids, [0, cut]))
+
+
 def _without_offset(op, positions, cut):
     """The new token's position is counted from the start of this call, not of the translation."""
-    single = op("Equal", op("Size", positions), 1)
-    return op("Where", single, 0, positions)
+    return op("Where", op("Equal", op("Size", positions), 1), 0, positions)
 
 
 def _one_late(op, positions, cut):
-    return op("Max", op("Sub", positions, op("Cast", op("Equal", op("Size", positions), 1), to=7)), 0)
+    single = op("Cast", op("Equal", op("Size", positions), 1), to=TensorProto.INT64)
+    return op("Max", op("Sub", positions, single), 0)
 
 
 BLIND = "the {part} is order-blind"
 STOP = "in the {part}, positions stop at token "
-LEARNED = tuple(family for family in FAMILIES if family != "modernbert")
-ENCODER, DECODER = ("encoder",), ("decoder",)
+PADDING = "padding changes the encoder's answer"
+STALE = "cached decoding disagrees with uncached decoding from token 2"
+DIFFERS = "answers differ from"
 
 FAULTS = [
-    Fault("zeroed", _table(lambda rows, cut: rows * 0), "permutation", BLIND, LEARNED),
-    Fault("one vector", _positions(lambda op, at, cut: op("Mul", at, 0)), "permutation", BLIND),
-    Fault("batch axis", _positions(_along_the_batch), "batch", "the {part} answers by batch slot", TABLES),
-    Fault("clamped", _positions(lambda op, at, cut: op("Min", at, cut - 1)), "length", STOP + "{cut}:"),
-    Fault("zero tail", _table(_zero_from), "length", STOP + "{after}:", TABLES),
-    Fault("wrapped", _positions(lambda op, at, cut: op("Mod", at, cut)), "length", "in the {part}, positions wrap every {cut} tokens"),
-    Fault("skipped", _positions(_skipped), "length", "in the {part}, positions are skipped in rows longer than {cut} tokens"),
-    Fault("short table", _table(lambda rows, cut: rows[:cut]), "length", "the {part} handles at most {cut} tokens", TABLES),
-    Fault("baked length", _baked, "length", "a length of {cut} tokens is baked into the encoder", components=ENCODER),
-    Fault("mask dropped", _unmasked("attention_mask"), "padding", "padding changes the encoder's answer", components=ENCODER),
-    Fault("mask swapped", lambda folder, *_: surgery.swap_mask_and_segments(folder), "padding", "padding changes the encoder's answer", ("bert",)),
-    Fault("dropout on", lambda folder, *_: surgery.leave_dropout_on(folder), "batch", "the encoder is random", components=ENCODER),
-    Fault("cross mask dropped", _unmasked("encoder_attention_mask", only=surgery.takes_past), "padding", "the decoder reads the source's padding", components=DECODER),
-    Fault("sees the future", lambda folder, *_: surgery.remove_causal_mask(folder), "causality", "the decoder sees the future", components=DECODER),
-    Fault("no cache offset", _positions(_without_offset, only=surgery.takes_past), "cache", "cached decoding disagrees with uncached decoding from token 2", components=DECODER),
-    Fault("cache offset by one", _positions(_one_late, only=surgery.takes_past), "cache", "cached decoding disagrees with uncached decoding from token 2", components=DECODER),
-    Fault("table regenerated", _table(_regenerated), "reference", "answers differ from", LEARNED),
-    Fault("wrong first position", _positions(lambda op, at, cut: op("Sub", at, 2)), "reference", "answers differ from", ("roberta", "xlm-roberta", "bart")),
+    Fault("table zeroed", _table(lambda rows, cut: rows * 0), BLIND, LEARNED),
+    Fault("one vector", _positions(lambda op, at, cut: op("Mul", at, 0)), BLIND),
+    Fault("batch axis", _along_the_batch, "the {part} answers by batch slot", TABLES),
+    Fault("clamped", _positions(lambda op, at, cut: op("Min", at, cut - 1)), STOP + "{cut}:"),
+    Fault("zero tail", _table(_zero_from), STOP + "{after}:", TABLES),
+    Fault(
+        "wrapped",
+        _positions(lambda op, at, cut: op("Mod", at, cut)),
+        "in the {part}, positions wrap every {cut} tokens",
+    ),
+    Fault(
+        "skipped when long",
+        _positions(_skipped),
+        "in the {part}, positions are skipped in rows longer than {cut} tokens",
+        places=FOREIGN + BUILT_ENCODER,
+    ),
+    Fault(
+        "short table", _table(lambda rows, cut: rows[:cut]), "the {part} handles at most {cut} tokens", TABLES
+    ),
+    Fault(
+        "baked length", _baked, "a length of {cut} tokens is baked into the encoder", places=FOREIGN_ENCODER
+    ),
+    Fault("mask dropped", _unmasked, PADDING, places=FOREIGN_ENCODER + BUILT_ENCODER),
+    Fault("mask swapped", _whole(surgery.swap_mask_and_segments), PADDING, ("bert",), FOREIGN_ENCODER),
+    Fault("dropout on", _whole(surgery.leave_dropout_on), "the encoder is random", places=FOREIGN_ENCODER),
+    Fault(
+        "cross mask dropped",
+        _unmasked,
+        "the decoder reads the source's padding",
+        places=FOREIGN_DECODER + BUILT_DECODER,
+    ),
+    Fault(
+        "sees the future",
+        _whole(surgery.remove_causal_mask),
+        "the decoder sees the future",
+        places=FOREIGN_DECODER,
+    ),
+    Fault("no cache offset", _positions(_without_offset, only=takes_past), STALE, CACHED, FOREIGN_DECODER),
+    Fault("cache offset by one", _positions(_one_late, only=takes_past), STALE, CACHED, FOREIGN_DECODER),
+    Fault(
+        "one offset for all rows",
+        _input("position_ids", _all_like_the_largest),
+        "the cache mixes up rows",
+        places=BUILT_DECODER,
+    ),
+    Fault("table regenerated", _table(_regenerated), DIFFERS, LEARNED),
+    Fault(
+        "wrong first position",
+        _positions(lambda op, at, cut: op("Sub", at, 2)),
+        DIFFERS,
+        ("roberta",),
+        FOREIGN_ENCODER,
+    ),
+    Fault("file altered", _whole(surgery.alter_weights), "weights.bin did not match", places=BUILT_ENCODER),
 ]

@@ -1,6 +1,7 @@
 """From checks to a verdict, and to one paragraph that a person can act on."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from orderguard.audit.report import Check, CheckName, Verdict
 
@@ -31,7 +32,8 @@ def diagnose(checks: Sequence[Check], command: str) -> str | None:
     worst = verdict(checks)
     if worst == "pass":
         return None
-    cause, *others = sorted((check for check in checks if check.status == worst), key=_precedence)
+    findings = [check for check in checks if check.status == worst]
+    cause, *others = sorted(findings, key=partial(_precedence, findings))
     sentences = [f"{cause.detail.rstrip('.')}.", cause.advice]
     if cause.inputs:
         sentences.append(f"Compare {' with '.join(_quoted(text) for text in cause.inputs)}.")
@@ -44,11 +46,17 @@ def diagnose(checks: Sequence[Check], command: str) -> str | None:
     return " ".join(sentence for sentence in sentences if sentence)
 
 
-def _precedence(check: Check) -> tuple[bool, int]:
+def _precedence(findings: Sequence[Check], check: Check) -> tuple[bool, int]:
     could_not_run = check.value is None
-    # The first token has no past, so a disagreement that starts there is not the cache's own.
-    symptom = check.name == "cache" and check.from_token == 1
-    return could_not_run or symptom, CAUSES_FIRST.index(check.name)
+    return could_not_run or _is_symptom(check, findings), CAUSES_FIRST.index(check.name)
+
+
+def _is_symptom(check: Check, findings: Sequence[Check]) -> bool:
+    """The cache is not to blame at the first token, which has no past, or when long rows lose positions."""
+    if check.name != "cache" or check.from_token is None:
+        return False
+    losses = [other for other in findings if (other.name, other.component) == ("length", "decoder")]
+    return check.from_token == 1 or any((loss.from_token or 0) > check.from_token for loss in losses)
 
 
 def _quoted(text: str) -> str:

@@ -44,9 +44,11 @@ class Guard:
         report = self._turn(pacer, seed) if trigger == "periodic" else self._run(pacer, trigger, seed, CHECKS)
         standing: dict[CheckName, list[int]] = {}
         for name, seeds in self._standing.items():
-            repeats = (self._run(pacer, trigger, old_seed, [name]) for old_seed in seeds)
+            repeats = [self._run(pacer, trigger, old_seed, [name]) for old_seed in seeds]
             if still_failing := next(filter(_failed, repeats), None):
                 report, standing[name] = _amend(report, still_failing), seeds
+            elif name not in _failed(report):  # It may not have had its turn in this audit.
+                report = _amend(report, repeats[-1])
         for name in _failed(report) - standing.keys():
             seeds = [seed, fresh_seed()]
             repeats = (self._run(pacer, trigger, again, [name]) for again in seeds)

@@ -22,7 +22,7 @@ def make_report(gaps=(1.0, 1.0, 1e-6, 0.0)):
         digest="sha256:abc",
         verdict="fail",
         seed=7,
-        diagnosis="positions stop at token 64",
+        diagnosis="positions stop at token 64 --seed 7",
         command="orderguard audit m --seed 7",
         trigger="manual",
         finished_at=datetime(2026, 1, 1, tzinfo=UTC),
@@ -48,7 +48,7 @@ def test_terminal_says_what_to_do_and_keeps_text_as_text():
     text = captured.get()
     for expected in ["Lengthen the table.", "a 64-row table", "9.5% to 90.5%", "--seed 7", "[/bold]"]:
         assert expected in text
-    assert text.endswith("Verdict: fail. positions stop at token 64\n")
+    assert text.endswith("Verdict: fail. positions stop at token 64 --seed 7\n")
     assert "\x1b" not in text
 
 

@@ -69,7 +69,7 @@ def _check(model: Model, samples: Samples, component: Component) -> Check:
         return drift.passing("batch", component, "").warning(
             f"answers depend on batch mates (up to {drift}), because this int8 graph takes one activation "
             "scale for the whole batch. Positions are not the cause",
-            "For answers that never depend on other callers, serve the fp32 graph, or build int8 with a "
-            "scale for each token: orderguard export CHECKPOINT --precision int8.",
+            "orderguard serves this graph one text at a time, so its answers are stable but slower. To batch "
+            "it, build int8 with a scale for each token: orderguard export CHECKPOINT --precision int8.",
         )
     return check

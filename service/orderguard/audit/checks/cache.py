@@ -97,7 +97,8 @@ def _against_itself(model: Model, samples: Samples, source: Row) -> Check:
     [alone] = observe(model, "decoder", [(source, target)])
 
     decoding = model.translator.start()
-    strangers = [samples.row(samples.short(words)) for words in (9, 3)]
+    # Of the source's length, so that padding plays no part.
+    strangers = [samples.row(samples.source.draw(len(source.ids) - samples.special)) for _ in range(2)]
     decoding.admit(strangers[:1])
     for token in samples.target.draw(count // 2 if model.translator.continuous else 0):
         decoding.step([token])

@@ -60,9 +60,12 @@ def _alone_and_padded(model: Model, samples: Samples, component: Component) -> R
     for _ in range(TRIALS):
         words = samples.short(4)
         row, target = samples.case(words)
-        padded = samples.row(words, [model.profile.pad_id] * _count(samples))
-        trials.append(gaps(*(observe(model, component, [(source, target)])[0] for source in (row, padded))))
-    return difference(model, trials, same_arithmetic=False)
+        longer = samples.row(samples.source.draw(len(words) + _count(samples)))
+        batches = [(row, target)], [(row, target), (longer, target)]
+        trials.append(gaps(*(observe(model, component, batch)[0] for batch in batches)))
+    # A built translator's attention runs over each row's own length, so padding adds nothing to any sum.
+    exact = model.kind == "built" and model.profile.task == "translation"
+    return difference(model, trials, same_arithmetic=exact)
 
 
 def _two_paddings(model: Model, samples: Samples, component: Component) -> Reading:

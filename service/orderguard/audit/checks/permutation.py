@@ -68,7 +68,8 @@ def _noise(model: Model, row: Row) -> Gaps:
 
 def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list[str]]:
     """How order enters, the reading that proves it, and the two texts of one trial."""
-    phrases = [samples.source.phrase(min(4 + trial, samples.room)) for trial in range(TRIALS)]
+    # Short, so that order which is lost only in longer rows is left for the length check to place.
+    phrases = [samples.source.phrase(min(3 + trial % 3, samples.room)) for trial in range(TRIALS)]
     orders = [samples.reordering(len(words)) for words in phrases]
     trials = [shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
     readings = _readings(model, trials, [_noise(model, samples.row(x)) for x in phrases[:NOISE_TRIALS]])

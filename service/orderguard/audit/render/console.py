@@ -37,7 +37,8 @@ def _sections(report: Report) -> Iterator[RenderableType]:
             for heading, text in lines:
                 grid.add_row(f"  {heading}", _text(_shortened(text) if text in check.inputs else text))
             yield from (grid, Text())
-    yield Text.assemble(("Repeat with: ", "dim"), _text(report.command))
+    if not report.diagnosis:  # A diagnosis ends with the command.
+        yield Text.assemble(("Repeat with: ", "dim"), _text(report.command))
     verdict = _text(f"Verdict: {report.verdict}", _STYLES[report.verdict])
     yield Text.assemble(verdict, _text(f". {report.diagnosis}" if report.diagnosis else ""))
 

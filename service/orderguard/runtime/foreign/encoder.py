@@ -113,6 +113,16 @@ class GraphClassifier:
         self.labels: int | None = shape[1] if len(shape) == 2 and isinstance(shape[1], int) else None
 
     def classify(self, rows: Sequence[Row]) -> Floats:
+        if self._encoder.graph.precision != "int8" or self.couples_rows:
+            return self._classify(rows)
+        # Padding changes attention's sums in the last bit, which rounding to int8 would magnify.
+        found: dict[int, Floats] = {}
+        for length in {len(row.ids) for row in rows}:
+            group = [index for index, row in enumerate(rows) if len(row.ids) == length]
+            found.update(zip(group, self._classify([rows[index] for index in group]), strict=True))
+        return np.stack([found[index] for index in range(len(rows))])
+
+    def _classify(self, rows: Sequence[Row]) -> Floats:
         [logits] = self._encoder.graph.run(self._encoder.feeds(rows), [self._logits])
         return np.asarray(logits, np.float32).reshape(len(rows), -1)
 

@@ -22,6 +22,8 @@ REACH = 1024
 """The most steps taken, whatever the decoder claims."""
 READERS = 3
 """How many later tokens must all miss a swap."""
+EVERY_PERIOD = 128
+ROUND_PERIODS = (8, 16, 32, 50, 64, 100, 128, 200, 256, 512)
 
 
 class TooLongError(ModelError):
@@ -131,11 +133,15 @@ class _Search:
             return self._retest(a, b)
 
         last, loss = self.length - 3, None
-        is_lost = alike(last, last + 1, self.length)
-        found = Scan([last, last + 1], self.retests[-1:], {})
-        if is_lost:
+        if alike(last, last + 1, self.length):
             first = first_true(1, last, lambda first: alike(first, first + 1, self.length))
             loss = blame_length(Loss("stop", first, first + 1, self.length), alike)
+        elif not has_cache(self._model):
+            # No walk can follow, and each period costs a run of its length.
+            periods = range(2, last) if self.length <= EVERY_PERIOD else ROUND_PERIODS
+            period = next((p for p in periods if p < last and alike(1, 1 + p, p + 3)), None)
+            loss = Loss("wrap", 1, 1 + period, self.length) if period else None
+        found = Scan([last, last + 1], [min(self.retests)], {})
         return Outcome(found, loss)
 
     def _walk_a_mark(self) -> Scan:
