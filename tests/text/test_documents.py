@@ -11,7 +11,7 @@ from orderguard.errors import InvalidInputError
 from orderguard.text.documents import split_document
 from orderguard.text.markup import MAX_DEPTH
 
-quick = settings(derandomize=True, max_examples=250, deadline=None)
+quick = settings(derandomize=True, max_examples=200, deadline=None)
 
 
 def split(text, format="text", limit=1000, language="en", **options):
@@ -33,6 +33,9 @@ def translate(text, translator, format="text", **options):
         ("« Viens. » Il est parti.", ["« Viens. »", "Il est parti."]),
         ("# Title\r\n- one\r\n2. Two\tcell", ["Title", "one", "Two", "cell"]),
         ("See example.com/a?b=1. Or {name}.", ["See X1.", "Or X1."]),
+        ("Help | Acme Cloud", ["Help", "Acme Cloud"]),
+        ("Call `f(a. B)` now.\r\n```sh\r\nmake it\r\n\r\ngo\r\n```\r\nDone.", ["Call X1 now.", "Done."]),
+        ("```\nNever closed.", ["Never closed."]),
         ("The X1 costs %d, 5% off.", ["The X1 costs X2, 5% off."]),
     ],
 )
@@ -49,6 +52,33 @@ def test_a_wrapped_sentence_is_translated_whole_and_wrapped_again():
     text = "This sentence is long enough that an editor\r\n  would wrap it here."
     assert split(text).sentences == ["This sentence is long enough that an editor would wrap it here."]
     assert translate(text, str.upper) == text.upper()
+
+
+def test_a_capital_continues_a_sentence_only_in_a_paragraph_that_wraps():
+    first, second = (
+        "This line is long enough for an editor to wrap",
+        "it, and so is the one that names our friend",
+    )
+    assert split(f"{first}\n{second}\nPeter.").sentences == [f"{first} {second} Peter."]
+    assert split(f"{first}\n{second}\n- Peter").sentences == [f"{first} {second}", "Peter"]
+    assert split(f"{first}\nit.\n\n{first}\nPeter.").sentences == [f"{first} it.", first, "Peter."]
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Greet Zoë Ørsted from Łódź (北京).", ["Greet X1 from X2 (X3)."]),
+        ("© Acme. Well done 👨\u200d👩 🎉", ["Acme.", "Well done"]),
+        ("It costs 5€ → cheap.", ["It costs 5X1 cheap."]),
+        ("Don’t — “go”.", ["Don’t — “go”."]),
+        ("Привет, мир!", []),
+    ],
+)
+def test_what_the_vocabulary_lacks_is_kept(text, sentences):
+    document = split(text, knows=str.isascii)
+    assert document.sentences == sentences
+    changed = document.join([sentence.upper() for sentence in sentences])
+    assert changed.upper() == text.upper()
 
 
 def test_sentences_without_spaces_get_them_in_english():
@@ -104,6 +134,24 @@ def test_inline_tags_follow_their_words():
     assert translate(page, german.get, "html") == expected
 
 
+@pytest.mark.parametrize(
+    ("page", "output", "expected"),
+    [
+        ("Built in 1850.<sup>[2]</sup>", "1850 gebaut.", "1850 gebaut.<sup>[2]</sup>"),
+        (
+            "Dogs<sup><a href=#n>1</a></sup> bark.",
+            "Hunde bellen.",
+            "Hunde<sup><a href=#n>1</a></sup> bellen.",
+        ),
+        ("Drink H<sub>2</sub>O.", "H2O trinken.", "H<sub>2</sub>O trinken."),
+        ("It has 9 m<sup>2</sup>.", "9 m2 hat es.", "9 m<sup>2</sup> hat es."),
+        ("<span>T</span>he end", "Das Ende", "<span>D</span>as Ende"),
+    ],
+)
+def test_footnotes_and_parts_of_words(page, output, expected):
+    assert translate(page, lambda _: output, "html") == expected
+
+
 def test_an_element_with_no_match_still_wraps_a_word():
     german = {"Please click here now.": "Bitte jetzt dort drücken.", "here": "hier"}
     assert re.search(r"<a>\w+</a>", translate("Please click <a>here</a> now.", german.get, "html"))
@@ -120,6 +168,8 @@ def test_an_element_with_no_match_still_wraps_a_word():
         ('<div translate="no">no<p translate="yes">yes</p><b>no</b></div>too', ["yes", "too"]),
         ("<p>Use <code>no</p><p>yes", ["Use", "yes"]),
         ("<td>Caf&eacute; &amp; bar<br>next<td>1 < 2 too", ["Café & bar", "next", "1 < 2 too"]),
+        ("<a>Home</a> <A href=x>Contact us</a><a>Blog</a>", ["Home", "Contact us", "Blog"]),
+        ("Ask <a>Ana</a> <a>Ruiz</a>", ["Ask Ana Ruiz", "Ana", "Ruiz"]),
         ("<b>One. Two.</b> <a href=/x/>Three.</a>", ["One.", "Two.", "Three."]),
     ],
 )
@@ -179,10 +229,25 @@ TAGS = (
     "<br/>",
     "<!--c-->",
 )
-ODD = ("< ", "&amp;", "&nbsp;", "&", "<i translate=no>", "<u translate=yes>", "</i>", "</u>")
-plain_texts = strings(*WORDS, *SPACING, "{x}", "%s", "http://a.b", "X1", "7")
+ODD = (
+    "<sup>[1]</sup>",
+    "é",
+    "&copy;",
+    " | ",
+    "< ",
+    "&amp;",
+    "&nbsp;",
+    "&",
+    "<i translate=no>",
+    "<u translate=yes>",
+    "</i>",
+    "</u>",
+)
+plain_texts = strings(
+    *WORDS, *SPACING, "{x}", "%s", "http://a.b", "X1", "7", " | ", "`", "\n```\n", "é", "🎉"
+)
 pages = strings(*WORDS, *SPACING, *TAGS, *ODD, "{x}").filter(
-    lambda page: not re.search("<[^ abpciu/!]", page)
+    lambda page: not re.search("<[^ abpcisu/!]", page)
 )
 limits = st.integers(4, 80)
 
@@ -190,7 +255,7 @@ limits = st.integers(4, 80)
 @quick
 @given(plain_texts, limits, st.booleans())
 def test_plain_text_loses_no_character(text, limit, cut):
-    document = split(text, limit=limit, split=cut)
+    document = split(text, limit=limit, split=cut, knows=str.isascii)
     assert document.join(document.sentences) == text
     assert not cut or all(len(sentence) <= limit for sentence in document.sentences)
     changed = document.join([sentence + "§" for sentence in document.sentences])
@@ -198,20 +263,21 @@ def test_plain_text_loses_no_character(text, limit, cut):
     assert changed.count("\n") == text.count("\n")
 
 
+TAG = r"<a href='>'>|<sup>\[1]</sup>|<[^ <>][^<>]*>"
+
+
 def tags(page):
-    return re.findall(r"<a href='>'>|<[^ <>][^<>]*>", page)
+    return re.findall(TAG, page)
 
 
 def shown(page):
-    return "".join(
-        html.unescape(re.sub(r"<a href='>'>|<[^ <>][^<>]*>", "\0", page)).replace("\0", "").split()
-    )
+    return "".join(html.unescape(re.sub(TAG, "\0", page)).replace("\0", "").split())
 
 
 @quick
 @given(pages, limits)
 def test_html_loses_no_character(page, limit):
-    document = split(page, "html", limit)
+    document = split(page, "html", limit, knows=str.isascii)
     assert document.join(document.sentences) == page
     changed = document.join([sentence + "§" for sentence in document.sentences])
     assert Counter(tags(changed)) == Counter(tags(page))

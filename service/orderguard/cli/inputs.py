@@ -9,6 +9,7 @@ from pathlib import Path
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.grids import MAX_BYTES, decode
+from orderguard.text.plain import FENCE
 from orderguard.text.tables import read_table
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods"}
@@ -50,11 +51,12 @@ class Input:
         return [Entry(number, line) for number, line in enumerate(_LINE.findall(self._text()), 1) if line]
 
     def paragraphs(self) -> Iterator[Entry]:
-        """Cut only after blank lines, which no sentence crosses."""
-        first, lines = 1, []
+        """Cut only after blank lines, which no sentence crosses, and never inside fenced code."""
+        first, lines, fenced = 1, [], False
         for line in self.lines():
             lines.append(line.text)
-            if line.text.isspace():
+            fenced ^= bool(FENCE.match(line.text))
+            if line.text.isspace() and not fenced:
                 yield Entry(first, "".join(lines))
                 first, lines = line.line + 1, []
         yield Entry(first, "".join(lines))

@@ -1,15 +1,22 @@
 """Splits a document into sentences, and puts their translations back in place."""
 
+import html
+import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice, pairwise
 
 from orderguard.text.markup import read_html
 from orderguard.text.passages import KEPT, Mark, Passage
 from orderguard.text.pieces import Piece, has_words, with_stand_ins
 from orderguard.text.plain import read_plain
 from orderguard.text.sentences import Span, fitting_spans, sentence_spans, trimmed
+from orderguard.text.unknown import unknown_words
 from orderguard.types import TextFormat
+
+_SEPARATOR = re.compile(r"(?<=\s)[|›·•](?=\s)")
+_LINK = re.compile(r"<a[\s>]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +52,18 @@ def _needs_space(before: str | Piece, part: str | Piece, translation: str) -> bo
 
 
 def split_document(
-    text: str, *, format: TextFormat, language: str | None, fits: Callable[[str], bool], split: bool = True
+    text: str,
+    *,
+    format: TextFormat,
+    language: str | None,
+    fits: Callable[[str], bool],
+    knows: Callable[[str], bool] = lambda character: True,
+    split: bool = True,
 ) -> Document:
-    """A sentence for which `fits` is false is cut until its parts fit.
+    """A sentence for which `fits` is false is cut until its parts fit, and a character for which `knows` is
+    false is kept from the model.
 
-    Without `split`, plain text is one piece and so is each HTML block, whether they fit or not.
+    Without `split`, plain text is one piece and so is each HTML block, whatever the model makes of it.
     """
     passages: Iterator[str | Passage] | Sequence[str | Passage]
     if format == "html":
@@ -59,26 +73,57 @@ def split_document(
     else:
         passages = [whole := Passage()]
         whole.add_text(text, text)
+    unknown = split and unknown_words(set(html.unescape(text) if format == "html" else text), knows)
     parts: list[str | Piece] = []
     for passage in passages:
         if isinstance(passage, str):
             parts.append(passage)
         elif passage.characters or passage.marks:
+            passage = passage.keeping(unknown) if unknown else passage
             prose = "".join(passage.characters)
-            spans = _spans(prose, language, fits) if split else trimmed(prose, 0, len(prose))
+            spans = _spans(passage, prose, language, fits) if split else trimmed(prose, 0, len(prose))
             parts += _pieces(passage, prose, spans, escape=format == "html", fits=fits)
     sentences = [source for part in parts if isinstance(part, Piece) for source in part.sources]
     return Document(sentences, [part for part in parts if part])
 
 
-def _spans(prose: str, language: str | None, fits: Callable[[str], bool]) -> Iterator[Span]:
+def _spans(passage: Passage, prose: str, language: str | None, fits: Callable[[str], bool]) -> Iterator[Span]:
     def span_fits(span: Span) -> bool:
         text = prose[slice(*span)]
         return not has_words(text) or fits("".join(with_stand_ins(text)) if KEPT in text else text)
 
-    return chain.from_iterable(
-        fitting_spans(prose, span, span_fits) for span in sentence_spans(prose, language)
-    )
+    cuts = {0, len(prose), *(cut for match in _SEPARATOR.finditer(prose) for cut in match.span())}
+    for start, end in pairwise(sorted(cuts.union(_menu_cuts(passage, prose)))):
+        for first, last in sentence_spans(prose[start:end], language):
+            for span in _without_pictures(passage, prose, start + first, start + last):
+                yield from fitting_spans(prose, span, span_fits)
+
+
+def _menu_cuts(passage: Passage, prose: str) -> list[int]:
+    """Links with no words around them are a menu, not a sentence."""
+    cuts = [
+        index
+        for index, marks in passage.marks.items()
+        for mark in marks
+        if mark.kind in ("open", "close") and _LINK.match((mark.opener or mark).written)
+    ]
+    outside = zip([0, *cuts[1::2]], [*cuts[::2], len(prose)], strict=False)
+    return [] if len(cuts) < 4 or any(has_words(prose[start:end]) for start, end in outside) else cuts
+
+
+def _without_pictures(passage: Passage, prose: str, start: int, end: int) -> Iterator[Span]:
+    """An emoji or a © at a sentence's edge is no word of it."""
+
+    def is_outside(index: int) -> bool:
+        shown = html.unescape(passage.spellings[index])[:1] if prose[index] == KEPT else ""
+        return prose[index].isspace() or (shown != "" and unicodedata.category(shown) == "So")
+
+    while start < end and is_outside(start):
+        start += 1
+    while start < end and is_outside(end - 1):
+        end -= 1
+    if start < end:
+        yield start, end
 
 
 def _pieces(

@@ -49,6 +49,7 @@ _MARKUP = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?""")
+_RAISED = re.compile(r"(?:</?(?:a|span)\b[^<>]{0,500}+>|[^<>]{1,40}+){1,12}+</sup>", re.IGNORECASE)
 _CHARACTER = re.compile(r"&#?\w{1,32};?|[ \t\n\r\f]+|.", re.DOTALL)
 
 
@@ -160,12 +161,20 @@ def _tokens(source: str) -> Iterator[_Token]:
             closing = re.compile(rf"</{name}(?=[\s/>])[^>]*+>?", re.IGNORECASE).search(source, done)
             done = closing.end() if closing else len(source)
             yield _Token(source[match.start() : done], "whole", name)
+        elif name == "sup" and (raised := _RAISED.match(source, done)) and _is_footnote(raised[0]):
+            done = raised.end()
+            yield _Token(source[match.start() : done], "whole", name)
         elif not name or name in _VOID or (match[0].endswith("/>") and not _ends_in_bare_value(match[0])):
             yield _Token(match[0], "whole", name)
         else:
             yield _Token(match[0], "open", name, _translate(name, match["attributes"]))
     if done < len(source):
         yield _Token(source[done:], "text")
+
+
+def _is_footnote(raised: str) -> bool:
+    """A link or a number in brackets, as an exponent is not."""
+    return "<a" in raised.lower() or "[" in html.unescape(raised)
 
 
 def _ends_in_bare_value(tag: str) -> bool:

@@ -1,8 +1,9 @@
 """A run of prose as a reader sees it, with the way back to how it was written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 KEPT = "\ufffc"
@@ -17,10 +18,12 @@ _PROTECTED = re.compile(
     | \{\{\{?[^{}]{0,200}\}?\}\} | \{%[^{}]{0,200}%\}
     | [$%\#]?\{\ ?[\w.\[\]-]*+\ ?(?:[:!,][^{}]{0,40})?\}
     | (?-i:%(?:\(\w++\)|\d++\$)?[-+0\#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXgr@])(?![a-z]) | (?<!\w)%\w++%
-    | \ufffc
+    | `[^`\n]{1,200}` | \ufffc
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+
+Finder = Callable[[str], Iterator[re.Match[str]]]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -40,10 +43,10 @@ class Passage:
     marks: dict[int, list[Mark]] = field(default_factory=dict)
     """By the index of the character that they come before."""
 
-    def add_text(self, text: str, spellings: Sequence[str]) -> None:
-        """URLs, e-mail addresses and placeholders become KEPT."""
+    def add_text(self, text: str, spellings: Sequence[str], find: Finder = _PROTECTED.finditer) -> None:
+        """URLs, e-mail addresses, placeholders and `code` become KEPT."""
         done = 0
-        for match in _PROTECTED.finditer(text):
+        for match in find(text):
             self.characters += text[done : match.start()]
             self.spellings += spellings[done : match.start()]
             self.add_kept("".join(spellings[match.start() : match.end()]))
@@ -57,3 +60,12 @@ class Passage:
 
     def add_mark(self, mark: Mark) -> None:
         self.marks.setdefault(len(self.characters), []).append(mark)
+
+    def keeping(self, find: Finder) -> "Passage":
+        """A copy in which the matches are KEPT too."""
+        passage = Passage()
+        for start, end in pairwise([*sorted({0, *self.marks}), len(self.characters)]):
+            for mark in self.marks.get(start, ()):
+                passage.add_mark(mark)
+            passage.add_text("".join(self.characters[start:end]), self.spellings[start:end], find)
+        return passage

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import count, takewhile
 
 from orderguard.text.alignment import Words, arrange
 from orderguard.text.passages import KEPT, Mark
@@ -45,7 +45,8 @@ class Piece:
         escape: bool,
         fits: Callable[[str], bool],
     ) -> None:
-        self._length, self._marks, self._written, self._escape = len(text), marks, written, escape
+        self._text, self._length = text, len(text)
+        self._marks, self._written, self._escape = marks, written, escape
         read = with_stand_ins(text) if KEPT in text else text
         self._kept = {
             read[index].strip(): (index, spellings[index])
@@ -112,14 +113,19 @@ class Piece:
                 places.append(found[span][mark.kind == "close"])
             elif index in (0, self._length):
                 places.append(index and len(text))
+            elif mark.kind == "break":
+                places.append(words.space_near(index / self._length))
+            elif mark.kind == "close" or (mark.kind == "point" and not self._text[index].isalnum()):
+                places.append(words.end_near(index / self._length))
             else:
-                near = {"break": words.space_near, "close": words.end_near}.get(mark.kind, words.start_near)
-                places.append(near(index / self._length))
+                places.append(words.start_near(index / self._length))
         return places
 
     def _find(self, words: Words, text: str, span: Span, translation: str) -> Span:
         """Where a phrase went, or failing that, the words at the same share of the sentence."""
         phrase, (opens, closes) = self._phrases[span], (index / self._length for index in span)
+        if part := self._find_inside_word(text, span):
+            return part
         if not (found := words.find(f"{phrase} {translation}", opens)):
             start = words.start_near(opens)
             return start, max(words.end_near(closes), words.end_after(start)) if phrase else start
@@ -130,3 +136,14 @@ class Piece:
         if not phrase[-1].isalnum() and (rest := _PUNCTUATION.match(text, end)):
             end = rest.end()
         return start, end
+
+    def _find_inside_word(self, text: str, span: Span) -> Span | None:
+        """The 2 of H2O, if the word was copied, or a drop capital."""
+        start, end = span
+        before = "".join(takewhile(str.isalnum, reversed(self._text[:start])))[::-1]
+        after = "".join(takewhile(str.isalnum, self._text[end:]))
+        if not (before or after) or not self._text[start:end].isalnum():
+            return None
+        if (found := text.find(before + self._text[start:end] + after)) >= 0:
+            return found + len(before), found + len(before) + end - start
+        return span if span == (0, 1) and text[:1].isalpha() else None

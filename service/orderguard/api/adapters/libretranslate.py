@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request
@@ -34,9 +34,9 @@ class LibreBody(Body):
     )
 
     q: Texts
-    source: str
-    target: str
-    format: TextFormat | None = None
+    source: str = Field(min_length=1)
+    target: str = Field(min_length=1)
+    format: Literal[TextFormat, ""] | None = None
     alternatives: int | None = None
     api_key: str | None = None
     model: str | None = None
@@ -69,14 +69,14 @@ class Language(BaseModel):
 
 
 def routes(service: Service) -> APIRouter:
-    router, gated = APIRouter(), PROTOCOL.router(service, _find_key)
+    router = PROTOCOL.router(service, _find_key)
     options: dict[str, Any] = {
         "response_model_exclude_none": True,
         "openapi_extra": request_body(LibreBody, JSON, FORM),
     }
 
-    @gated.post("/translate", **options)
-    @gated.post("/models/{model}/translate", **options)
+    @router.post("/translate", **options)
+    @router.post("/models/{model}/translate", **options)
     async def translate(request: Request, model: str | None = None) -> LibreReply:
         fields = await _fields(request)
         body = validate(LibreBody, fields)
@@ -102,14 +102,12 @@ def routes(service: Service) -> APIRouter:
             finishReason=like_q(reasons) if "length" in reasons else None,
         )
 
-    @router.get("/languages", tags=[PROTOCOL.name])
-    @router.get("/models/{model}/languages", tags=[PROTOCOL.name])
+    @router.get("/languages")
+    @router.get("/models/{model}/languages")
     async def languages(model: str | None = None) -> list[Language]:
-        """Needs no key, as in LibreTranslate."""
         opened = [served.model for served in service.models.values() if served.model]
         return _languages([each for each in opened if model in (None, each.name)])
 
-    router.include_router(gated)
     return router
 
 

@@ -1,0 +1,138 @@
+import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
+from tests.support.server import COMMAND, run_command
+from typer.testing import CliRunner
+
+import orderguard
+from orderguard.cli import app, offline
+from orderguard.cli.inputs import Input
+from orderguard.errors import InvalidInputError
+
+LETTER = "I like tea.  Where is the café?\r\n\r\n```\r\nmake\r\n\r\ntea\r\n```\r\n- The dog bit the man.\r\n"
+ORDERS = ["send 50 from Ana to me", "send 50 from me to Ana"]
+
+
+@pytest.fixture(scope="module")
+def models():
+    with (
+        orderguard.load("en-es", threads=1) as translator,
+        orderguard.load("direction", threads=1) as classifier,
+    ):
+        yield {"en-es": translator, "direction": classifier}
+
+
+@pytest.fixture
+def run(models, monkeypatch):
+    """In this process, with models that have been audited once."""
+    monkeypatch.setattr(offline, "load", lambda name, **_: models[name])
+    monkeypatch.setattr(orderguard.LocalModel, "close", lambda _: None)
+    monkeypatch.setattr(offline, "CHUNK_CHARACTERS", 10)
+    return lambda *line, input=None: CliRunner().invoke(app, map(str, line), input, catch_exceptions=False)
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_in_chunks_reads_as_the_whole_document_does(run, models, tmp_path, encoding):
+    (file := tmp_path / "letter.txt").write_bytes(LETTER.encode(encoding))
+    result = run("translate", "en-es", file)
+    assert result.stdout_bytes.decode() == models["en-es"].translate(LETTER).text != LETTER
+    assert result.stderr == ""
+
+
+def test_lines_stay_apart_when_asked(run, models):
+    lines = ["I would like to go to the park with my friends\n", "the dog is small\n"]
+    apart = "".join(each.text for each in models["en-es"].translate(lines))
+    assert run("translate", "en-es", "--lines", input="".join(lines)).stdout == apart
+    assert run("translate", "en-es", "-", input="".join(lines)).stdout != apart
+
+
+def test_a_page_is_html_and_declares_what_it_now_is(run, models, tmp_path):
+    page = '<meta charset="{}"><p class="Łódź">{}</p>'
+    (file := tmp_path / "page.HTML").write_bytes(
+        page.format("iso-8859-2", "I like tea.").encode("iso-8859-2")
+    )
+    assert run("translate", "en-es", file).stdout == page.format(
+        "utf-8", models["en-es"].translate("I like tea.").text
+    )
+
+
+def test_cut_output_is_reported_with_its_line(run):
+    result = run("translate", "en-es", "--max-tokens", 2, input="\n\nThe dog bit the man.\n")
+    assert result.stderr == "warning: standard input, line 3: a translation was cut at the limit of tokens\n"
+
+
+def test_each_line_or_row_is_classified(run, models, tmp_path):
+    labels = [result.label for result in models["direction"].classify(ORDERS)]
+    assert labels[0] != labels[1]
+    lines = records(run("classify", "direction", "--top-k", 1, input="\r\n\r\n".join(ORDERS)).stdout)
+    assert [(each["line"], each["text"], each["label"], len(each["scores"])) for each in lines] == [
+        (1, ORDERS[0], labels[0], 1),
+        (3, ORDERS[1], labels[1], 1),
+    ]
+    (file := tmp_path / "orders.csv").write_text(f"id;Text\n7;{ORDERS[0]}\n8;{ORDERS[1]}\n")
+    rows = records(run("classify", "direction", file).stdout)
+    assert [(each["line"], each["label"]) for each in rows] == [(2, labels[0]), (3, labels[1])]
+
+
+def test_a_table_may_hold_pairs(tmp_path):
+    (file := tmp_path / "pairs.tsv").write_text("text\ttext_pair\na\tb\nc\t\n")
+    assert [(row.text, row.pair) for row in Input(file).rows()] == [("a", "b"), ("c", "")]
+
+
+def test_a_long_line_is_named_or_cut(run):
+    text = "a\n\n" + "send 50 " * 500
+    with pytest.raises(InvalidInputError, match=r"^standard input, line 3 has \d+ tokens.* pass --truncate$"):
+        run("classify", "direction", input=text)
+    cut = records(run("classify", "direction", "--truncate", input=text).stdout)
+    assert [each["truncated"] for each in cut] == [False, True]
+
+
+def test_no_input_gives_no_output(run):
+    assert run("translate", "en-es", input="").stdout == run("classify", "direction", input="").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "input", "says"),
+    [
+        (["translate", "en-es", "missing.txt"], None, "cannot read missing.txt"),
+        (["translate", "en-es"], b"%PDF-1.7\0\0\x01 binary data", "standard input is not plain text"),
+        (["translate", "en-es", "--target", "de"], "Hi", "^en-es translates en to es"),
+        (["translate", "direction"], "Hi", "direction is a classification model"),
+        (["classify", "direction", "--format", "table"], "a,b\n1,2\n", "text"),
+    ],
+)
+def test_refusals(run, line, input, says):
+    with pytest.raises(InvalidInputError, match=says):
+        run(*line, input=input)
+
+
+def test_a_pipe_with_a_bar_on_the_terminal():
+    screen, terminal = pty.openpty()
+    line = [*COMMAND, "classify", "direction", "--threads", "1"]
+    environment = os.environ | {"TERM": "xterm", "LC_ALL": "C", "TTY_INTERACTIVE": "1", "TTY_COMPATIBLE": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen(line, env=environment, **pipes) as process:
+        os.close(terminal)
+        process.stdin.write("send 50 from Zoë to me\n".encode())
+        process.stdin.close()
+        shown = b""
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:
+            while chunk := reader.read(4096):
+                shown += chunk
+        (record,) = records(process.stdout.read())
+    assert (process.returncode, record["text"]) == (0, "send 50 from Zoë to me")
+    assert b"100%" in shown
+
+
+def test_a_blind_model_answers_nothing():
+    result = run_command("classify", "direction-blind", "--threads", 1, input=ORDERS[0])
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert "order-blind" in result.stderr
