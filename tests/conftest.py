@@ -43,3 +43,11 @@ def built(checkpoint, tmp_path_factory):
         return folder
 
     return functools.cache(build)
+
+
+@pytest.fixture(scope="session")
+def specimens(tmp_path_factory):
+    """Tiny healthy models as checkpoints, built folders and Optimum exports."""
+    from tests.support.specimens import Specimens
+
+    return Specimens(tmp_path_factory.mktemp("specimens"))

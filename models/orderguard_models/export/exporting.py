@@ -18,12 +18,13 @@ from orderguard.runtime.reference import Reference
 from orderguard.runtime.replay import distances
 from orderguard.types import Precision, PrecisionChoice
 from orderguard_models.checkpoint import Checkpoint
+from orderguard_models.export.calibration import calibrate
 from orderguard_models.export.recording import record
 from orderguard_models.export.staging import hash_files, publish, staging, write_files
 from orderguard_models.graphs.build import build_graphs
 from orderguard_models.graphs.graph import WeightFile
 from orderguard_models.graphs.traced import SingleOutput, rewrite, trace
-from orderguard_models.spec import Spec
+from orderguard_models.spec import Spec, TranslatorSpec
 
 LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
     "int8": ("fused",),
@@ -65,6 +66,8 @@ def export(
         if precision != "fp32":
             lower: Precision = "int8" if precision == "auto" else precision
             lower_device = Device(threads=device.threads) if lower == "int8" else device
+            if lower == "int8" and isinstance(graphs, TranslatorSpec):
+                graphs = calibrate(graphs, build.open("fused"))
             lowered = Build(
                 lower_stage, out.name, lower_device, _write(lower_stage, checkpoint, graphs, profile, lower)
             )

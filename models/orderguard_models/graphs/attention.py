@@ -14,6 +14,8 @@ from onnx import TensorProto
 from orderguard_models.graphs.graph import Graph, Value
 from orderguard_models.spec import RelativeBias
 
+CACHE_STEP = 1 / 127  # An int8 cache holds -1 to 1, the range that calibration gives keys and values.
+
 
 @dataclass
 class Kernels(ABC):
@@ -22,6 +24,7 @@ class Kernels(ABC):
     head_size: int
     scale: float
     relative_bias: RelativeBias | None
+    int8_cache: bool
     written: dict[str, Value] = field(default_factory=dict)
     """Cache tensors to output, by name."""
 
@@ -48,6 +51,10 @@ class Kernels(ABC):
     def _attend_grid(self, qkv: Value) -> Value: ...
 
     @property
+    def cache_type(self) -> int:
+        return TensorProto.INT8 if self.int8_cache else TensorProto.FLOAT
+
+    @property
     def grid(self) -> Value:
         return self.graph.input("grid", TensorProto.INT64, ["rows", "longest"])
 
@@ -69,7 +76,7 @@ class Kernels(ABC):
 
     def _cache(self, kind: str, layer: int) -> list[Value]:
         shape = ("rows", self.heads, f"{kind}_capacity", self.head_size)
-        return [self.graph.input(f"{kind}.{2 * layer + part}", TensorProto.FLOAT, shape) for part in (0, 1)]
+        return [self.graph.input(f"{kind}.{2 * layer + part}", self.cache_type, shape) for part in (0, 1)]
 
     def _wrote(self, caches: list[Value], written: list[Value]) -> None:
         self.written |= {f"{name}.written": value for name, value in zip(caches, written, strict=True)}
@@ -100,9 +107,11 @@ class FusedKernels(Kernels):
     """GroupQueryAttention takes a length for each row, and writes its cache in place."""
 
     def remember(self, memory: Value, count: int) -> None:
-        self.graph.output(
-            "memory", self.graph.op("Reshape", memory, [-1, count, self.heads, self.head_size]), 4
-        )
+        op = self.graph.op
+        if self.int8_cache:
+            memory = op("QuantizeLinear", memory, CACHE_STEP, np.int8(0))
+        by_head = op("Reshape", memory, [-1, count, self.heads, self.head_size])
+        self.graph.output("memory", by_head, 4, self.cache_type)
 
     def decode(self, qkv: Value, layer: int) -> Value:
         cache = self._cache("self", layer)
@@ -124,9 +133,17 @@ class FusedKernels(Kernels):
         return self._attend([qkv, "", "", "", ""], self._source_extent, self._encoder_bias)[0]
 
     def _attend(self, tensors: list[Value], extent: list[Value], bias: Value) -> list[Value]:
-        inputs = [*tensors, *extent, *(["", "", "", bias] if bias else [])]
-        sizes = {"num_heads": self.heads, "kv_num_heads": self.heads, "scale": self.scale}
-        return self.graph.ops("com.microsoft.GroupQueryAttention", 3, *inputs, **sizes, causal=0)
+        inputs = [*tensors, *extent, "", "", "", bias]
+        options: dict[str, object] = {
+            "num_heads": self.heads,
+            "kv_num_heads": self.heads,
+            "scale": self.scale,
+        }
+        if self.int8_cache and tensors[-1]:
+            step = self.graph.constant([CACHE_STEP])
+            inputs += ["", step, step]
+            options |= {"k_quant_type": "PER_TENSOR", "v_quant_type": "PER_TENSOR", "kv_cache_bit_width": 8}
+        return self.graph.ops("com.microsoft.GroupQueryAttention", 3, *inputs, **options, causal=0)
 
     def _extent(self, last: Value) -> list[Value]:
         """Each row's last position, and the longest length, as the operator wants them."""

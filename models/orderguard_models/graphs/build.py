@@ -54,16 +54,16 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
     builder = StackBuilder(spec.decoder, layers, kernels)
     # Reordering here spares the caller from reordering either the cache or the logits.
     slots = layers.graph.input("slots", TensorProto.INT64, ["rows"])
-    return _finish(
-        builder, layers.linear(layers.graph.op("Gather", builder.decoder_step(), slots), spec.output)
-    )
+    hidden = layers.graph.op("Gather", builder.decoder_step(), slots)
+    builder.taps["hidden"] = hidden
+    return _finish(builder, layers.linear(hidden, spec.output))
 
 
 def _finish(builder: StackBuilder, output: Value) -> bytes:
     for name, value in ({"output": output} | builder.taps).items():
         builder.graph.output(name, value)
     for name, value in builder.kernels.written.items():
-        builder.graph.output(name, value, 4)
+        builder.graph.output(name, value, 4, builder.kernels.cache_type)
     return builder.graph.serialize()
 
 

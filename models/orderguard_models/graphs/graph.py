@@ -55,12 +55,12 @@ class Graph:
             self.proto.input.append(helper.make_tensor_value_info(name, element, shape))
         return name
 
-    def output(self, name: str, value: Value, rank: int = 2) -> None:
+    def output(self, name: str, value: Value, rank: int = 2, element: int = TensorProto.FLOAT) -> None:
         """Gives `value` its public name. A copy would defeat writing a cache in place."""
         for node in self.proto.node:
             for names in (node.input, node.output):
                 names[:] = [name if known == value else known for known in names]
-        self.proto.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * rank))
+        self.proto.output.append(helper.make_tensor_value_info(name, element, [None] * rank))
 
     def constant(self, content: ArrayLike, name: str = "constant") -> Value:
         """Python floats become float32, and Python integers int64."""

@@ -17,6 +17,7 @@ ACTIVATIONS = {
     "gelu": "com.microsoft.Gelu",
     "gelu_tanh": "com.microsoft.FastGelu",
 }
+LOWEST = {"relu": 0.0, "gelu": -0.171, "gelu_tanh": -0.171, "silu": -0.279}
 
 
 def quantize_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
@@ -45,15 +46,16 @@ class Layers:
         rows = op("Gather", table, ids)
         return rows if scale == 1 else op("Mul", rows, scale)
 
-    def linear(self, x: Value, layer: Linear, *, non_negative: bool = False) -> Value:
-        product = self.multiply(x, layer.weight, non_negative=non_negative)
+    def linear(self, x: Value, layer: Linear, lowest: float | None = None) -> Value:
+        """Knowing the `lowest` value that `x` can hold spares int8 a pass over it."""
+        product = self.multiply(x, layer.weight, lowest)
         return (
             product
             if layer.bias is None or not layer.bias.any()
             else self.graph.op("Add", product, layer.bias)
         )
 
-    def multiply(self, x: Value, weight: Floats, *, non_negative: bool = False) -> Value:
+    def multiply(self, x: Value, weight: Floats, lowest: float | None = None) -> Value:
         op = self.graph.op
         if self.precision == "fp32":
             return op("MatMul", x, weight.T)
@@ -62,9 +64,11 @@ class Layers:
             return op("Cast", product, to=TensorProto.FLOAT)
         # Each token has its own scale, so no answer depends on its batch mates. A token of all
         # zeros divides by zero, harmlessly: its integers are multiplied by that zero again.
-        levels, zero = (255, np.uint8(0)) if non_negative else (127, np.uint8(128))
-        sizes = x if non_negative else op("Abs", x)
+        levels, zero = (255, np.uint8(0)) if lowest == 0 else (127, np.uint8(128))
+        sizes = op("Abs", x) if lowest is None else x
         peak = op("ReduceMax", sizes, axes=[-1]) if self.graph.opset < 18 else op("ReduceMax", sizes, [-1])
+        if lowest:
+            peak = op("Max", peak, -lowest)
         tokens = op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
         integers, scales = quantize_rows(weight)
         operands: tuple[Any, ...] = (tokens, integers.T, peak, scales / np.float32(levels), zero, np.int8(0))

@@ -9,7 +9,7 @@ from onnx import TensorProto
 from orderguard.types import Floats
 from orderguard_models.graphs.attention import Kernels
 from orderguard_models.graphs.graph import Value
-from orderguard_models.graphs.layers import Layers, stacked
+from orderguard_models.graphs.layers import LOWEST, Layers, stacked
 from orderguard_models.spec import (
     Attention,
     FeedForward,
@@ -34,6 +34,7 @@ class StackBuilder:
             head_size=self._head_size + -self._head_size % HEAD_MULTIPLE,
             scale=self._head_size**-0.5 if stack.scales_scores else 1.0,
             relative_bias=stack.positions if isinstance(stack.positions, RelativeBias) else None,
+            int8_cache=layers.precision == "int8",
         )
         self.taps: dict[str, Value] = {}
 
@@ -100,8 +101,8 @@ class StackBuilder:
             hidden = self.graph.op("Mul", layers.activate(up, self.stack.activation), gate)
         else:
             hidden = layers.activate(layers.linear(inner, network.up), self.stack.activation)
-        non_negative = self.stack.activation == "relu" and not network.gate
-        return self._after(x, layers.linear(hidden, network.down, non_negative=non_negative), network.norm)
+        lowest = None if network.gate else LOWEST.get(self.stack.activation)
+        return self._after(x, layers.linear(hidden, network.down, lowest), network.norm)
 
     def _before(self, x: Value, norm: Norm) -> Value:
         return self.layers.normalize(x, norm) if self.stack.norm_first else x

@@ -1,15 +1,17 @@
 """The boundary with ONNX Runtime: its options, its silent fallbacks and its errors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import onnxruntime
 
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.devices import Device
 
 FATAL_ONLY = 4
+OUT_OF_MEMORY = ("bad_alloc", "Failed to allocate", "out of memory")
 
 
 @contextmanager
@@ -17,6 +19,9 @@ def _translated(action: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # ONNX Runtime's exception classes share no other base.
+        # A shortage says nothing about the model, so an audit must not take it for a finding.
+        if isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY):
+            raise MemoryError(f"ONNX Runtime has no memory left to {action}") from error
         raise ModelError(f"ONNX Runtime cannot {action}: {first_line(error)}") from error
 
 
@@ -63,33 +68,40 @@ class Session:
         with _translated("run the graph"):
             return list(self._session.run(outputs, {name: feeds[name] for name in self.inputs}))
 
-    def run_bound(
+    def bind(
         self,
-        feeds: Mapping[str, Any],
         outputs: Sequence[str] = (),
         *,
         resident: Sequence[str] = (),
         in_place: Mapping[str, str] | None = None,
-    ) -> list[Any]:
-        """Runs on feeds that may live on the device (see `resident_value`).
+    ) -> Callable[[Mapping[str, Any]], list[Any]]:
+        """A function, for one thread, that runs on feeds which may live on the device (`resident_value`).
 
-        Returns `outputs` as arrays, then `resident` as values that stay on the device.
-        `in_place` names, for each output written over an input, that input.
+        It returns `outputs` as arrays, then `resident` as values that stay on the device.
+        `in_place` names, for each input that is overwritten, the output that does it.
         """
-        with _translated("run the graph"):
-            binding = self._session.io_binding()
-            for name in self.inputs:
-                on_device = isinstance(feeds[name], onnxruntime.OrtValue)
-                (binding.bind_ortvalue_input if on_device else binding.bind_cpu_input)(name, feeds[name])
-            for name in outputs:
-                binding.bind_output(name, "cpu")
-            for name in resident:
-                binding.bind_output(name, self.device.kind, self.device.index)
-            for name, overwritten in (in_place or {}).items():
-                binding.bind_ortvalue_output(name, feeds[overwritten])
-            self._session.run_with_iobinding(binding)
-            values = binding.get_outputs()[: len(outputs) + len(resident)]
-            return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
+        binding, overwriting = self._session.io_binding(), in_place or {}
+        bound: dict[str, Any] = {}
+
+        def run(feeds: Mapping[str, Any]) -> list[Any]:
+            with _translated("run the graph"):
+                for name in outputs:
+                    binding.bind_output(name, "cpu")
+                for name in resident:
+                    binding.bind_output(name, self.device.kind, self.device.index)
+                for name in self.inputs:
+                    if isinstance(value := feeds[name], np.ndarray):
+                        binding.bind_cpu_input(name, value)
+                    elif value is not bound.get(name):
+                        bound[name] = value
+                        binding.bind_ortvalue_input(name, value)
+                        if name in overwriting:
+                            binding.bind_ortvalue_output(overwriting[name], value)
+                self._session.run_with_iobinding(binding)
+                values = binding.get_outputs()[: len(outputs) + len(resident)]
+                return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
+
+        return run
 
     def resident_value(self, array: Any) -> Any:
         """The array on this session's device. On a CPU it is the same memory."""

@@ -10,7 +10,8 @@ import numpy as np
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Row
 from orderguard.runtime.model import Model
-from orderguard.serving.search import BeamSearch, Search, best_tokens, log_softmax_in_place
+from orderguard.runtime.softmax import log_softmax
+from orderguard.serving.search import BeamSearch, Search, best_tokens
 from orderguard.types import Floats
 
 ENCODER_TOKENS = {"CPUExecutionProvider": 512, "CUDAExecutionProvider": 16384}
@@ -145,7 +146,7 @@ class TranslatorBatch:
         spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         for search, span in zip(searches, spans, strict=True):
             if isinstance(search, BeamSearch):
-                log_softmax_in_place(scores[span])
+                scores[span] = log_softmax(scores[span])
             search.constrain(scores[span])
         best, best_scores = best_tokens(scores, max(search.width for search in searches))
         _require_finite(best_scores[:, 0])

@@ -123,11 +123,6 @@ class BeamSearch(Search):
         return self.rules.early_stopping is True or self._per_length(best, length) <= self._finished[-1][0]
 
 
-def log_softmax_in_place(logits: Floats) -> None:
-    logits -= logits.max(axis=1, keepdims=True)
-    logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
-
-
 def best_tokens(scores: Floats, count: int) -> tuple[Integers, Floats]:
     """Each row's `count` best tokens and their scores, best first."""
     rows, vocabulary = scores.shape

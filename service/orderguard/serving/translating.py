@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.model import Model
+from orderguard.serving.alphabet import known_characters
 from orderguard.serving.batches import Job
 from orderguard.serving.directions import choose_direction
 from orderguard.serving.search import Written
@@ -52,6 +53,7 @@ class Translating:
                 format=request.format,
                 language=direction.source or None,
                 fits=lambda sentence: len(encode(sentence).ids) <= limit,
+                knows=known_characters(model.tokenizer),
                 split=request.split,
             )
             for text in request.texts

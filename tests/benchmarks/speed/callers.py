@@ -32,7 +32,9 @@ def call(url, bodies, callers):
 
 async def _call(address, bodies, callers):
     head = f"POST {address.path} HTTP/1.1\r\nhost: {address.netloc}\r\ncontent-type: application/json\r\n"
-    messages = [f"{head}content-length: {len(body)}\r\n\r\n{body}".encode() for body in map(json.dumps, bodies)]
+    messages = [
+        f"{head}content-length: {len(body)}\r\n\r\n{body}".encode() for body in map(json.dumps, bodies)
+    ]
     unsent, replies, latencies = enumerate(messages), [None] * len(messages), []
 
     async def caller(reader, writer):

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import httpx
-
 from tests.benchmarks.speed.callers import Run, call
 from tests.benchmarks.speed.models import program
 from tests.support.server import serve_command, wait_for
@@ -37,7 +36,9 @@ def ours(server, task, callers, **options):
         done = call(f"{server.url}/v1/{task}", [{"text": text, **options} for text in texts], callers)
         if task == "translate":
             return replace(done, answers=[reply["translations"][0]["text"] for reply in done.answers])
-        return replace(done, answers=[int(reply["results"][0]["label"] == "POSITIVE") for reply in done.answers])
+        return replace(
+            done, answers=[int(reply["results"][0]["label"] == "POSITIVE") for reply in done.answers]
+        )
 
     return Contender(f"orderguard, {callers} caller{'s' * (callers > 1)}", run, server.process)
 
@@ -57,7 +58,9 @@ def in_process(name, environment, script, folder, workers, threads):
                 print(json.dumps({"texts": texts, **options}), file=process.stdin, flush=True)
                 return Run(**json.loads(process.stdout.readline()))
 
-            return Contender(f"{name}, {workers} × {threads} threads, batch {options['max_batch_size']}", run, process)
+            return Contender(
+                f"{name}, {workers} × {threads} threads, batch {options['max_batch_size']}", run, process
+            )
 
         yield contender
 
@@ -67,7 +70,9 @@ def litserve(folder, workers, threads, batch, callers):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    command = list(map(str, [program("litserve"), PEERS / "server.py", folder, workers, threads, batch, port]))
+    command = list(
+        map(str, [program("litserve"), PEERS / "server.py", folder, workers, threads, batch, port])
+    )
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
 
     def ready():

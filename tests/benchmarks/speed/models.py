@@ -7,8 +7,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from orderguard.runtime.hub import download
 from tests.support.server import COMMAND
+
+from orderguard.runtime.hub import download
 
 ROOT = Path(__file__).parents[3]
 STORE = ROOT / "build" / "benchmarks"

@@ -1,16 +1,13 @@
 """The classifier and the translator."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from orderguard.runtime.built.packing import pack
-from orderguard.runtime.engine import ClassifierEngine, Decoding, Row, Trace
+from orderguard.runtime.engine import Decoding, Row, Trace
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats
-
-T = TypeVar("T")
 
 
 def _trace(session: Session, rows: Sequence[Row], *, pooled: bool) -> list[Trace]:
@@ -50,32 +47,3 @@ class BuiltTranslator:
 
     def trace_uncached(self, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> None:
         return None
-
-
-class Unpadded:
-    """Runs a traced int8 graph on rows of one length at a time.
-
-    Padding changes its attention sums in the last bit, which rounding to int8 would magnify.
-    """
-
-    couples_rows = False
-
-    def __init__(self, engine: ClassifierEngine) -> None:
-        self._engine = engine
-
-    def classify(self, rows: Sequence[Row]) -> Floats:
-        return np.array(self._by_length(rows, lambda group: list(self._engine.classify(group))))
-
-    def trace(self, rows: Sequence[Row]) -> list[Trace]:
-        return self._by_length(rows, self._engine.trace)
-
-    @staticmethod
-    def _by_length(rows: Sequence[Row], run: Callable[[list[Row]], list[T]]) -> list[T]:
-        groups: dict[int, list[int]] = {}
-        for index, row in enumerate(rows):
-            groups.setdefault(len(row.ids), []).append(index)
-        results: dict[int, T] = {}
-        for group in groups.values():
-            bare = [Row(rows[index].ids, rows[index].segments) for index in group]
-            results.update(zip(group, run(bare), strict=True))
-        return [results[index] for index in range(len(rows))]

@@ -5,7 +5,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from orderguard.errors import ModelError
-from orderguard.runtime.built.engines import BuiltClassifier, BuiltTranslator, Unpadded
+from orderguard.runtime.built.engines import BuiltClassifier, BuiltTranslator
 from orderguard.runtime.built.fused import FusedDecoding
 from orderguard.runtime.built.portable import PortableDecoding
 from orderguard.runtime.devices import Device
@@ -60,8 +60,7 @@ def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
 def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) -> Engine:
     if layout == "traced":
         graph = Graph.read(files, graph_file("classifier", layout), device)
-        traced = GraphClassifier(graph, manifest.profile.pad_id)
-        return Unpadded(traced) if manifest.precision == "int8" else traced
+        return GraphClassifier(graph, manifest.profile.pad_id)
     external = {WEIGHTS: files.read(WEIGHTS)}
 
     def session(role: str) -> Session:

@@ -6,26 +6,27 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orderguard.runtime.built.packing import pack
 from orderguard.runtime.built.stepping import Stepping, capacity_for
 from orderguard.runtime.engine import Row
 from orderguard.runtime.sessions import Session
-from orderguard.types import Floats, Integers
+from orderguard.types import Integers
 
 
-def _untouched(shape: tuple[int, ...]) -> Floats:
+def _untouched(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Zeros that take memory only where they are written: numpy would ask for huge pages."""
-    return np.frombuffer(mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY), np.float32).reshape(
-        shape
-    )
+    pages = mmap.mmap(-1, dtype.itemsize * math.prod(shape), access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, dtype).reshape(shape)
 
 
 class Cache:
     """One kind of keys and values for every layer: [tensors, slots, heads, capacity, head size]."""
 
     def __init__(self, kind: str, owner: Stepping) -> None:
-        self.array = _untouched((owner.tensors, 1, owner.heads, 1, owner.head_size))
+        dtype = np.int8 if owner.decoder.inputs[f"{kind}.0"].type == "tensor(int8)" else np.float32
+        self.array: NDArray[Any] = np.zeros((owner.tensors, 1, owner.heads, 1, owner.head_size), dtype)
         self._names = [f"{kind}.{index}" for index in range(owner.tensors)]
         self._resident = owner.decoder.resident_value
         self._bound: tuple[int, dict[str, Any]] = (0, {})
@@ -34,7 +35,7 @@ class Cache:
         tensors, old_slots, heads, old_length, head_size = self.array.shape
         shape = (tensors, capacity_for(slots, old_slots), heads, capacity_for(length, old_length), head_size)
         if shape != self.array.shape:
-            old, self.array, self._bound = self.array, _untouched(shape), (0, {})
+            old, self.array, self._bound = self.array, _untouched(shape, self.array.dtype), (0, {})
             for slot, count in enumerate(used):
                 self.array[:, slot, :, :count] = old[:, slot, :, :count]
 

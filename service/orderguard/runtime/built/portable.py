@@ -22,7 +22,7 @@ class PortableDecoding(Stepping):
 
     def admit(self, rows: Sequence[Row]) -> None:
         feeds = pack(rows)
-        memory = self.encoder.run_bound(feeds, resident=[f"memory.{index}" for index in range(self.tensors)])
+        memory = self.encoder.bind(resident=[f"memory.{index}" for index in range(self.tensors)])(feeds)
         kept, first_new = self.slots, self._own[0].shape()[0]
         self.append(feeds["lengths"])
         self._own = self._pick(self._own, self._blank, [*kept, *[first_new] * len(rows)], self._capacity)
@@ -65,6 +65,6 @@ class PortableDecoding(Stepping):
         for name, tensors in (("old", old), ("new", new)):
             feeds[f"{name}_pads"] = np.array([0, 0, 0, 0, 0, 0, length - tensors[0].shape()[2], 0], np.int64)
         return [
-            self._rearrange.run_bound(feeds | {"old": before, "new": added}, resident=["cache"])[0]
+            self._rearrange.bind(resident=["cache"])(feeds | {"old": before, "new": added})[0]
             for before, added in zip(old, new, strict=True)
         ]

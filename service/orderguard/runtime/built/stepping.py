@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -30,16 +31,16 @@ class Stepping(ABC):
         self.slots: Integers = np.zeros(0, np.int64)
         self.positions: Integers = np.zeros(0, np.int64)
         self.lengths: Integers = np.zeros(0, np.int64)
-        suffix = ".written"
-        self._in_place = {
-            name: name.removesuffix(suffix) for name in decoder.outputs if name.endswith(suffix)
+        in_place = {
+            name: f"{name}.written" for name in decoder.inputs if f"{name}.written" in decoder.outputs
         }
+        self._bound = lru_cache(maxsize=1)(partial(decoder.bind, in_place=in_place))
 
     def step(self, tokens: Sequence[int]) -> Floats:
-        return self._run(tokens, ["output"])[0]
+        return self.run(tokens, "output")[0]
 
     def trace(self, tokens: Sequence[int]) -> Trace:
-        output, embedded, attended = self._run(tokens, ["output", "embedded", "attended"])
+        output, embedded, attended = self.run(tokens, "output", "embedded", "attended")
         return {"output": output, "embedded": embedded[self.slots], "attended": attended[self.slots]}
 
     @abstractmethod
@@ -51,7 +52,7 @@ class Stepping(ABC):
         self.positions = np.concatenate([self.positions, np.zeros_like(lengths)])
         self.lengths = np.concatenate([self.lengths, lengths])
 
-    def _run(self, tokens: Sequence[int], outputs: list[str]) -> list[Floats]:
+    def run(self, tokens: Sequence[int], *outputs: str) -> list[Floats]:
         ids = np.empty_like(self.slots)
         ids[self.slots] = tokens
         feeds = {
@@ -60,6 +61,6 @@ class Stepping(ABC):
             "lengths": self.lengths,
             "slots": self.slots,
         }
-        results = self.decoder.run_bound(feeds | self.cache_feeds(), outputs, in_place=self._in_place)
+        results = self._bound(outputs)(feeds | self.cache_feeds())
         self.positions = self.positions + 1
         return results

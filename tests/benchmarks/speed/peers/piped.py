@@ -15,5 +15,9 @@ def answer_requests(prepare):
             began = time.perf_counter()
             answers += run(group)
             latencies.append(time.perf_counter() - began)
-        results = {"seconds": sum(latencies), "answers": answers, "latencies": latencies if one_by_one else []}
+        results = {
+            "seconds": sum(latencies),
+            "answers": answers,
+            "latencies": latencies if one_by_one else [],
+        }
         print(json.dumps(results), flush=True)

@@ -11,13 +11,17 @@ from piped import answer_requests  # noqa: E402
 
 folder, workers, threads = sys.argv[1], *map(int, sys.argv[2:])
 translator = ctranslate2.Translator(folder, compute_type="int8", inter_threads=workers, intra_threads=threads)
-source, target = (sentencepiece.SentencePieceProcessor(f"{folder}/{side}.spm") for side in ("source", "target"))
+source, target = (
+    sentencepiece.SentencePieceProcessor(f"{folder}/{side}.spm") for side in ("source", "target")
+)
 
 
 def prepare(prefix, **options):
     def translate(texts):
         tokens = [[*source.encode(prefix + text, out_type=str), "</s>"] for text in texts]
-        return [target.decode(result.hypotheses[0]) for result in translator.translate_batch(tokens, **options)]
+        return [
+            target.decode(result.hypotheses[0]) for result in translator.translate_batch(tokens, **options)
+        ]
 
     return translate
 
