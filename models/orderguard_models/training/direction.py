@@ -12,14 +12,16 @@ import typer
 
 from orderguard.audit.probes import Pair, Side
 from orderguard_models.training.pairs import probe_file
+from orderguard_models.training.split import held_out_rows
 
 WORDS = tomllib.loads(files("orderguard_models.training").joinpath("direction.toml").read_text("utf-8"))
-HOLD_OUT_EVERY = 5
+HELD_OUT_SHARE = 0.125
 
 
 def divide(items: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Those for training, and those held out."""
-    held = list(items[HOLD_OUT_EVERY - 1 :: HOLD_OUT_EVERY])
+    """Those for training, and those held out, which a hash chooses."""
+    indices = held_out_rows([[item] for item in items], HELD_OUT_SHARE, seed=0)
+    held = [items[index] for index in sorted(indices)]
     return [item for item in items if item not in held], held
 
 
@@ -117,7 +119,7 @@ def main(folder: Path, pairs: int = 20_000) -> None:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(["text", "label"])
         writer.writerows((side.text, side.expected) for side in training_rows(pairs))
-    (folder / "direction-probes.tsv").write_bytes(probe_file(unseen_pairs(10), "label"))
+    (folder / "direction-probes.tsv").write_bytes(probe_file(unseen_pairs(7), "label"))
 
 
 if __name__ == "__main__":

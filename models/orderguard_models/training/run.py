@@ -113,7 +113,7 @@ def _introduce(console: Console, corpus: Corpus, trainer: Trainer, probes: Probe
     subject = ", ".join([*corpus.labels[:8], *(f"{d.source} to {d.target}" for d in corpus.directions)])
     rows = f"{len(corpus.training):,} rows to train on, {len(corpus.held_out):,} held out"
     say(console, f"{rows}: {subject or 'languages not given'}")
-    say(console, f"{parameters:,} parameters, {trainer.schedule.epochs} epochs on {trainer.device}")
+    say(console, f"{parameters:,} parameters on {trainer.device}; epochs: {trainer.schedule.epochs}")
     if probes.pairs:
         say(console, f"Paired order: {len(probes.pairs)} pairs, from {probes.source}")
     else:
@@ -124,8 +124,10 @@ def _introduce(console: Console, corpus: Corpus, trainer: Trainer, probes: Probe
             console,
             f"No paired-order probes fit, so a model folder will need --allow-failed-audit. Give {cure}.",
         )
-    if trainer.history or trainer.tally.batches:
-        say(console, f"Resuming after {len(trainer.history)} epochs and {trainer.tally.batches} batches")
+    if len(trainer.history) >= trainer.schedule.epochs:
+        say(console, "Already trained: raise --epochs to go on, or pass --restart")
+    elif trainer.history or trainer.tally.batches:
+        say(console, f"Resuming from epoch {len(trainer.history) + 1}, batch {trainer.tally.batches + 1}")
     say(console, HEADINGS)
     for number, epoch in enumerate(trainer.history, 1):
         say(console, epoch_line(number, epoch))

@@ -10,7 +10,7 @@ from orderguard.errors import OrderguardError
 from orderguard_models.training import choose_device
 
 SEEDS = range(5)
-RESULT = "result.json"
+RESULT, TABLE, PLOT = "result.json", "table.md", "experiment.png"
 
 
 def main(
@@ -31,14 +31,15 @@ def main(
     parts, chosen = only or parts, choose_device(device, threads)
     if "tiny" in parts:
         print(report.tiny_table(tiny_results()), end="\n\n", flush=True)
-    if data:
+    if names := [part for part in parts if part != "tiny"]:
         rows, budget = translation.Data(data), translation.Budget(epochs, width)
-        for name in (part for part in parts if part != "tiny"):
+        for name in names:
             result = translation.run(name, rows, budget, out / name, chosen)
             (out / name / RESULT).write_text(json.dumps(result, indent=2))
-        if results := {file.parent.name: json.loads(file.read_text()) for file in out.glob(f"*/{RESULT}")}:
-            report.plot(results, out / "experiment.png")
-            print(f"\n{report.translation_table(results)}\n\nThe plot is {out / 'experiment.png'}")
+            results = {file.parent.name: json.loads(file.read_text()) for file in out.glob(f"*/{RESULT}")}
+            (out / TABLE).write_text(report.translation_table(results) + "\n")
+            report.plot(results, out / PLOT)
+        print(f"\n{(out / TABLE).read_text()}\nThe plot is {out / PLOT}")
 
 
 def tiny_results():

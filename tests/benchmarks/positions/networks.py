@@ -1,4 +1,4 @@
-"""Translators of whole words, with a vocabulary for each language. They give states; `predict` scores them."""
+"""Translators of whole words, with a vocabulary a side. They give states, which `predict` scores."""
 
 import math
 
