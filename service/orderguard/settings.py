@@ -155,6 +155,9 @@ def _read_file(path: Path) -> dict[str, Any]:
     if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
         raise InvalidInputError(f"{path}: give each model a [models.NAME] table with a source")
     values["models"] = {name: _snake_keys(table) for name, table in tables.items()}
+    for name, table in tables.items():
+        if inner := next((key for key, value in table.items() if isinstance(value, dict)), None):
+            raise InvalidInputError(f'{path}: quote a name with a dot, as [models."{name}.{inner}"]')
     for table in (values, *values["models"].values()):
         for key in ("source", "probes", "cache_dir", "api_key_file"):
             if isinstance(table.get(key), str):
@@ -165,7 +168,17 @@ def _read_file(path: Path) -> dict[str, Any]:
 
 
 def _snake_keys(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in table.items()}
+    renamed = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name in renamed:
+            raise InvalidInputError(f"{name} is set twice, once with hyphens")
+        field = Settings.model_fields.get(name)
+        # pydantic would read `true` as 1.
+        if isinstance(value, bool) and field and field.annotation is not bool:
+            raise InvalidInputError(f"setting {name}: give a number or a string, not true or false")
+        renamed[name] = value
+    return renamed
 
 
 def _name_models(arguments: Sequence[str]) -> dict[str, str]:
@@ -184,7 +197,8 @@ def _name_models(arguments: Sequence[str]) -> dict[str, str]:
 
 
 def _explain(error: ValidationError) -> str:
-    problem = error.errors()[0]
+    # A misspelt key also leaves the right one missing, and says more.
+    problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     name = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
         return f"unknown setting {name}{_suggestion(str(problem['loc'][-1]))}"

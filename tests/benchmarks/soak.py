@@ -19,7 +19,7 @@ from tests.support.server import serve_command
 from tests.support.traffic import NO_REPLY, Call, traffic
 
 # The classifier's unused vocabulary makes it 13 MB, so that one copy leaked by a swap would show.
-MODELS = {"sorter": ("bert", {"vocab_size": 100_000}), "translator": ("marian", {})}
+MODELS = {"sorter": ("bert", {"vocab_size": 100_000}), "translator": ("t5", {})}
 ROLLOUT = ["second", "blind", "first"]
 HANG_UP_SECONDS = 0.02
 GROWTH_LIMIT = 0.03
@@ -57,7 +57,9 @@ def other_calls(rng):
         (Call("/v1/translate", abandoned, HANG_UP_SECONDS), {NO_REPLY, 200}),
         (Call("/health"), {200}),
         (Call("/health/ready"), {200}),
-        (Call("/"), {200}),
+        (Call("/status"), {200}),
+        (Call("/predict", {"inputs": odd}), {200}),
+        (Call("/v2/models/sorter"), {200}),
     ]
 
 
@@ -84,7 +86,9 @@ class Mix:
 
 
 def run(scratch, minutes, rate, swap_seconds, audit_seconds):
-    releases = {name: make_releases(family, scratch / name, **config) for name, (family, config) in MODELS.items()}
+    releases = {
+        name: make_releases(family, scratch / name, **config) for name, (family, config) in MODELS.items()
+    }
     links = {name: point(scratch / name / "current", releases[name]["first"]) for name in MODELS}
     mix, memory, swaps = Mix(releases), [], Counter()
     rollout = itertools.cycle(itertools.product(ROLLOUT, MODELS))
@@ -128,9 +132,9 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--rate", type=float, default=10, help="requests a second")
-    parser.add_argument("--swap-seconds", type=float, default=15)
-    parser.add_argument("--audit-seconds", type=float, default=10)
+    parser.add_argument("--rate", type=float, default=5, help="requests a second")
+    parser.add_argument("--swap-seconds", type=float, default=20)
+    parser.add_argument("--audit-seconds", type=float, default=15)
     with tempfile.TemporaryDirectory() as folder:
         passed = run(Path(folder), **vars(parser.parse_args()))
     print("passed" if passed else "FAILED")

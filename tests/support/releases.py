@@ -46,6 +46,10 @@ class AnswerKey:
                     answer = client.post(call.path, json=call.body).raise_for_status().json()
                     self._answers[answer["digest"], repr(call.body)] = answer
 
+    def rejects(self, replies):
+        assert replies
+        return [reply for reply in replies if not self.accepts(reply)]
+
     def accepts(self, reply):
         """Whether it is a healthy release's answer, under that release's digest."""
         if reply.status != 200:

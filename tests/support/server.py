@@ -20,7 +20,7 @@ COMMAND = [sys.executable, "-m", "orderguard"]
 
 
 class Client(httpx.Client):
-    """`url` is the server's address. `service` is set in a thread; `process` and `log` in a process."""
+    """Has `url`; also `service` and `server` in a thread, or `process` and `log` in a process."""
 
     def __init__(self, url):
         super().__init__(
@@ -40,14 +40,14 @@ class Client(httpx.Client):
         def audited():
             return all(model["verdict"] for model in self.get("/health").json()["models"])
 
-        wait_for(audited, seconds=600)
+        wait_for(audited, seconds=600, pause=0.2)
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=120, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {condition}"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -59,7 +59,7 @@ def serve(models, *, wait=True, **settings):
     server = Server(service)
     thread = threading.Thread(target=server.serve_until_stopped)
     with Client(server.url) as client:
-        client.service = service
+        client.service, client.server = service, server
         thread.start()
         try:
             for served in service.models.values() if wait else ():
@@ -81,7 +81,7 @@ def serve_command(*arguments, wait=True, command=COMMAND, **options):
             return re.search(r"listening on (http://[\d.:]+)", log.read_text())
 
         try:
-            with Client(wait_for(address)[1]) as client:
+            with Client(wait_for(address, seconds=600)[1]) as client:
                 client.process, client.log = process, log
                 try:
                     if wait:

@@ -1,0 +1,90 @@
+"""The API key, and what a caller can and cannot make the server do."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from tests.support.engines import intercepted
+from tests.support.server import serve, wait_for
+
+KEY = "s3cret-ключ"
+AUTHORIZED = {"authorization": f"Bearer {KEY}".encode()}
+OPEN = {"/", "/health", "/health/live", "/health/ready", "/metrics", "/status.css", "/status.js"}
+OPEN |= {
+    "/v2/health/live",
+    "/v2/health/ready",
+    "/v2/models/sorter/ready",
+    "/v2/models/sorter/versions/1/ready",
+}
+
+
+@pytest.fixture(scope="module")
+def server(releases, tmp_path_factory):
+    key_file = tmp_path_factory.mktemp("secret") / "key"
+    key_file.write_text(KEY + "\n", encoding="utf-8")
+    with serve({"sorter": releases["first"]}, api_key_file=key_file, audit_interval=0) as client:
+        yield client
+
+
+def test_every_route_but_health_and_metrics_needs_the_key(server):
+    paths = server.get("/openapi.json").json()["paths"]
+    assert {"/v1/classify", "/v1/models/{name}/reload"} <= paths.keys()
+    for path, operations in paths.items():
+        for method in operations:
+            address = path.format(name="sorter", model="sorter", version=1)
+            status = server.request(method, address, json={}).status_code
+            assert status in ((200,) if address in OPEN else (401, 403)), (method, path)
+
+
+@pytest.mark.parametrize(
+    "header", ["", "Bearer", f"Bearer {KEY[:-1]}", f"Bearer {KEY}x", f"Basic {KEY}", KEY, "Bearer \udcff"]
+)
+def test_a_wrong_key_is_refused(server, header):
+    reply = server.get("/v1/models", headers={"authorization": header.encode(errors="surrogateescape")})
+    assert (reply.status_code, reply.headers["www-authenticate"]) == (401, "Bearer")
+
+
+@pytest.mark.parametrize("scheme", ["Bearer", "bearer"])
+def test_the_right_key_is_taken(server, scheme):
+    assert server.get("/v1/models", headers={"authorization": f"{scheme} {KEY}".encode()}).status_code == 200
+
+
+def test_the_key_is_checked_before_the_body_and_the_model(server):
+    assert server.post("/v1/classify", content=b"{").status_code == 401
+    assert server.get("/v1/models/other/audit").status_code == 401
+
+
+def test_the_docs_page_can_send_the_key(server):
+    schemes = server.get("/openapi.json").json()["components"]["securitySchemes"]
+    assert {"type": "http", "scheme": "bearer"} in schemes.values()
+
+
+def test_no_open_route_shows_the_key(server):
+    for path in (*OPEN, "/openapi.json"):
+        assert "s3cret" not in server.get(path).text
+
+
+def test_a_reload_takes_no_path_from_its_caller(server, releases):
+    digest = server.get("/v1/models", headers=AUTHORIZED).json()["models"][0]["digest"]
+    other = {"source": str(releases["second"]), "path": str(releases["second"])}
+    reply = server.post("/v1/models/sorter/reload", json=other, params=other, headers=AUTHORIZED)
+    assert reply.json()["digest"] == digest
+    assert server.post("/v1/models/..%2Fsecond/reload", headers=AUTHORIZED).status_code == 404
+
+
+def test_callers_who_ask_for_an_audit_together_share_one(server, monkeypatch):
+    served, asked, released = server.service.models["sorter"], [], threading.Event()
+    request = served.request
+    monkeypatch.setattr(served, "request", lambda trigger: asked.append(request(trigger)) or asked[-1])
+    with intercepted(server, "sorter", lambda rows: released.wait(60)), ThreadPoolExecutor(12) as pool:
+        replies = [pool.submit(server.post, "/v1/models/sorter/audit", headers=AUTHORIZED) for _ in range(12)]
+        wait_for(lambda: len(asked) == 12)
+        released.set()
+    assert {reply.result().status_code for reply in replies} == {200}
+    assert server.metric("orderguard_audit_runs_total", trigger="manual", verdict="pass") in (1, 2)
+
+
+@pytest.mark.parametrize(("given", "kept"), [("trace-1.a:b", True), ('a "b"', False), ("a" * 129, False)])
+def test_a_request_id_is_echoed_only_when_it_is_plain(server, given, kept):
+    found = server.get("/v1/models", headers={"x-request-id": given}).headers["x-request-id"]
+    assert found == given if kept else len(found) == 32

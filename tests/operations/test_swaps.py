@@ -1,0 +1,192 @@
+"""A reload switches to a healthy candidate with no failed request, and to no other."""
+
+import hashlib
+import itertools
+import json
+import re
+import shutil
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from tests.support.checkpoints import sentences
+from tests.support.releases import AnswerKey, point
+from tests.support.server import serve, wait_for
+from tests.support.traffic import Call, traffic
+
+from orderguard.serving import scheduler, served
+from orderguard.serving.sources import BUNDLED
+
+CALLS = [Call("/v1/classify", {"text": sentences(count, seed=count)}) for count in range(1, 9)]
+
+
+@pytest.fixture(scope="module")
+def answers(releases):
+    return AnswerKey("sorter", releases, CALLS)
+
+
+@pytest.fixture(scope="module")
+def folder(releases, tmp_path_factory):
+    return shutil.copytree(releases["first"], tmp_path_factory.mktemp("live") / "sorter")
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with serve({"sorter": folder}, audit_interval=0) as client:
+        yield client
+
+
+def overwrite(folder, release):
+    """In place, as `cp` does, which would change a memory-mapped model."""
+    return shutil.copytree(release, folder, dirs_exist_ok=True)
+
+
+def reload(server, name="sorter"):
+    return server.post(f"/v1/models/{name}/reload")
+
+
+def answer(server):
+    return server.post("/v1/classify", json=CALLS[-1].body).raise_for_status().json()
+
+
+def edit_manifest(folder, edit):
+    manifest = json.loads((folder / "orderguard.json").read_text())
+    edit(manifest)
+    (folder / "orderguard.json").write_text(json.dumps(manifest))
+
+
+def test_swaps_under_load_lose_nothing(server, folder, releases, answers):
+    with traffic(server.url, itertools.cycle(CALLS), 30) as replies:
+        for release, status in [("second", 200), ("blind", 409), ("first", 200)]:
+            overwrite(folder, releases[release])
+            assert reload(server).status_code == status
+            wait_for(lambda seen=len(replies): len(replies) > seen + 10)  # noqa: B008
+    assert answers.rejects(replies) == []
+    assert len({reply.json()["digest"] for reply in replies}) == 2
+
+
+def cut_short(name):
+    return lambda folder, _: (folder / name).write_bytes((folder / name).read_bytes()[:200])
+
+
+def flip_a_bit(folder, _):
+    content = bytearray((folder / "weights.bin").read_bytes())
+    content[len(content) // 2] ^= 1
+    (folder / "weights.bin").write_bytes(content)
+
+
+DAMAGE = {
+    "blind": (lambda folder, others: overwrite(folder, others["blind"]), "failed its audit"),
+    "one bit": (flip_a_bit, "weights.bin"),
+    "old weights": (
+        lambda folder, others: shutil.copy(others["first"] / "weights.bin", folder),
+        "weights.bin",
+    ),
+    "half the weights": (cut_short("weights.bin"), "weights.bin"),
+    "half the manifest": (cut_short("orderguard.json"), "orderguard.json"),
+    "half the tokenizer": (cut_short("tokenizer.json"), "tokenizer"),
+    "no manifest yet": (lambda folder, _: (folder / "orderguard.json").unlink(), "sorter"),
+    "gone": (lambda folder, _: shutil.rmtree(folder), "no model folder"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_bad_candidate_is_refused_and_reported(server, folder, releases, damage, caplog):
+    before, refused = answer(server), server.metric("orderguard_reloads_total", result="refused")
+    spoil, cause = DAMAGE[damage]
+    spoil(overwrite(folder, releases["second"]), releases)
+    reply = reload(server)
+    assert reply.status_code == 409
+    assert cause in reply.json()["detail"]
+    assert "was not swapped" in caplog.text
+    assert server.metric("orderguard_reloads_total", result="refused") == refused + 1
+    assert answer(server) == before
+    assert server.get("/health").status_code == 200
+
+
+def test_the_running_model_passes_an_audit_after_its_files_are_overwritten(server, folder, releases):
+    overwrite(folder, releases["blind"])
+    assert server.post("/v1/models/sorter/audit").json()["verdict"] == "pass"
+
+
+def test_a_model_for_another_task_is_refused(releases, built, tmp_path):
+    with serve({"sorter": point(tmp_path / "current", releases["first"])}) as server:
+        point(tmp_path / "current", built("t5"))
+        assert "for translation" in reload(server).json()["detail"]
+
+
+def test_a_relative_folder_that_is_gone_is_not_looked_for_on_the_hub(releases, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("orderguard.serving.sources.download", lambda name: pytest.fail(name))
+    link = point(tmp_path / "sorter", releases["first"])
+    with serve({"sorter": "sorter"}) as server:
+        link.unlink()
+        assert "no model folder" in reload(server).json()["detail"]
+
+
+def test_a_candidate_that_is_worse_on_the_same_probes_is_refused(tmp_path):
+    """Its labels are the wrong way round, which no other check can see. Then so are its own probes'."""
+    folder = overwrite(tmp_path / "sorter", BUNDLED / "direction" / "built")
+    with serve({"sorter": folder}) as server:
+        edit_manifest(folder, lambda manifest: manifest["profile"]["labels"].reverse())
+        assert "down from the baseline's" in reload(server).json()["detail"]
+
+        opposite = {"incoming": "outgoing", "outgoing": "incoming"}
+        probes = folder / "probes.tsv"
+        probes.write_text(re.sub("|".join(opposite), lambda label: opposite[label[0]], probes.read_text()))
+        digest = hashlib.sha256(probes.read_bytes()).hexdigest()
+        edit_manifest(folder, lambda manifest: manifest["hashes"].update({probes.name: digest}))
+        assert "down from the baseline's" in reload(server).json()["detail"]
+
+
+def test_a_swap_revives_a_blocked_model(releases, tmp_path):
+    with serve({"sorter": point(tmp_path / "current", releases["blind"])}) as server:
+        assert server.get("/health/ready").status_code == 503
+        point(tmp_path / "current", releases["first"])
+        assert reload(server).status_code == 200
+        assert server.get("/health/ready").status_code == 200
+
+
+def test_warn_does_not_let_a_blind_model_replace_a_healthy_one(releases, tmp_path):
+    with serve({"sorter": point(tmp_path / "current", releases["first"])}, on_fail="warn") as server:
+        point(tmp_path / "current", releases["blind"])
+        assert reload(server).status_code == 409
+
+
+def test_models_swap_one_at_a_time_while_both_answer(releases, monkeypatch):
+    loading, released, load = [], threading.Event(), served.load_model
+
+    def slow_load(name, *arguments):
+        loading.append(name)
+        released.wait(60)
+        return load(name, *arguments)
+
+    with serve(dict.fromkeys("ab", releases["first"])) as server, ThreadPoolExecutor(2) as pool:
+        monkeypatch.setattr(served, "load_model", slow_load)
+        swaps = [model.request("reload") for model in server.service.models.values()]
+        wait_for(lambda: loading)
+        replies = pool.map(lambda name: server.post("/v1/classify", json={"text": "a", "model": name}), "ab")
+        assert [reply.status_code for reply in (*replies, server.get("/health"))] == [200] * 3
+        assert len(loading) == 1
+        released.set()
+        assert [swap.result(120).verdict for swap in swaps] == ["pass", "pass"]
+
+
+def test_replaced_and_refused_models_are_freed(releases, tmp_path, monkeypatch):
+    engines, load = weakref.WeakSet(), served.load_model
+
+    def watched_load(*arguments):
+        model = load(*arguments)
+        engines.add(model.engine)
+        return model
+
+    monkeypatch.setattr(served, "load_model", watched_load)
+    monkeypatch.setattr(scheduler, "IDLE_SECONDS", 0.05)
+    with serve({"sorter": point(tmp_path / "current", releases["first"])}) as server:
+        for release in ("second", "blind"):
+            answer(server)
+            assert server.post("/v1/classify", json={"text": " dog" * 200}).status_code == 422
+            point(tmp_path / "current", releases[release])
+            reload(server)
+        wait_for(lambda: len(engines) == 1, seconds=20)

@@ -1,0 +1,153 @@
+"""The scheduler's promises, for random requests, batch sizes, failures and cancellations."""
+
+import threading
+from concurrent.futures import wait
+from itertools import pairwise
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tests.support.server import wait_for
+
+from orderguard.errors import ModelError, OverloadedError
+from orderguard.runtime.engine import Row
+from orderguard.serving import scheduler
+from orderguard.serving.admission import Admission
+from orderguard.serving.batches import Job
+from orderguard.serving.metrics import Metrics
+from orderguard.settings import ModelOptions
+
+POISON = -1
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+
+
+class CountingBatch:
+    """A job takes one step for each of its tokens, and its result is its first token."""
+
+    def __init__(self, room, log, go):
+        self._room, self._log, self._go, self._left = room, log, go, {}
+
+    @property
+    def running(self):
+        return list(self._left)
+
+    def has_room(self, joining, job):
+        return len(self._left) + len(joining) < self._room
+
+    def step(self, joining):
+        self._go.wait()
+        self._log += joining
+        self._left |= {job: len(job.row.ids) for job in joining}
+        assert 0 < len(self._left) <= self._room
+        if any(POISON in job.row.ids for job in self._left):
+            raise ValueError("poisoned")
+        finished = [job for job, left in self._left.items() if left == 1 or job.abandoned]
+        self._left = {job: left - 1 for job, left in self._left.items() if job not in finished}
+        for job in finished:
+            job.result = job.row.ids[0]
+        return finished
+
+
+def run(requests, room, workers=1, cancelled=(), hold=True):
+    """Returns each request's future, and the jobs in the order that they joined a batch."""
+    log, go = [], threading.Event()
+
+    def new_batch(model):
+        return CountingBatch(room, log, go)
+
+    with (
+        mock.patch.multiple(scheduler, new_batch=new_batch, IDLE_SECONDS=0.001),
+        mock.patch("orderguard.serving.batches.new_batch", new_batch),
+    ):
+        if not hold:
+            go.set()
+        meters = Metrics(list).add_model("model")
+        queue = scheduler.Scheduler(SimpleNamespace(name="model"), meters, ModelOptions(), workers)
+        futures = [queue.submit([Job(Row(ids)) for ids in request]) for request in requests]
+        for index in cancelled:
+            futures[index % len(futures)].cancel()
+        go.set()
+        wait([future for future in futures if not future.cancelled()], timeout=120)
+        wait_for(lambda: not queue.busy and not queue.longest_step_seconds, pause=0.001)
+    assert queue.waiting == 0
+    return futures, log
+
+
+def numbered(lengths):
+    return [
+        [[1000 * request + text] * length for text, length in enumerate(texts)]
+        for request, texts in enumerate(lengths)
+    ]
+
+
+requests = st.lists(st.lists(st.integers(1, 4), max_size=9), min_size=1, max_size=8).map(numbered)
+rooms, workers, indexes = st.integers(1, 6), st.integers(1, 3), st.sets(st.integers(0, 7), max_size=3)
+
+
+@seeded
+@given(requests, rooms, workers, indexes, st.booleans())
+def test_each_caller_who_stays_gets_its_own_results_in_order(requests, room, workers, cancelled, hold):
+    futures, log = run(requests, room, workers, cancelled, hold)
+    assert len(set(log)) == len(log)
+    for request, future in zip(requests, futures, strict=True):
+        assert future.cancelled() or future.result(0) == [ids[0] for ids in request]
+
+
+@seeded
+@given(requests, rooms, workers, indexes)
+def test_only_the_requests_with_a_bad_text_fail(requests, room, workers, poisoned):
+    for index in poisoned & set(range(len(requests))):
+        requests[index].append([POISON])
+    futures, _ = run(requests, room, workers)
+    for index, (request, future) in enumerate(zip(requests, futures, strict=True)):
+        if index in poisoned:
+            assert isinstance(future.exception(0), ModelError)
+        else:
+            assert future.result(0) == [ids[0] for ids in request]
+
+
+@seeded
+@given(requests, rooms)
+def test_requests_take_turns(requests, room):
+    """While one has texts waiting, no other gets two places for its one."""
+    _, log = run(requests, room)
+    order = [job.row.ids[0] // 1000 for job in log][room:]
+    for request in set(order):
+        places = [-1, *(place for place, owner in enumerate(order) if owner == request)]
+        for start, end in pairwise(places):
+            assert len(set(order[start + 1 : end])) == end - start - 1
+
+
+@seeded
+@given(requests, rooms, workers)
+def test_cancelled_requests_cost_no_more_than_the_batches_already_formed(requests, room, workers):
+    _, log = run(requests, room, workers, cancelled=range(len(requests)))
+    assert len(log) <= room * workers
+
+
+@pytest.mark.parametrize(
+    ("limits", "queue", "texts", "admitted"),
+    [
+        ({}, [1] * 299, 1, True),
+        ({}, [1] * 301, 1, False),
+        ({}, [2000], 1, True),
+        ({}, [2000], 299, True),
+        ({}, [2000], 2000, False),
+        ({}, [], 2000, True),
+        ({}, [32] * 9, 32, True),
+        ({}, [32] * 10, 32, False),
+        ({"max_queue": 5}, [1] * 5, 1, False),
+        ({"timeout": 3}, [1] * 11, 1, False),
+    ],
+)
+def test_admission_at_ten_texts_a_second(limits, queue, texts, admitted):
+    admission = Admission("model", ModelOptions(**limits), workers=1)
+    for _ in range(10):
+        admission.observe(0.8, finished=8)
+    if admitted:
+        admission.check(texts, sum(queue), len(queue), queue)
+    else:
+        with pytest.raises(OverloadedError):
+            admission.check(texts, sum(queue), len(queue), queue)
