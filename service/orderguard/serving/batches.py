@@ -1,5 +1,6 @@
 """What one worker is computing: which jobs may join it, and one step of the work. No threads here."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -14,10 +15,10 @@ from orderguard.runtime.softmax import log_softmax
 from orderguard.serving.search import BeamSearch, Search, best_tokens
 from orderguard.types import Floats
 
-ENCODER_TOKENS = {"CPUExecutionProvider": 512, "CUDAExecutionProvider": 16384}
+ENCODER_TOKENS = {"CPUExecutionProvider": 1024, "CUDAExecutionProvider": 16384}
 DECODER_ROWS = {"CPUExecutionProvider": 64, "CUDAExecutionProvider": 256}
-# The most cells that a padded batch may have for each real token. Built graphs pad only in attention.
-PADDING = {"built": 4.0, "foreign": 1.25}
+# Past this much padding, a second run is cheaper. Built graphs pad only inside attention.
+PADDING_TOKENS = {"built": 64, "foreign": 24}
 
 
 @dataclass(eq=False, slots=True)
@@ -62,6 +63,20 @@ def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
     return not joining or (tokens <= ENCODER_TOKENS[model.provider] and not model.engine.couples_rows)
 
 
+def _of_like_length(model: Model, jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    allowed = PADDING_TOKENS[model.kind] if model.provider == "CPUExecutionProvider" else math.inf
+    group: list[Job] = []
+    tokens = 0
+    for job in sorted(jobs, key=lambda job: len(job.row.ids)):
+        if len(group) * len(job.row.ids) - tokens > allowed:
+            yield group
+            group, tokens = [], 0
+        group.append(job)
+        tokens += len(job.row.ids)
+    if group:
+        yield group
+
+
 def _require_finite(scores: Floats) -> None:
     if not np.isfinite(scores).all():
         raise ModelError("the model's output is not a finite number; if it is fp16, export it as fp32")
@@ -77,24 +92,12 @@ class ClassifierBatch:
         return _fits_encoder(self._model, joining, job)
 
     def step(self, joining: Sequence[Job]) -> list[Job]:
-        for group in self._of_like_length(joining):
+        for group in _of_like_length(self._model, joining):
             logits = self._model.classifier.classify([job.row for job in group])
             _require_finite(logits)
             for job, result in zip(group, logits, strict=True):
                 job.result = result
         return list(joining)
-
-    def _of_like_length(self, jobs: Sequence[Job]) -> Iterator[list[Job]]:
-        group: list[Job] = []
-        tokens = 0
-        for job in sorted(jobs, key=lambda job: len(job.row.ids)):
-            length = len(job.row.ids)
-            if (len(group) + 1) * length > PADDING[self._model.kind] * (tokens + length):
-                yield group
-                group, tokens = [], 0
-            group.append(job)
-            tokens += length
-        yield group
 
 
 class TranslatorBatch:
@@ -117,9 +120,10 @@ class TranslatorBatch:
         return fits and _fits_encoder(self._model, joining, job)
 
     def step(self, joining: Sequence[Job]) -> list[Job]:
-        if joining:
-            self._decoding.admit([job.row for job in joining])
-            self._searches |= {job: self._search(job) for job in joining}
+        continuous = self._model.translator.continuous
+        for group in _of_like_length(self._model, joining) if continuous else filter(None, [joining]):
+            self._decoding.admit([job.row for job in group])
+            self._searches |= {job: self._search(job) for job in group}
         searches = self._searches.values()
         scores = self._decoding.step([beam[-1] for search in searches for beam in search.beams])
         kept, finished = self._advance(scores)

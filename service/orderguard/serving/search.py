@@ -81,20 +81,21 @@ class BeamSearch(Search):
 
     def __init__(self, rules: Generation, max_tokens: int, size: int) -> None:
         super().__init__(rules, max_tokens)
-        self.size, self.width = size, 2 * size
+        self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
         self._totals = [0.0]
         self._finished: list[tuple[float, Written]] = []
 
     def advance(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
         length = len(self.beams[0])
-        candidates = sorted(
+        candidates = [
             (-(total + score), row, token)
             for row, total in enumerate(self._totals)
             for token, score in zip(tokens[row][: self.width], scores[row], strict=False)
-            if score > -np.inf
-        )[: self.width]
-        running = []
-        for rank, (cost, row, token) in enumerate(candidates):
+        ]
+        running: list[tuple[float, int, int]] = []
+        for rank, (cost, row, token) in enumerate(sorted(candidates)):
+            if cost == np.inf or (rank >= self.size and (len(running) == self.size or self._at_limit)):
+                break
             if not self._ends(token):
                 running.append((-cost, row, token))
             elif rank < self.size:
@@ -102,7 +103,6 @@ class BeamSearch(Search):
                     (self._per_length(-cost, length), self._written(self.beams[row], token))
                 )
         self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: self.size]
-        running = running[: self.size]
         if not running or self._cannot_improve(running[0][0], length):
             if not self._finished:
                 raise ModelError("the model's generation rules leave no token to write")

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import httpx
+import psutil
 from tests.benchmarks.speed.callers import Run, call
 from tests.benchmarks.speed.models import program
 from tests.support.server import serve_command, wait_for
@@ -25,10 +26,11 @@ class Contender:
     run: Callable[[list], Run]
     process: subprocess.Popen
 
-    @property
     def peak_megabytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+        """Resident, since the process started, with its children."""
+        family = [self.process, *psutil.Process(self.process.pid).children(recursive=True)]
+        statuses = [Path(f"/proc/{member.pid}/status").read_text() for member in family]
+        return sum(int(size) for status in statuses for size in re.findall(r"VmHWM:\s+(\d+)", status)) / 1024
 
 
 def ours(server, task, callers, **options):

@@ -1,0 +1,30 @@
+"""orderguard through HTTP, beside its peers. `make benchmark ARGS='--data FOLDER'` installs them."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tests.benchmarks.speed import cases
+
+from orderguard.audit.host import _cpu
+
+CASES = {
+    case.__name__: case
+    for case in (cases.translation, cases.marian, cases.classification, cases.crowd, cases.audits)
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", type=Path, required=True, help="holds ntrex-en-de-es.tsv and sst2-dev.tsv")
+parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument(
+    "--sentences", type=int, default=480, help="for greedy translation; other cases take a share"
+)
+parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
+options = parser.parse_args()
+
+sys.stdout.reconfigure(line_buffering=True)
+print(f"# {_cpu()}, {cases.CORES} cores, {options.rounds} rounds")
+for name in options.only:
+    print(f"\n## {CASES[name].__doc__}\n")
+    CASES[name](options)
