@@ -4,12 +4,12 @@ import sys
 import numpy as np
 import pytest
 import torch
-from tests.testing import zoo
-from tests.testing.zoo import LENGTH, WIDTH, ids, vectors
 from torch import nn
 
 from orderguard.errors import InvalidInputError
 from orderguard.testing import assert_permutation_invariant, assert_reads_order, permutation_gap
+from tests.testing import zoo
+from tests.testing.zoo import LENGTH, WIDTH, ids, vectors
 
 
 def padded_ids():

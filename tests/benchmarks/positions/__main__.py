@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from tests.benchmarks.positions import report, tiny, translation
 
 from orderguard.errors import OrderguardError
 from orderguard_models.training import choose_device
+from tests.benchmarks.positions import report, tiny, translation
 
 SEEDS = range(5)
 RESULT, TABLE, PLOT = "result.json", "table.md", "experiment.png"

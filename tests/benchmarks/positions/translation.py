@@ -9,7 +9,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import torch
-from tests.benchmarks.positions.networks import Gru, Transformer, predict
 
 from orderguard.audit.probes import choose_probes, load_probes
 from orderguard.runtime.profile import Direction
@@ -23,6 +22,7 @@ from orderguard_models.training.display import HEADINGS, epoch_line
 from orderguard_models.training.fit import Schedule, Trainer
 from orderguard_models.training.pairs import pair_accuracy
 from orderguard_models.training.workspace import STATE, workspace
+from tests.benchmarks.positions.networks import Gru, Transformer, predict
 
 RUNS = ("learned", "none", "gru", "sinusoidal", "rotary")
 WORDS, TOKENS = 15_000, 20
