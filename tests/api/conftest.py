@@ -1,4 +1,5 @@
 import pytest
+
 from tests.support import fleet as models
 from tests.support.server import serve
 

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 
 import pytest
-from tests.support.fleet import KEY, TEXTS, TOO_LONG
-from tests.support.server import serve, wait_for
 
 from orderguard.serving import served
 from orderguard.serving.batches import Job
+from tests.support.fleet import KEY, TEXTS, TOO_LONG
+from tests.support.server import serve, wait_for
 
 AUTHORIZED = {"authorization": f"Bearer {KEY}"}
 JSON = {"content-type": "application/json"}

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
 from tests.support.fleet import KEY
 
 MARKUP = "<img src=x onerror=alert(1)>"

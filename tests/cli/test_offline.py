@@ -5,13 +5,13 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from tests.support.server import COMMAND, run_command
 from typer.testing import CliRunner
 
 import orderguard
 from orderguard.cli import app, offline
 from orderguard.cli.inputs import Input
 from orderguard.errors import InvalidInputError
+from tests.support.server import COMMAND, run_command
 
 LETTER = "I like tea.  Where is the café?\r\n\r\n```\r\nmake\r\n\r\ntea\r\n```\r\n- The dog bit the man.\r\n"
 ORDERS = ["send 50 from Ana to me", "send 50 from me to Ana"]

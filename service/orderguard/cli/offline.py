@@ -124,7 +124,7 @@ def classify(
 
 def _load(source: str, task: Task, settings: dict[str, Any]) -> LocalModel:
     # The audit's outcome is told below, in one line.
-    logging.getLogger("orderguard").setLevel(logging.ERROR)
+    logging.getLogger("orderguard").setLevel(logging.CRITICAL)
     with stderr.status("Loading and auditing the model"):
         model = load(source, **settings)
     if model.profile.task != task:

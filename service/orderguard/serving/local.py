@@ -1,6 +1,7 @@
 """The Python API: one model in the caller's process, behind the same Service and audit as a server's."""
 
 import asyncio
+import logging
 import os
 import sys
 import threading
@@ -26,6 +27,9 @@ PROGRESS_SECONDS = 0.1
 A_YEAR = 365 * 24 * 3600
 NO_LIMITS = {"max_texts": sys.maxsize, "max_queue": sys.maxsize, "max_wait": A_YEAR, "timeout": A_YEAR}
 """A server's limits protect callers from each other. Here there is only one."""
+
+# Otherwise Python prints a failed audit's whole report, which the caller gets as an error anyway.
+logging.getLogger("orderguard").addHandler(logging.NullHandler())
 
 
 class TranslateOptions(TypedDict, total=False):

@@ -56,9 +56,10 @@ class Service:
         self.metrics = Metrics(self.statuses)
         self._last_request = -QUIET_SECONDS
         device = choose_device(settings.device, settings.threads)
-        workers = min(settings.workers or 1, device.threads)
+        # Workers that each take a batch beat threads that share one. The other cores help them all.
+        workers = min(settings.workers or device.threads // 2 + 1, device.threads)
         self._process = Process(
-            device=replace(device, threads=device.threads // workers),
+            device=replace(device, threads=device.threads - workers + 1),
             workers=workers,
             cache_dir=settings.cache_dir,
             metrics=self.metrics,

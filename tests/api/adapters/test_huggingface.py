@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from huggingface_hub import InferenceClient
 from huggingface_hub.errors import HfHubHTTPError
-from tests.support.fleet import KEY, TEXTS, TOO_LONG
-from tests.support.server import serve
 
 from orderguard.serving import served
+from tests.support.fleet import KEY, TEXTS, TOO_LONG
+from tests.support.server import serve
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@ from urllib.error import HTTPError
 
 import pytest
 from libretranslatepy import LibreTranslateAPI
+
 from tests.support.fleet import KEY, TEXTS
 
 ASK = {"q": TEXTS[0], "source": "en", "target": "es"}

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support.fleet import KEY, TEXTS, TOO_LONG
 from tritonclient.http import InferenceServerClient, InferInput, InferRequestedOutput
 from tritonclient.utils import InferenceServerException, serialize_byte_tensor
 
 from orderguard.api.adapters.tensors import HEADER_LENGTH, InputTensor, read_texts
 from orderguard.errors import InvalidInputError
+from tests.support.fleet import KEY, TEXTS, TOO_LONG
 
 quick = settings(derandomize=True, max_examples=100, deadline=None)
 

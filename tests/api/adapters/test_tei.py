@@ -1,6 +1,7 @@
 import math
 
 import pytest
+
 from tests.support.fleet import KEY, TEXTS, TOO_LONG
 
 AUTHORIZED = {"authorization": f"Bearer {KEY}"}

@@ -7,6 +7,7 @@ from orderguard.runtime.model import Model
 ANY_MODEL = {"a": "The dog bit the man.", "b": "The man bit the dog.", "pair": ""}
 
 _by_digest: dict[str, dict[str, str]] = {}
+"""Not by model, which would keep one that has been swapped out in memory."""
 
 
 def example(model: Model) -> dict[str, str]:

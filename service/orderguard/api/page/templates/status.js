@@ -72,6 +72,7 @@ function chooseModel() {
   const model = fields.model.selectedOptions[0]?.dataset ?? {};
   if (!edited) for (const name of ["a", "b", "pair"]) fields[name].value = model[name] ?? "";
   byId("second").hidden = model.task !== "classification";
+  byId("second").open = Boolean(fields.pair.value);
   latestTrial += 1;
   show([], "");
 }
