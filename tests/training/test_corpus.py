@@ -4,13 +4,13 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.training.tables import REQUESTS, TRANSLATIONS, write
 
 from orderguard.errors import InvalidInputError
 from orderguard_models.training import Options
 from orderguard_models.training.corpus import read_corpus
 from orderguard_models.training.split import held_out_rows, words
 from orderguard_models.training.vocabulary import learn_tokenizer, read_tokenizer
+from tests.training.tables import REQUESTS, TRANSLATIONS, write
 
 TRANSLATOR, CLASSIFIER = Options(task="translation"), Options(task="classification")
 
@@ -59,8 +59,9 @@ def test_no_key_is_ever_on_both_sides(keys, seed):
     assert len(held) <= max(1, round(0.3 * len(keys)))
 
 
-def test_labels_that_differ_in_case_are_one(tmp_path):
-    corpus = read_corpus(write(tmp_path / "a.tsv", [*REQUESTS, ("to me", "IN")]), CLASSIFIER)
+@pytest.mark.parametrize("typed", ["IN", "in.", "ｉｎ"])
+def test_a_label_typed_another_way_is_the_same_label(tmp_path, typed):
+    corpus = read_corpus(write(tmp_path / "a.tsv", [*REQUESTS, ("to me", typed)]), CLASSIFIER)
     assert corpus.labels == ("in", "out")
 
 

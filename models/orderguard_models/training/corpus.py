@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -97,9 +98,12 @@ def _labelled(path: Path) -> list[Entry]:
 
 
 def _spellings(labels: Sequence[str]) -> dict[str, str]:
-    """Labels that differ only in letter case are one label, under its commonest spelling."""
+    """Labels that differ only in case, width or a full stop are one label, under its commonest spelling."""
     chosen: dict[str, str] = {}
-    return {label: chosen.setdefault(label.casefold(), label) for label, _ in Counter(labels).most_common()}
+    return {
+        label: chosen.setdefault(unicodedata.normalize("NFKC", label).casefold().removesuffix("."), label)
+        for label, _ in Counter(labels).most_common()
+    }
 
 
 def _directions(path: Path, options: Options) -> tuple[Direction, ...]:
