@@ -12,10 +12,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from tests.support.server import serve_command
-from tests.support.traffic import Call, traffic
 
 from orderguard.audit.probes.builtin import builtin_probes
+from tests.support.server import serve_command
+from tests.support.traffic import Call, traffic
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TEXTS_IN_FLIGHT = 32

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+
 from tests.support.tools import run_tool
 
 ROOT = Path(__file__).parents[2]

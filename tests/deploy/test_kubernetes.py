@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import typer
 import yaml
-from tests.support.tools import daemon, free_port, run_tool
 
 from orderguard.cli import app
 from orderguard.settings import load_settings
+from tests.support.tools import daemon, free_port, run_tool
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 CHART = DEPLOY / "helm"

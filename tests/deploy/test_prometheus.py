@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 import yaml
+
 from tests.support.server import serve, wait_for
 from tests.support.tools import daemon, free_port, run_tool
 from tests.support.traffic import Call, traffic

@@ -2,8 +2,9 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def releases(tmp_path_factory):
+def releases(made_once):
     """A tiny classifier's `first`, `second` and `blind` releases. Copy one before you change it."""
-    from tests.support.releases import make_releases
+    from tests.support.releases import EDITS, make_releases
 
-    return make_releases("bert", tmp_path_factory.mktemp("releases"))
+    folder = made_once("releases", lambda folder: make_releases("bert", folder))
+    return {name: folder / name for name in EDITS}

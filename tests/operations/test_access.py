@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from tests.support.engines import intercepted
 from tests.support.server import serve, wait_for
 

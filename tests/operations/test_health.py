@@ -4,12 +4,12 @@ import threading
 import time
 
 import pytest
-from tests.support.engines import intercepted
-from tests.support.server import serve, wait_for
-from tests.support.tools import run_tool
 
 from orderguard.audit.runner import CHECKS
 from orderguard.serving import served
+from tests.support.engines import intercepted
+from tests.support.server import serve, wait_for
+from tests.support.tools import run_tool
 
 ROUTES = ["/health", "/health/live", "/health/ready"]
 

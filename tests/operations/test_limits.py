@@ -5,9 +5,9 @@ import socket
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from tests.support.server import serve, wait_for
 
 from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
+from tests.support.server import serve, wait_for
 
 BODY_BYTES = 200_000
 JSON = {"content-type": "application/json"}

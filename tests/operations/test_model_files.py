@@ -8,11 +8,11 @@ from pathlib import Path
 import onnx
 import pytest
 import torch
-from tests.support.server import COMMAND, wait_for
 
 from orderguard.errors import ModelError
 from orderguard.runtime.folder import open_model
 from orderguard_models.readers import read_checkpoint
+from tests.support.server import COMMAND, wait_for
 
 
 @pytest.fixture

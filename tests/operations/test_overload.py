@@ -6,11 +6,11 @@ from collections import Counter
 
 import httpx
 import pytest
+
+from orderguard.serving import scheduler, service
 from tests.support.engines import intercepted, stalled, wait_for_queue
 from tests.support.server import serve, wait_for
 from tests.support.traffic import Call, traffic
-
-from orderguard.serving import scheduler, service
 
 QUEUE = 8
 

@@ -5,9 +5,9 @@ import socket
 import sys
 
 import pytest
-from tests.support.server import run_command
 
 from orderguard import cli
+from tests.support.server import run_command
 
 
 @pytest.fixture

@@ -10,14 +10,13 @@ from tests.support.server import serve, serve_command, wait_for
 from tests.support.traffic import Call, traffic
 
 CALLS = [Call("/v1/classify", {"text": ["Zoe paid Max"] * count}) for count in (1, 2, 20)]
-DRAIN_SECONDS = 8
 
 
 def test_a_swap_and_a_drain_under_load_lose_nothing(releases, tmp_path):
     answers, link = AnswerKey("sorter", releases, CALLS), point(tmp_path / "current", releases["first"])
-    options = ["--drain-delay", DRAIN_SECONDS, "--log-format", "json", "--threads", 1]
+    options = ["--drain-delay", 3600, "--log-format", "json", "--threads", 1]
     with serve_command(f"sorter={link}", *options) as server:
-        with traffic(server.url, itertools.cycle(CALLS), 30) as replies:
+        with traffic(server.url, itertools.cycle(CALLS), 15) as replies:
             wait_for(lambda: replies)
             for release, result in [("blind", "refused"), ("second", "swapped")]:
                 point(link, releases[release])
@@ -31,6 +30,7 @@ def test_a_swap_and_a_drain_under_load_lose_nothing(releases, tmp_path):
             )
             seen = len(replies)
             wait_for(lambda: len(replies) > seen + 10)
+        server.process.send_signal(signal.SIGINT)  # Ends the delay, whose own end test_proxy.py waits for.
         assert server.process.wait(120) == 0
         log = server.log.read_text()
     assert answers.rejects(replies) == []

@@ -1,5 +1,6 @@
 """A reload switches to a healthy candidate with no failed request, and to no other."""
 
+import gc
 import hashlib
 import itertools
 import json
@@ -9,14 +10,16 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
+
+from orderguard.serving import served
+from orderguard.serving.sources import BUNDLED
 from tests.support.checkpoints import sentences
+from tests.support.engines import stalled, wait_for_queue
 from tests.support.releases import AnswerKey, point
 from tests.support.server import serve, wait_for
 from tests.support.traffic import Call, traffic
-
-from orderguard.serving import scheduler, served
-from orderguard.serving.sources import BUNDLED
 
 CALLS = [Call("/v1/classify", {"text": sentences(count, seed=count)}) for count in range(1, 9)]
 
@@ -173,7 +176,7 @@ def test_models_swap_one_at_a_time_while_both_answer(releases, monkeypatch):
         assert [swap.result(120).verdict for swap in swaps] == ["pass", "pass"]
 
 
-def test_replaced_and_refused_models_are_freed(releases, tmp_path, monkeypatch):
+def test_replaced_and_refused_models_are_freed(releases, tmp_path, monkeypatch, request):
     engines, load = weakref.WeakSet(), served.load_model
 
     def watched_load(*arguments):
@@ -182,11 +185,14 @@ def test_replaced_and_refused_models_are_freed(releases, tmp_path, monkeypatch):
         return model
 
     monkeypatch.setattr(served, "load_model", watched_load)
-    monkeypatch.setattr(scheduler, "IDLE_SECONDS", 0.05)
+    request.addfinalizer(gc.enable)
+    gc.disable()
     with serve({"sorter": point(tmp_path / "current", releases["first"])}) as server:
         for release in ("second", "blind"):
-            answer(server)
+            with stalled(server, "sorter"), pytest.raises(httpx.ReadTimeout):
+                server.post("/v1/classify", json={"text": "a"}, timeout=httpx.Timeout(60, read=0.3))
+            wait_for_queue(server, "sorter", 0)
             assert server.post("/v1/classify", json={"text": " dog" * 200}).status_code == 422
             point(tmp_path / "current", releases[release])
             reload(server)
-        wait_for(lambda: len(engines) == 1, seconds=20)
+        wait_for(lambda: len(engines) == 1, seconds=60)

@@ -9,7 +9,6 @@ from unittest import mock
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support.server import wait_for
 
 from orderguard.errors import ModelError, OverloadedError
 from orderguard.runtime.engine import Row
@@ -18,6 +17,7 @@ from orderguard.serving.admission import Admission
 from orderguard.serving.batches import Job
 from orderguard.serving.metrics import Metrics
 from orderguard.settings import ModelOptions
+from tests.support.server import wait_for
 
 POISON = -1
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
 
 from orderguard.api.schemas import HealthReply, ModelHealth, ProbeReply
 from orderguard.serving.service import Service
@@ -11,6 +11,7 @@ from orderguard.serving.status import ModelStatus
 
 
 def routes(service: Service) -> APIRouter:
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     router = APIRouter(tags=["health"])
     unavailable: dict[int | str, dict[str, Any]] = {503: {"model": ProbeReply}}
 

@@ -10,7 +10,6 @@ import threading
 from contextlib import suppress
 from types import FrameType
 
-import prometheus_client
 import uvicorn
 
 from orderguard.api.app import create_app
@@ -72,7 +71,6 @@ class Server(uvicorn.Server):
 
     def _own_the_process(self) -> None:
         _allow_many_connections()
-        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         # A full collection stops every request, and would otherwise walk all that has been imported.
         gc.freeze()
         signal.signal(signal.SIGHUP, self._handle_hangup)

@@ -44,6 +44,7 @@ class Scheduler:
         self._queue: deque[Ticket] = deque()
         self._running: dict[Job, Ticket] = {}
         self._workers: dict[threading.Thread, float] = {}
+        self._retired = False
         self.waiting = 0
 
     @property
@@ -76,6 +77,15 @@ class Scheduler:
         ticket.add_done_callback(self._withdraw)  # type: ignore[arg-type]
         return ticket
 
+    def retire(self, seconds: float) -> None:
+        """Lets workers leave the moment that they are idle, and waits for that. Late jobs still run."""
+        with self._changed:
+            self._retired = True
+            self._changed.notify_all()
+            workers = list(self._workers)
+        for worker in workers:
+            worker.join(seconds)
+
     def _work(self) -> None:
         batch = new_batch(self._model)
         while (joining := self._schedule(batch)) is not None:
@@ -96,7 +106,9 @@ class Scheduler:
     def _schedule(self, batch: Batch) -> list[Job] | None:
         """Takes a job from each request in turn, up to this worker's share. None means leave."""
         with self._changed:
-            if not batch.running and not self._changed.wait_for(lambda: self._queue, IDLE_SECONDS):
+            if not batch.running:
+                self._changed.wait_for(lambda: self._queue or self._retired, IDLE_SECONDS)
+            if not (batch.running or self._queue):
                 del self._workers[threading.current_thread()]
                 return None
             now = self._workers[threading.current_thread()] = time.monotonic()

@@ -1,5 +1,6 @@
 """A model's life in the server: load, audit, admit, audit again on a timer, swap."""
 
+import gc
 import logging
 import math
 import threading
@@ -123,14 +124,20 @@ class ServedModel:
             return
         self.started.set_result(None)
         while turn := self._next_turn():
-            trigger, outcome = turn
-            self._was_ready = self.admitted
-            try:
-                outcome.set_result(self._swap() if trigger == "reload" else self._audit(trigger))
-            except (SwapRefusedError, UnavailableError) as error:
-                # A fresh error, because this one's traceback holds on to a whole model.
-                outcome.set_exception(type(error)(str(error)))
+            self._take_turn(*turn)
+            # An abandoned request leaves a reference cycle, which can hold a whole replaced model.
+            gc.collect()
             release_free_memory()
+
+    def _take_turn(self, trigger: Trigger, outcome: Future[Report]) -> None:
+        before, self._was_ready = self.require_loaded(), self.admitted
+        try:
+            outcome.set_result(self._swap() if trigger == "reload" else self._audit(trigger))
+        except (SwapRefusedError, UnavailableError) as error:
+            # A fresh error, because this one's traceback holds on to a whole model.
+            outcome.set_exception(type(error)(str(error)))
+        if self.loaded is not before:
+            before.scheduler.retire(self.settings.timeout)
 
     def _next_turn(self) -> tuple[Trigger, Future[Report]] | None:
         stopping = self._process.stopping
