@@ -4,9 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from orderguard.audit.host import cpu_name
 from tests.benchmarks.speed import cases
-
-from orderguard.audit.host import _cpu
 
 CASES = {
     case.__name__: case
@@ -24,7 +23,7 @@ parser.add_argument("--audit-interval", type=float, default=300, help="for the `
 options = parser.parse_args()
 
 sys.stdout.reconfigure(line_buffering=True)
-print(f"# {_cpu()}, {cases.CORES} cores, {options.rounds} rounds")
+print(f"# {cpu_name()}, {cases.CORES} cores, {options.rounds} rounds")
 for name in options.only:
     print(f"\n## {CASES[name].__doc__}\n")
     CASES[name](options)

@@ -11,12 +11,12 @@ from statistics import mean, median
 import numpy as np
 import psutil
 import sacrebleu
+
+from orderguard.runtime.devices import available_cores
 from tests.benchmarks.speed import models
 from tests.benchmarks.speed.ceiling import layer_sizes, multiply_rate
 from tests.benchmarks.speed.contenders import in_process, litserve, ours, serving
 from tests.benchmarks.speed.rounds import alternate, fastest, show
-
-from orderguard.runtime.devices import available_cores
 
 CALLERS = 64
 CORES = available_cores()
@@ -28,7 +28,7 @@ FIXED_TOKENS = 24
 
 def translation(options):
     """t5-small, English to German"""
-    english, german = _columns(options.data / "ntrex-en-de-es.tsv", "en", "de")
+    english, german = columns(options.data / "ntrex-en-de-es.tsv", "en", "de")
     folder, count = models.built("t5", models.T5), options.sentences
 
     def bleu(answers):
@@ -70,7 +70,7 @@ def translation(options):
 
 def marian(options):
     """A Marian-sized model with random weights, beam 4, outputs of a fixed length"""
-    (english,) = _columns(options.data / "ntrex-en-de-es.tsv", "en")
+    (english,) = columns(options.data / "ntrex-en-de-es.tsv", "en")
     checkpoint, texts = models.marian_sized("marian-checkpoint", english), english[: options.sentences // 4]
     converted = models.converted("marian-ctranslate2", checkpoint)
     with (
@@ -87,11 +87,12 @@ def marian(options):
 
 def classification(options):
     """DistilBERT on SST-2 dev"""
-    texts, labels = _columns(options.data / "sst2-dev.tsv", "sentence", "label")
+    texts, labels = columns(options.data / "sst2-dev.tsv", "sentence", "label")
     folder, stock = models.built("sst2", models.DISTILBERT), models.stock("sst2-stock", models.DISTILBERT)
 
     def accuracy(answers):
-        return f"accuracy {mean(answer == int(label) for answer, label in zip(answers, labels, strict=True)):.2%}"
+        right = [answer == int(label) for answer, label in zip(answers, labels, strict=True)]
+        return f"accuracy {mean(right):.2%}"
 
     with ExitStack() as stack:
         server = stack.enter_context(serving(folder))
@@ -114,7 +115,7 @@ def classification(options):
 
 def crowd(options):
     """Ten times the callers, on DistilBERT"""
-    (texts,) = _columns(options.data / "sst2-dev.tsv", "sentence")
+    (texts,) = columns(options.data / "sst2-dev.tsv", "sentence")
     folder = models.built("sst2", models.DISTILBERT)
     with serving(folder) as crowded, serving(folder) as usual:
         contenders = [ours(crowded, "classify", 10 * CALLERS), ours(usual, "classify", CALLERS)]
@@ -123,7 +124,7 @@ def crowd(options):
 
 def audits(options):
     """Periodic audits on and off: two saturated DistilBERT servers, on a core each, trading cores"""
-    (texts,) = _columns(options.data / "sst2-dev.tsv", "sentence")
+    (texts,) = columns(options.data / "sst2-dev.tsv", "sentence")
     folder, cores = models.built("sst2", models.DISTILBERT), sorted(os.sched_getaffinity(0))[:2]
     flags = "--threads", 1, "--audit-interval"
     with serving(folder, *flags, options.audit_interval) as on, serving(folder, *flags, 0) as off:
@@ -169,20 +170,17 @@ def _peers(layouts, batches, **options):
     ]
 
 
-def _columns(path, *names):
+def columns(path, *names):
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     return [[row[name] for row in rows] for name in names]
 
 
 def _tokens_per_request(server, kind):
-    return server.metric("orderguard_tokens_total", direction=kind) / server.metric(
-        "orderguard_requests_total", code="200"
-    )
+    requests = server.metric("orderguard_requests_total", code="200")
+    return server.metric("orderguard_tokens_total", direction=kind) / requests
 
 
 def _show_share(rate):
     ceiling = multiply_rate(CORES)
-    print(
-        f"Linear layers: {rate / 1e9:.0f} billion multiply-adds a second, {rate / ceiling:.0%} of this machine's rate"
-    )
+    print(f"Linear layers: {rate / 1e9:.0f} G multiply-adds/s, {rate / ceiling:.0%} of the machine's rate")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+
 from tests.benchmarks.speed.callers import Run, call
 from tests.benchmarks.speed.models import program
 from tests.support.server import serve_command, wait_for

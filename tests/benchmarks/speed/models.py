@@ -7,9 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.support.server import COMMAND
-
 from orderguard.runtime.hub import download
+from tests.support.server import COMMAND
 
 ROOT = Path(__file__).parents[3]
 STORE = ROOT / "build" / "benchmarks"

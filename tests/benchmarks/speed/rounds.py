@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 import numpy as np
+
 from tests.benchmarks.speed.contenders import Contender
 
 

@@ -1,0 +1,86 @@
+"""Built models against their torch sources: `python -m tests.benchmarks.fidelity DATA`.
+
+DATA is a folder that holds sst2-dev.tsv and ntrex-en-de-es.tsv.
+"""
+
+import sys
+from itertools import chain
+from operator import eq
+from pathlib import Path
+
+import sacrebleu
+import torch
+import transformers
+
+from orderguard.runtime.folder import open_model
+from orderguard.runtime.hub import download
+from orderguard.serving.batches import Job, complete
+from tests.benchmarks.speed import models
+from tests.benchmarks.speed.cases import MOST_TOKENS, PREFIX, columns
+
+SENTENCES = 200
+BATCH = 10
+
+
+def through_torch(model_id, maker, texts, answer):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(download(model_id))
+    model, ordered = maker.from_pretrained(download(model_id)), sorted(texts, key=len)
+    batches = (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
+    with torch.no_grad():
+        answers = [
+            answer(model, tokenizer, tokenizer(each, padding=True, return_tensors="pt")) for each in batches
+        ]
+    return list(map(dict(zip(ordered, chain(*answers), strict=True)).get, texts))
+
+
+def through_orderguard(name, model_id, texts, answer, **options):
+    for precision in ("fp32", "int8"):
+        model = open_model(models.built(name if precision == "int8" else f"{name}-fp32", model_id, precision))
+        results = complete(model, [Job(model.tokenizer.encode(text), **options) for text in texts])
+        yield precision, [answer(model, result) for result in results]
+
+
+def compare(title, source, ours, score):
+    print(f"{title}, torch: {score(source)}", flush=True)
+    for precision, answers in ours:
+        same = sum(map(eq, answers, source))
+        print(f"{title}, {precision}: {score(answers)}, the same on {same} of {len(source)}", flush=True)
+
+
+def classification(data):
+    texts, labels = columns(data / "sst2-dev.tsv", "sentence", "label")
+    maker = transformers.AutoModelForSequenceClassification
+    compare(
+        "DistilBERT",
+        through_torch(
+            models.DISTILBERT, maker, texts, lambda model, _, batch: model(**batch).logits.argmax(1).tolist()
+        ),
+        through_orderguard("sst2", models.DISTILBERT, texts, lambda _, logits: int(logits.argmax())),
+        lambda answers: f"accuracy {sum(map(eq, answers, map(int, labels))) / len(labels):.2%}",
+    )
+
+
+def translation(data, beam_size):
+    english, german = (column[:SENTENCES] for column in columns(data / "ntrex-en-de-es.tsv", "en", "de"))
+    texts = [PREFIX + sentence for sentence in english]
+
+    def generate(model, tokenizer, batch):
+        written = model.generate(**batch, num_beams=beam_size, max_new_tokens=MOST_TOKENS)
+        return [text.strip() for text in tokenizer.batch_decode(written, skip_special_tokens=True)]
+
+    def decode(model, written):
+        return model.tokenizer.decode(written.ids)
+
+    compare(
+        f"t5-small, beam {beam_size}",
+        through_torch(models.T5, transformers.AutoModelForSeq2SeqLM, texts, generate),
+        through_orderguard("t5", models.T5, texts, decode, beam_size=beam_size, max_tokens=MOST_TOKENS),
+        lambda answers: f"BLEU {sacrebleu.corpus_bleu(answers, [german]).score:.2f}",
+    )
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    classification(folder)
+    translation(folder, 1)
+    translation(folder, 4)

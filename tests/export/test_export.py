@@ -1,0 +1,111 @@
+"""What export refuses, what it chooses, and what it leaves behind."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import transformers
+from typer.testing import CliRunner
+
+from orderguard.cli import app
+from orderguard.errors import AuditFailedError, InvalidInputError, ModelError
+from orderguard.runtime.folder import open_model
+from orderguard.serving.batches import Job, complete
+from orderguard_models.export import export
+from orderguard_models.export.evaluation import Evaluation
+from orderguard_models.readers import read_checkpoint
+from tests.support.checkpoints import make_checkpoint, sentences, zero_positions
+
+
+@pytest.fixture(scope="module")
+def bert(checkpoint):
+    return read_checkpoint(checkpoint("bert"))
+
+
+def test_a_graph_that_is_wrong_only_in_its_last_positions_is_refused(bert, tmp_path):
+    positions = bert.network.encoder.positions
+    rows = positions.rows.copy()
+    rows[-8:] = 0
+    encoder = replace(bert.network.encoder, positions=replace(positions, rows=rows))
+    with pytest.raises(ModelError, match=r"from the source on 9\d tokens"):
+        export(replace(bert, network=replace(bert.network, encoder=encoder)), tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_auto_keeps_fp32_when_int8_strays_and_says_so(bert, tmp_path):
+    def edit(model):
+        """One hidden unit takes up all of int8's range, and is then ignored."""
+        for layer in model.bert.encoder.layer:
+            layer.intermediate.dense.bias[0] = 10_000
+            layer.output.dense.weight[:, 0] = 0
+
+    assert export(bert, tmp_path / "even").precision == "int8"
+    uneven = export(
+        read_checkpoint(make_checkpoint("bert", tmp_path / "source", edit=edit)), tmp_path / "uneven"
+    )
+    assert uneven.precision == open_model(tmp_path / "uneven").precision == "fp32"
+    assert uneven.reason.startswith("int8 logits are")
+
+
+def test_a_blind_checkpoint_gets_a_folder_only_when_that_is_allowed(tmp_path):
+    source = make_checkpoint("bert", tmp_path / "source", edit=zero_positions)
+    command = ["export", str(source), "--out", str(tmp_path / "out"), "--threads", "1"]
+    assert isinstance(CliRunner().invoke(app, command).exception, AuditFailedError)
+    assert list(tmp_path.iterdir()) == [source]
+    kept = CliRunner().invoke(app, [*command, "--allow-failed-audit"])
+    assert (kept.exit_code, open_model(tmp_path / "out").kind) == (0, "built")
+    assert "order-blind" in kept.output
+
+
+def test_only_an_earlier_export_is_overwritten(bert, built, tmp_path):
+    out = shutil.copytree(built("t5"), tmp_path / "out")
+    (out / "notes.txt").write_text("mine")
+    with pytest.raises(InvalidInputError, match=r"notes\.txt"):
+        export(bert, out)
+    (out / "notes.txt").unlink()
+    export(bert, out, max_length=20)
+    assert open_model(out).profile.max_length == 20
+    assert not list(out.glob("decoder*"))
+
+
+def test_a_checkpoint_with_no_trained_head_is_refused(checkpoint, tmp_path):
+    source = shutil.copytree(checkpoint("bert"), tmp_path / "source")
+    transformers.AutoModel.from_pretrained(source).save_pretrained(source)
+    with pytest.raises(ModelError, match="not a trained classifier"):
+        read_checkpoint(source)
+
+
+def test_a_newer_format_is_named(built, tmp_path):
+    manifest = shutil.copytree(built("bert"), tmp_path / "bert") / "orderguard.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
+    with pytest.raises(ModelError, match="has format version 2"):
+        open_model(manifest.parent)
+
+
+def test_eval_scores_labels_given_by_name_or_number(bert, built, tmp_path):
+    model, texts = open_model(built("bert")), sentences(4, seed=9)
+    right = [
+        int(logits.argmax()) for logits in complete(model, [Job(model.tokenizer.encode(t)) for t in texts])
+    ]
+    labels = [right[0], model.profile.labels[right[1]].lower(), model.profile.labels[right[2]], 1 - right[3]]
+    table = tmp_path / "eval.tsv"
+    table.write_text(
+        "text\tlabel\n" + "".join(f"{t}\t{label}\n" for t, label in zip(texts, labels, strict=True))
+    )
+    summary = Evaluation(table, bert, None).summary(model)
+    assert summary.endswith("accuracy 75.00% (the source: 75.00%); the same label as the source on 100.00%")
+
+    table.write_text("text\tlabel\ngood\tneutral\n")
+    with pytest.raises(InvalidInputError, match="line 2: the label 'neutral' is none of NEGATIVE, POSITIVE"):
+        Evaluation(table, bert, None)
+
+
+def test_eval_tells_a_translator_from_another_s_source(checkpoint, built, tmp_path):
+    table = tmp_path / "eval.csv"
+    table.write_text("source,target\nthe dog bit the man,der Hund\nthe film is good,der Film\n")
+    for source, agreement in [("t5", "100.00%"), ("t5-gated", "0.00%")]:
+        summary = Evaluation(table, read_checkpoint(checkpoint(source)), "de").summary(
+            open_model(built("t5"))
+        )
+        assert summary.endswith(f"greedy BLEU 0.0; the same tokens as the source on {agreement}")

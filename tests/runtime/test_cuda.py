@@ -1,0 +1,70 @@
+"""What can be known of the CUDA path with no GPU."""
+
+import onnx
+import onnxruntime
+import pytest
+
+from orderguard.errors import ModelError
+from orderguard.runtime.cuda import choose_device
+from orderguard.runtime.devices import Device
+from orderguard.runtime.folder import open_model
+from orderguard.runtime.sessions import Session
+from tests.support.checkpoints import TRANSLATORS
+
+# From the CUDA table of ONNX Runtime's docs/OperatorKernels.md, at opset 17. Those with a float32 kernel:
+FLOAT_ONLY = """
+LayerNormalization MatMul Pad Relu Sigmoid SimplifiedLayerNormalization Softmax Tanh
+com.microsoft.FastGelu com.microsoft.Gelu
+"""
+# and those with an int64 one too:
+INTEGERS_TOO = """
+Add Cast Clip Concat Div Gather Less Mul Range Reshape ScatterND Shape Split Squeeze Sub Transpose Unsqueeze Where
+"""
+
+without_cuda = pytest.mark.skipif(
+    "CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="onnxruntime-gpu is installed"
+)
+
+
+@pytest.mark.parametrize(
+    ("family", "precision"),
+    [
+        *((family, "fp32") for family in ["bert", "distilbert", *TRANSLATORS]),
+        ("bert", "fp16"),
+        ("marian", "fp16"),
+    ],
+)
+def test_every_operator_of_a_portable_graph_has_a_cuda_kernel(built, family, precision):
+    paths = list(built(family, precision).glob("*.portable.onnx"))
+    assert paths
+    for path in paths:
+        model = onnx.load(path, load_external_data=False)
+        assert model.opset_import[0].version == 17
+        graph = onnx.shape_inference.infer_shapes(model).graph
+        values = [*graph.input, *graph.value_info]
+        integers = {each.name for each in values if each.type.tensor_type.elem_type == onnx.TensorProto.INT64}
+        for node in graph.node:
+            known = INTEGERS_TOO + ("" if node.input[0] in integers else FLOAT_ONLY)
+            assert f"{node.domain}.{node.op_type}".lstrip(".") in known.split()
+
+
+@without_cuda
+def test_auto_takes_the_cpu_and_cuda_fails_loudly():
+    assert choose_device("auto").kind == "cpu"
+    with pytest.raises(ModelError, match="cannot use --device cuda:1: onnxruntime-gpu is not installed"):
+        choose_device("cuda:1")
+
+
+@without_cuda
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_session_never_falls_back_by_itself(built):
+    graph = (built("t5") / "rearrange.portable.onnx").read_bytes()
+    with pytest.raises(ModelError, match="fell back to the CPU"):
+        Session(graph, Device("cuda"))
+
+
+def test_int8_is_refused_on_cuda_unless_the_device_was_left_to_us(built):
+    with pytest.raises(ModelError, match="runs only on a CPU"):
+        open_model(built("bert", "int8"), device=Device("cuda"))
+    model = open_model(built("bert", "int8"), device=Device("cuda", optional=True))
+    assert model.provider == "CPUExecutionProvider"
