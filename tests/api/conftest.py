@@ -5,8 +5,8 @@ from tests.support.server import serve
 
 
 @pytest.fixture(scope="session")
-def fleet(built, tmp_path_factory):
-    return models.make_fleet(built, tmp_path_factory.mktemp("fleet"))
+def fleet(built, made_once):
+    return models.make_fleet(built, made_once)
 
 
 @pytest.fixture(scope="session")

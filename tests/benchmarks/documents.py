@@ -78,11 +78,10 @@ def main():
                 replies[name] = [item["text"] for item in reply.raise_for_status().json()["translations"]]
 
     medians = {name: [*map(statistics.median, zip(*runs, strict=True))] for name, runs in times.items()}
+    list_wall, list_cpu = medians["list"]
     print(f"{'':14}{'seconds':>9}{'of list':>9}{'CPU s':>9}{'of list':>9}")
     for name, (wall, cpu) in medians.items():
-        print(
-            f"{name:14}{wall:9.2f}{wall / medians['list'][0]:9.2f}{cpu:9.2f}{cpu / medians['list'][1]:9.2f}"
-        )
+        print(f"{name:14}{wall:9.2f}{wall / list_wall:9.2f}{cpu:9.2f}{cpu / list_cpu:9.2f}")
     (translated,) = replies["article"]
     in_place = count_in_place(translated, replies["list"])
     print(f"{in_place} of {COUNT} sentences read as in the list, in all {COUNT // PARAGRAPH} paragraphs")

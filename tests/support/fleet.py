@@ -5,15 +5,17 @@ TEXTS = ["The dog bit the man.", "I like tea.", "The man bit the dog. Where is t
 TOO_LONG = " ".join(["good"] * 100 + ["bad"] * 100)
 
 
-def make_fleet(built, scratch):
+def make_fleet(built, made_once):
     from orderguard_models.export import export
     from orderguard_models.readers import read_checkpoint
     from tests.support.checkpoints import make_checkpoint, zero_positions
 
     def variant(name, family, **options):
-        checkpoint = make_checkpoint(family, scratch / f"{name}-checkpoint", **options)
-        export(read_checkpoint(checkpoint), scratch / name, precision="fp32")
-        return scratch / name
+        def make(folder):
+            checkpoint = make_checkpoint(family, folder.with_name(f"{name}-checkpoint"), **options)
+            export(read_checkpoint(checkpoint), folder, precision="fp32")
+
+        return made_once(f"fleet/{name}", make)
 
     romanian = {"translation_en_to_ro": {"prefix": "translate English to Romanian: "}}
     return {

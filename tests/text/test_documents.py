@@ -43,6 +43,11 @@ def test_sentences(text, sentences):
     assert split(text).sentences == sentences
 
 
+def test_a_paragraph_of_any_length_is_cut_at_the_same_places():
+    sentences = [f"Dr. Lee paid {number}.50 at 5 p.m. on Monday." for number in range(1000)]
+    assert split(" ".join(sentences)).sentences == sentences
+
+
 def test_breaks_and_spacing_come_back():
     text = "\n  One.  Two!\r\n\r\n* three\t four \n"
     assert translate(text, str.upper) == text.upper()

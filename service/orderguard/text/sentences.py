@@ -10,7 +10,7 @@ from orderguard.text.languages import language_code
 Span = tuple[int, int]
 
 # sentencex never cuts inside a quotation, and translators drop sentences when given several.
-_QUOTE = re.compile(r"""["“”„«»]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_QUOTE = re.compile(r"""["“”„«»‹›`]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _UNREADABLE = re.compile("[\ud800-\udfff\ufffc]")
 _CLOSING = re.compile(r"""["'”“’‘»«]*(?:\s[»”](?=\s))?""")
 _NEXT_LETTER = re.compile(r"\s*(\S?)")
@@ -29,18 +29,29 @@ LONGEST_PIECE = 5000
 def sentence_spans(text: str, language: str | None) -> Iterator[Span]:
     """In order, with only white space outside them."""
     masked = _UNREADABLE.sub("X", _QUOTE.sub(" ", text))
-    start = end = 0
-    for sentence in sentencex.segment(language_code(language or "en"), masked):
-        sentence = sentence.strip()
-        if not sentence or (found := masked.find(sentence, end)) < 0:
-            continue
-        end = found + len(sentence)
+    start = 0
+    for end in _sentence_ends(masked, language_code(language or "en")):
         cut = end + len(closing[0] if (closing := _CLOSING.match(text, end)) else "")
         if cut > end and (following := _NEXT_LETTER.match(text, cut)) and following[1].islower():
             continue  # "Go!" he said.
         yield from trimmed(text, start, cut)
         start = cut
     yield from trimmed(text, start, len(text))
+
+
+def _sentence_ends(text: str, language: str) -> Iterator[int]:
+    """A window at a time, because sentencex takes quadratic time over some punctuation."""
+    start = 0
+    while start < len(text):
+        window, ends = text[start : start + 2 * LONGEST_PIECE], [0]
+        for sentence in map(str.strip, sentencex.segment(language, window)):
+            if sentence and (found := window.find(sentence, ends[-1])) >= 0:
+                ends.append(found + len(sentence))
+        is_last = start + len(window) == len(text)
+        # The window's edge is not a sentence's end.
+        sure = ends[1:] if is_last else ends[1:-1]
+        yield from (start + end for end in sure)
+        start += sure[-1] if sure and not is_last else len(window)
 
 
 def trimmed(text: str, start: int, end: int) -> Iterator[Span]:

@@ -16,11 +16,12 @@ from orderguard.api.adapters.tensors import (
     split_body,
     write_reply,
 )
-from orderguard.api.adapters.wire import Protocol, read_json, request_body, validate
+from orderguard.api.adapters.wire import ErrorReply, Protocol, read_json, request_body, validate
 from orderguard.api.schemas import Body, TranslateOptions
 from orderguard.errors import InvalidInputError, UnknownModelError
 from orderguard.runtime.model import Model
 from orderguard.serving.classifying import ClassifyRequest
+from orderguard.serving.served import ServedModel
 from orderguard.serving.service import Service
 from orderguard.serving.translating import TranslateRequest
 from orderguard.types import Task
@@ -96,12 +97,6 @@ def routes(service: Service) -> APIRouter:
         "responses": {200: {"content": {"application/octet-stream": {}}}},
     }
 
-    def find(name: str, version: str) -> Model:
-        served = service.find(name)
-        if version != VERSION:
-            raise UnknownModelError(f"{name} has no version {version[:80]!r}: its only one is {VERSION}")
-        return served.require_loaded().model
-
     @gated.get("/v2")
     async def server_metadata() -> ServerMetadata:
         return server
@@ -109,7 +104,7 @@ def routes(service: Service) -> APIRouter:
     @gated.get("/v2/models/{name}")
     @gated.get("/v2/models/{name}/versions/{version}")
     async def model_metadata(name: str, version: str = VERSION) -> ModelMetadata:
-        model = find(name, version)
+        model = _find(service, name, version).require_loaded().model
         return ModelMetadata(
             name=name,
             inputs=[
@@ -124,7 +119,7 @@ def routes(service: Service) -> APIRouter:
     @gated.post("/v2/models/{name}/infer", **infers)
     @gated.post("/v2/models/{name}/versions/{version}/infer", **infers)
     async def infer(request: Request, name: str, version: str = VERSION) -> Response:
-        model = find(name, version)
+        model = _find(service, name, version).require_loaded().model
         if request.headers.get("content-encoding", "identity") != "identity":
             raise InvalidInputError("`Content-Encoding` is not supported: send the body uncompressed")
         header, binary = split_body(await request.body(), request.headers.get(HEADER_LENGTH))
@@ -132,6 +127,13 @@ def routes(service: Service) -> APIRouter:
 
     router.include_router(gated)
     return router
+
+
+def _find(service: Service, name: str, version: str) -> ServedModel:
+    served = service.find(name)
+    if version != VERSION:
+        raise UnknownModelError(f"{name} has no version {version[:80]!r}: its only one is {VERSION}")
+    return served
 
 
 def _probes(service: Service) -> APIRouter:
@@ -146,11 +148,13 @@ def _probes(service: Service) -> APIRouter:
     async def server_ready() -> Response:
         return _answer("ready", service.ready)
 
-    @router.get("/v2/models/{name}/ready")
-    @router.get("/v2/models/{name}/versions/{version}/ready")
+    @router.get("/v2/models/{name}/ready", responses={404: {"model": ErrorReply}})
+    @router.get("/v2/models/{name}/versions/{version}/ready", responses={404: {"model": ErrorReply}})
     async def model_ready(name: str, version: str = VERSION) -> Response:
-        served = service.models.get(name)
-        return _answer("ready", bool(served and version == VERSION and served.state == "ready"), name=name)
+        try:
+            return _answer("ready", _find(service, name, version).state == "ready", name=name)
+        except UnknownModelError as error:
+            return PROTOCOL.refuse(404, str(error))
 
     return router
 

@@ -1,0 +1,31 @@
+"""Documents through a trained model. tests/text covers the splitting itself."""
+
+from selectolax.lexbor import LexborHTMLParser
+
+from orderguard.audit.probes.builtin import builtin_probes
+
+
+def test_an_article_has_every_sentence_and_paragraph_in_place(translated):
+    def article(sentences):
+        return "\r\n\r\n  ".join("  ".join(sentences[start : start + 5]) for start in range(0, 200, 5)) + "\n"
+
+    sentences = list(dict.fromkeys(side.text for side in builtin_probes("translation").sides))[:200]
+    assert len(sentences) == 200
+    assert translated(article(sentences)) == [article(translated(sentences))]
+
+
+def test_a_link_follows_its_words_and_the_sentence_is_translated_whole(translated):
+    (page,) = translated('<p>I have a <a href="/x?a=1&amp;b">red</a> car.</p>', format="html")
+    tree = LexborHTMLParser(page)
+    assert [tree.body.text()] == translated("I have a red car.")
+    assert tree.css_first("a").text().startswith("roj") and tree.css_first("a").attributes == {
+        "href": "/x?a=1&b"
+    }
+
+
+def test_what_must_not_change_comes_back_once(translated):
+    kept = ["{name}", "https://example.org/a?b=1", "ana@example.org", "%s", "北京", "🎉"]
+    (text,) = translated(
+        "Hello {}. Open {} or write to {}. I have {} books from {}. Well done {}".format(*kept)
+    )
+    assert [text.count(each) for each in kept] == [1] * len(kept)
