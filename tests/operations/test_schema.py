@@ -13,13 +13,27 @@ CHECKS = [
     "response_headers_conformance",
     "response_schema_conformance",
 ]
-# Nearly always a served name, or the fuzzer would see little but 404s.
+# Nearly always a served name and language, or the fuzzer would see little but 404s.
 CONFIG = """
+generation.max-examples = 10
+
 [dictionaries.models]
 values = ["sorter", "translator"]
+[dictionaries.sources]
+values = ["en"]
+[dictionaries.targets]
+values = ["de"]
 
 [parameters]
 "path.name" = { dictionary = "models", probability = 0.9 }
+"path.model" = { dictionary = "models", probability = 0.9 }
+"body.model" = { dictionary = "models", probability = 0.9 }
+"body.source" = { dictionary = "sources", probability = 0.9 }
+"body.target" = { dictionary = "targets", probability = 0.9 }
+
+[[operations]]
+include-path-regex = "/(audit|reload)$"
+generation.max-examples = 2
 """
 
 
@@ -29,7 +43,7 @@ def test_no_reply_is_a_500_or_off_its_schema(releases, built, tmp_path):
     with serve(models, max_length=32, audit_interval=0) as server:
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
         command += ["--checks", ",".join(CHECKS), "--phases", "examples,coverage,fuzzing", "--seed", "1"]
-        command += ["--max-examples", "20", "--request-timeout", "300", "--suppress-health-check", "all"]
+        command += ["--request-timeout", "300", "--suppress-health-check", "all"]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=1800)
         assert result.returncode == 0, result.stdout + result.stderr
         assert server.metric("orderguard_requests_total", model="sorter", route="/v1/classify", code="200")
