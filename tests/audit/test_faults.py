@@ -1,16 +1,16 @@
 """A sample of the fault matrix, and the healthy models that must not be mistaken for it."""
 
-import random
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
-from tests.support import surgery
-from tests.support.faults import FAMILIES, FAULTS, TRACED, TRANSLATORS
-from tests.support.matrix import UNAIDED, cases, textbook_calls_blind
 
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.runtime.folder import open_model
+from tests.support import surgery
+from tests.support.faults import FAMILIES, FAULTS, TRACED, TRANSLATORS
+from tests.support.matrix import UNAIDED, cases, textbook_calls_blind
 
 # torch's exporter takes half a minute for each traced family, so only the benchmark builds them.
 QUICK = [case for case in cases() if not (case.kind == "built" and case.family in TRACED)]
@@ -18,19 +18,24 @@ INSIDE_ATTENTION = ("deberta-v2", "modernbert", "t5", "own-rotary")
 
 
 def sample():
-    """Each fault once in each kind of folder and component that can have it."""
+    """Each fault once in each kind of folder and component that can have it, spread over the models."""
     groups = {}
     for case in QUICK:
         groups.setdefault((case.fault.name, case.kind, case.component), []).append(case)
-    return list(map(random.Random(0).choice, groups.values()))
+    chosen, used = [], Counter()
+    for group in groups.values():
+        chosen.append(min(group, key=lambda case: (used[case.family, case.precision], case.seed)))
+        used[chosen[-1].family, chosen[-1].precision] += 1
+    return chosen
 
 
 def find(name):
     return next(case for case in QUICK if str(case).startswith(name))
 
 
-def audit(folder, seed=0, **options):
-    return run_audit(open_model(folder), AuditOptions(**options), seed=seed, trigger="manual", only=UNAIDED)
+def audit(folder, seed=0, device=None):
+    model = open_model(folder, device=device)
+    return run_audit(model, AuditOptions(), seed=seed, trigger="manual", only=UNAIDED)
 
 
 def alarms(report):
@@ -44,8 +49,10 @@ def test_the_sample_holds_every_fault_family_and_precision():
 
 
 @pytest.mark.parametrize("case", sample(), ids=str)
-def test_a_fault_gets_its_own_diagnosis(specimens, tmp_path, case):
-    report = case.audit(specimens, case.open(specimens, tmp_path / "model"))
+def test_a_fault_gets_its_own_diagnosis(specimens, tmp_path, case, device):
+    if device.kind == "cuda" and case.precision == "int8":
+        pytest.skip("int8 runs only on a CPU")
+    report = case.audit(specimens, case.open(specimens, tmp_path / "model", device))
     assert report.verdict == "fail"
     assert report.diagnosis.startswith(case.expected)
     assert report.diagnosis.endswith(f"orderguard audit model --seed {case.seed}")
@@ -82,8 +89,8 @@ def test_the_textbook_rule_passes_a_model_whose_positions_stop(specimens, tmp_pa
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_healthy_export_passes_and_says_where_positions_enter(specimens, family):
-    report = audit(specimens.foreign(family))
+def test_a_healthy_export_passes_and_says_where_positions_enter(specimens, family, device):
+    report = audit(specimens.foreign(family), device=device)
     assert not alarms(report)
     components = ["encoder", "decoder"] if family in TRANSLATORS else ["encoder"]
     kind = "attention" if family in INSIDE_ATTENTION else "table"
@@ -126,6 +133,7 @@ def test_a_fused_graph_is_judged_like_any_other(specimens, tmp_path, half):
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 @pytest.mark.parametrize("family", ["bert", "t5", "own-rotary"])
-def test_a_healthy_built_model_passes(specimens, family, precision):
+def test_a_healthy_built_model_passes(specimens, family, precision, device):
     for seed in range(3):
-        assert not alarms(audit(specimens.built(family, precision), seed))
+        on = device if precision == "fp32" else None
+        assert not alarms(audit(specimens.built(family, precision), seed, on))

@@ -1,12 +1,12 @@
 """Networks that follow no family's design: only their behaviour says where order enters."""
 
 import pytest
-from tests.support import surgery
-from tests.support.matrix import UNAIDED
-from tests.support.toys import export_toy
 
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.runtime.folder import open_model
+from tests.support import surgery
+from tests.support.matrix import UNAIDED
+from tests.support.toys import export_toy
 
 
 @pytest.fixture(params=["fp32", "int8"])

@@ -5,13 +5,13 @@ import json
 import pytest
 import torch
 import transformers
-from tests.support.checkpoints import zero_positions
-from tests.support.server import run_command, serve
 
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.runtime.folder import open_model
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
+from tests.support.checkpoints import zero_positions
+from tests.support.server import run_command, serve
 
 pytestmark = pytest.mark.hub
 

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
+
+from orderguard import cli
 from tests.support import surgery
 from tests.support.server import run_command
 from tests.support.toys import export_toy
-
-from orderguard import cli
 
 HEADER = "text_a,label_a,text_b,label_b\n"
 PAIR = "good not bad,positive,bad not good,negative\n"
@@ -123,8 +123,8 @@ def test_suggested_pairs_become_probes_once_labelled(run, built, tmp_path):
     (texts := tmp_path / "texts.csv").write_text(
         "text,label\nSend money from the bank to the school.,positive\n"
     )
-    assert run("probes", "suggest", texts, "--out", probes := tmp_path / "probes.csv").code == 0
-    assert run("probes", "suggest", texts, "--out", probes).code == 2
+    probes = tmp_path / "probes.csv"
+    assert [run("probes", "suggest", texts, "--out", probes).code for _ in range(2)] == [0, 2]
     probes.write_bytes(probes.read_bytes().replace(b',""', b',"negative"'))
     result = run("audit", built("bert"), "--json", "--probes", probes)
     assert [part["name"] for part in json.loads(result.out)["probes"]["slices"]] == ["all", "direction"]

@@ -8,13 +8,13 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
-from tests.support import surgery
-from tests.support.server import serve, wait_for
 
 from orderguard.audit.runner import SLOW_CHECKS, AuditOptions, run_audit
 from orderguard.runtime.folder import open_model
 from orderguard.serving import guard, pacing, served
 from orderguard.serving.pacing import Pacer, StoppedError
+from tests.support import surgery
+from tests.support.server import serve, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_a_failure_that_repeats_stands_until_both_of_its_seeds_pass(watched, mod
 
 
 def test_slow_checks_take_turns(watched, monkeypatch):
-    monkeypatch.setattr(guard, "TURN_SECONDS", 0)
+    monkeypatch.setattr(guard, "TURN_SECONDS", -1)
     keeper = watched.start()
     names = [check.name for check in keeper.report.checks]
     turns = []
@@ -90,12 +90,12 @@ def test_slow_checks_take_turns(watched, monkeypatch):
         fresh = {check.name for check in report.checks if check.seed == report.seed}
         assert {"permutation", "padding", "batch"} <= fresh
         turns.append(fresh & set(SLOW_CHECKS))
-    assert all(len(turn) <= 2 for turn in turns)
+    assert all(len(turn) <= 1 for turn in turns)
     assert set().union(*turns) == set(SLOW_CHECKS) & set(names)
 
 
 def test_a_slow_check_is_lifted_out_of_its_turn(watched, models, monkeypatch):
-    monkeypatch.setattr(guard, "TURN_SECONDS", 0)
+    monkeypatch.setattr(guard, "TURN_SECONDS", -1)
     keeper = watched.start()
     watched.faults.update({1: models.clamped, 2: models.clamped})
     assert "positions stop at token 41" in keeper.audit("periodic", idle()).diagnosis

@@ -65,7 +65,8 @@ def _zero_from(rows, cut):
 
 
 def _regenerated(rows, cut):
-    return np.random.default_rng(0).permutation(rows)
+    """As torch fills an embedding whose weights were not loaded."""
+    return np.random.default_rng(0).standard_normal(rows.shape).astype(rows.dtype)
 
 
 def _count(op, tensor):

@@ -40,14 +40,14 @@ class Case:
     def expected(self):
         return self.fault.expected(self.component, self.cut)
 
-    def open(self, specimens, folder):
+    def open(self, specimens, folder, device=None):
         foreign = self.kind == "foreign"
         healthy = specimens.foreign(self.family) if foreign else specimens.built(self.family, self.precision)
         surgery.copy_export(healthy, folder, self.decoders if self.family in CACHED else "uncached")
         self.fault.inject(folder, self.component, self.cut)
         if foreign and self.precision == "int8":
             surgery.quantise(folder)
-        return open_model(folder)
+        return open_model(folder, device=device)
 
     def audit(self, specimens, model):
         """Only a fault that leaves every position distinct gets the help of a reference."""

@@ -5,13 +5,14 @@ import os
 import shutil
 import subprocess
 import warnings
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
 import torch
 from torch import nn
 
+from orderguard.runtime.devices import Device
 from orderguard.runtime.folder import open_model
 from orderguard.runtime.hub import download
 from orderguard.runtime.profile import Direction
@@ -23,6 +24,7 @@ from orderguard_models.networks.saved import Config, Saved
 from orderguard_models.readers import read_checkpoint
 from orderguard_models.training.vocabulary import learn_tokenizer
 from tests.support.checkpoints import MAX_LENGTH, make_checkpoint, sentences
+from tests.support.folders import made
 
 OPTIMUM = Path(__file__).parents[2] / ".venv-optimum" / "bin" / "python"
 HUGGING_FACE = ("bert", "roberta", "deberta-v2", "modernbert", "t5", "marian")
@@ -34,7 +36,7 @@ HUB = {
 }
 
 
-def export_with_optimum(out, *checkpoints):
+def _export_with_optimum(checkpoints, out):
     script = Path(__file__).with_name("optimum_script.py")
     run = subprocess.run(
         [OPTIMUM, script, out, *checkpoints],
@@ -53,24 +55,26 @@ class Specimens:
         self.reference = cache(self._record)
 
     def checkpoint(self, family):
-        folder = self._root / "checkpoints" / family
-        if not folder.exists():
-            (_make_own if family in OWN else make_checkpoint)(family, folder)
-        return folder
+        make = _make_own if family in OWN else make_checkpoint
+        return made(self._root / "checkpoints" / family, partial(make, family))
 
-    def built(self, family, precision):
-        folder = self._root / precision / family
-        if not folder.exists():
-            export(read_checkpoint(self.checkpoint(family)), folder, precision=precision)
-        return folder
+    def built(self, family, precision="fp32"):
+        def build(folder):
+            export(
+                read_checkpoint(self.checkpoint(family)),
+                folder,
+                precision=precision,
+                device=Device(threads=1),
+            )
+
+        return made(self._root / precision / family, build)
 
     def foreign(self, family):
-        folder = self._root / "foreign" / family
-        if not folder.exists() and family in OWN:
-            _export_own(self.checkpoint(family), folder)
-        elif not folder.exists():  # All at once, since Optimum is slow to start.
-            export_with_optimum(folder.parent, *map(self.checkpoint, {*HUGGING_FACE, family}))
-        return folder
+        if family in OWN:
+            return made(self._root / "foreign" / family, partial(_export_own, self.checkpoint(family)))
+        # All at once, since Optimum is slow to start.
+        checkpoints = map(self.checkpoint, HUGGING_FACE)
+        return made(self._root / "optimum", partial(_export_with_optimum, checkpoints)) / family
 
     def _record(self, family):
         return record(read_checkpoint(self.checkpoint(family)), open_model(self.foreign(family)))
@@ -80,16 +84,13 @@ class RealSpecimens(Specimens):
     """Trained models in place of the tiny ones."""
 
     def checkpoint(self, family):
-        link = self._root / "checkpoints" / family
-        if not link.exists():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(download(HUB[family]))
-        return link
+        return download(HUB[family])
 
     def foreign(self, family):
-        if not (folder := self._root / "foreign" / family).exists():
-            export_with_optimum(folder.parent, self.checkpoint(family))
-        return folder
+        checkpoint = self.checkpoint(family)
+        return (
+            made(self._root / "real" / family, partial(_export_with_optimum, [checkpoint])) / checkpoint.name
+        )
 
 
 def _make_own(family, folder):

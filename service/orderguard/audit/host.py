@@ -15,12 +15,12 @@ def describe_host(model: Model) -> Host:
     return Host(
         provider=model.provider,
         precision=model.precision,
-        cpu=_cpu(),
+        cpu=cpu_name(),
         runtime_version=onnxruntime.__version__,
     )
 
 
-def _cpu() -> str:
+def cpu_name() -> str:
     with suppress(OSError):
         info = Path("/proc/cpuinfo").read_text()
         if name := re.search(r"^model name\s*:\s*(.+)", info, re.MULTILINE):

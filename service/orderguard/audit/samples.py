@@ -1,8 +1,10 @@
 """Random inputs for a model, made of whole words where it can be, so that a person can send them too."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
+from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,33 +13,49 @@ from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Row
 from orderguard.runtime.model import Model
+from orderguard.runtime.tokenizer import Tokenizer
 
 ENOUGH_TOKENS = 16
 SPARE_TOKENS = 256
+
+Side = Literal["source", "target"]
+Lexicon = tuple[list[int], dict[int, str]]
+"""Tokens in the order of real text, and the word that each spells."""
+
+_lexicons: WeakKeyDictionary[Tokenizer, dict[Side, Lexicon]] = WeakKeyDictionary()
+
+
+def _lexicon(model: Model, side: Side) -> Lexicon:
+    tokenizer = model.tokenizer
+
+    def encode(text: str) -> Sequence[int]:
+        return tokenizer.encode(text).ids if side == "source" else tokenizer.encode_target(text)
+
+    reserved = tokenizer.special_ids | {model.profile.pad_id} | set(encode(""))
+
+    def ordinary(text: str) -> list[int]:
+        return [token for token in encode(text) if token not in reserved]
+
+    text = re.findall(r"[a-z]+", " ".join(sample_sentences()).lower())
+    # After another word, since many tokenizers spell the first word of a text differently.
+    lead = len(ordinary("a"))
+    pieces = {word: ordinary(f"a {word}")[lead:] for word in dict.fromkeys(text)}
+    spelling = {tokens[0]: word for word, tokens in pieces.items() if len(tokens) == 1}
+    if len(spelling) < ENOUGH_TOKENS:
+        return sorted(set(tokenizer.vocabulary().values()) - reserved)[:SPARE_TOKENS], {}
+    return [pieces[word][0] for word in text if len(pieces[word]) == 1], spelling
 
 
 class Words:
     """The ordinary tokens of one side of a model."""
 
-    def __init__(
-        self, model: Model, encode: Callable[[str], Sequence[int]], rng: np.random.Generator
-    ) -> None:
+    def __init__(self, model: Model, side: Side, rng: np.random.Generator) -> None:
         self._rng = rng
         self._decode = model.tokenizer.decode
-        reserved = model.tokenizer.special_ids | {model.profile.pad_id} | set(encode(""))
-
-        def ordinary(text: str) -> list[int]:
-            return [token for token in encode(text) if token not in reserved]
-
-        text = re.findall(r"[a-z]+", " ".join(sample_sentences()).lower())
-        # After another word, since many tokenizers spell the first word of a text differently.
-        lead = len(ordinary("a"))
-        pieces = {word: ordinary(f"a {word}")[lead:] for word in dict.fromkeys(text)}
-        self._spelling = {tokens[0]: word for word, tokens in pieces.items() if len(tokens) == 1}
-        self._stream = [pieces[word][0] for word in text if len(pieces[word]) == 1]
-        if len(self._spelling) < ENOUGH_TOKENS:
-            self._spelling = {}
-            self._stream = sorted(set(model.tokenizer.vocabulary().values()) - reserved)[:SPARE_TOKENS]
+        known = _lexicons.setdefault(model.tokenizer, {})
+        if side not in known:
+            known[side] = _lexicon(model, side)
+        self._stream, self._spelling = known[side]
         self._tokens = sorted(set(self._stream))
         if len(self._tokens) < 2:
             raise ModelError("the tokenizer has fewer than two ordinary tokens")
@@ -63,10 +81,8 @@ class Samples:
     def __init__(self, model: Model, rng: np.random.Generator) -> None:
         self.rng = rng
         self._model = model
-        self.source = Words(model, lambda text: model.tokenizer.encode(text).ids, rng)
-        self.target = (
-            Words(model, model.tokenizer.encode_target, rng) if model.profile.generation else self.source
-        )
+        self.source = Words(model, "source", rng)
+        self.target = Words(model, "target", rng) if model.profile.generation else self.source
         special = list(model.tokenizer.encode("").ids)
         aligned = zip(special, model.tokenizer.encode("a").ids, strict=False)
         self.lead = len(list(takewhile(lambda pair: pair[0] == pair[1], aligned)))

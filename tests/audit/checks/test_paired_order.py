@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from tests.support.checkpoints import make_checkpoint, zero_positions
 
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
@@ -17,6 +16,7 @@ from orderguard.runtime.folder import open_model
 from orderguard.runtime.profile import Direction
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
+from tests.support.checkpoints import make_checkpoint, zero_positions
 
 HEADER = "text_a,label_a,text_b,label_b\n"
 RIGHT = "good not bad,positive,bad not good,negative\n"

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import onnx
 import pytest
-from tests.support import surgery
-from tests.support.checkpoints import sentences
-from tests.support.server import serve
 
 from orderguard.errors import ModelError
 from orderguard.runtime.folder import open_model
 from orderguard.runtime.foreign.layout import find_graphs
 from orderguard.runtime.replay import distances
+from tests.support import surgery
+from tests.support.checkpoints import sentences
+from tests.support.server import serve
 
 TEXTS = sentences(24, seed=1)
 

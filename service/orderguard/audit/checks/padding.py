@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from orderguard.audit.gaps import Reading, difference, gaps
+from orderguard.audit.gaps import INT8_OUTPUT, Reading, difference, gaps
 from orderguard.audit.observe import observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
@@ -18,6 +18,8 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check]:
         reading = _alone_and_padded(model, samples, "encoder")
     elif (reading := _two_paddings(model, samples, "encoder")).moved:
         reading = _more_padding(model, samples, reading)
+    elif model.profile.task == "classification" and (pooled := _pooled(model, samples)).moved:
+        reading = pooled
     check = reading.passing("padding", "encoder", f"padding a row leaves {reading}")
     if reading.moved:
         check = check.failing(
@@ -77,6 +79,16 @@ def _two_paddings(model: Model, samples: Samples, component: Component) -> Readi
         rows = [samples.row(words, samples.source.draw(_count(samples))) for _ in range(2)]
         trials.append(gaps(*observe(model, component, [(row, target) for row in rows])))
     return difference(model, trials, same_arithmetic=True)
+
+
+def _pooled(model: Model, samples: Samples) -> Reading:
+    """Pooling may count padding without reading it. That shows in every trial, which rounding does not."""
+    values: list[float] = []
+    while len(values) < PAD_COUNT_TRIALS and min(values, default=1) > INT8_OUTPUT:
+        words = samples.short(2)
+        rows = samples.row(words), samples.row(words, [model.profile.pad_id] * _count(samples))
+        values.append(gaps(*(model.engine.trace([row])[0] for row in rows))["output"])
+    return Reading("output", min(values), INT8_OUTPUT)
 
 
 def _more_padding(model: Model, samples: Samples, leak: Reading) -> Reading:

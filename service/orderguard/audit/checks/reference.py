@@ -33,8 +33,9 @@ def reference(model: Model, given: Reference | None) -> Check:
         return mismatch
 
     found = distances(model, Reference(answers=answers))
-    typical, worst, limit = median(found), max(found), _limit(model, answers)
-    value, threshold = max((typical, limit), (worst, WORST_OVER_MEDIAN * limit), key=lambda p: p[0] / p[1])
+    typical, worst = median(found), max(found)
+    limit, worst_limit = _limits(model, answers)
+    value, threshold = max((typical, limit), (worst, worst_limit), key=lambda pair: pair[0] / pair[1])
     farthest = answers[found.index(worst)]
     measured = (
         f"by {typical:.2g} of the logits' size in the median, and by {worst:.2g} at most, "
@@ -59,6 +60,8 @@ def reference(model: Model, given: Reference | None) -> Check:
             f"could not decide: answers differ from {source} {measured}, as int8 noise can",
             "Compare the fp32 graph instead, or build int8 with orderguard export.",
         )
+    if given and model.precision == "int8":
+        check.detail += "; int8 rounding hides a smaller fault, which the fp32 graph would show"
     return check
 
 
@@ -78,25 +81,32 @@ def _other_tokens(model: Model, answers: Sequence[Answer]) -> Check | None:
         name="reference", component="model", status="fail", value=len(changed), threshold=0, detail=""
     )
     return check.failing(
-        f"the folder's tokenizer gives other ids than the source's for {len(changed)} of {len(answers)} texts",
+        f"the tokenizer gives other ids than the source's for {len(changed)} of {len(answers)} texts",
         "The tokenizer files belong to another model, or the reference does. Copy them from the checkpoint.",
         [answer.text for answer in changed[:2]],
     )
 
 
-def _limit(model: Model, answers: Sequence[Answer]) -> float:
+def _limits(model: Model, answers: Sequence[Answer]) -> tuple[float, float]:
+    """For the median distance, and for the largest."""
+    limit, largest_noise = LIMITS[model.precision], 0.0
     if model.reference and model.reference.exported_distance is not None:
-        return max(EXPORTED_FLOORS[model.precision], model.reference.exported_distance)
-    if not model.engine.couples_rows:
-        return LIMITS[model.precision]
-    # Stock int8's error is near 0.02 in some models and 0.3 in others. Batch mates round it afresh.
+        limit = max(EXPORTED_FLOORS[model.precision], model.reference.exported_distance)
+    elif model.engine.couples_rows:
+        noise = _requantised(model, answers)
+        least, most = NOISE_LIMITS
+        limit, largest_noise = min(most, max(least, NOISE_MARGIN * median(noise))), max(noise)
+    return limit, WORST_OVER_MEDIAN * max(limit, largest_noise)
+
+
+def _requantised(model: Model, answers: Sequence[Answer]) -> list[float]:
+    """Stock int8's error is near 0.02 in some models and 0.3 in others. Batch mates round it afresh."""
     short = sorted(answers, key=lambda answer: len(answer.ids))[:NOISE_ANSWERS]
     batched = [
         answer.model_copy(update={"logits": logits})
         for answer, logits in zip(short, replay(model, short), strict=True)
     ]
-    least, most = NOISE_LIMITS
-    return min(most, max(least, NOISE_MARGIN * max(distances(model, Reference(answers=batched)))))
+    return distances(model, Reference(answers=batched))
 
 
 def _advice(model: Model, *, only_some: bool, recorded: bool) -> str:
