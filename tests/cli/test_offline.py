@@ -103,7 +103,11 @@ def test_no_input_gives_no_output(run):
     ("line", "input", "says"),
     [
         (["translate", "en-es", "missing.txt"], None, "cannot read missing.txt"),
-        (["translate", "en-es"], b"%PDF-1.7\0\0\x01 binary data", "standard input is not plain text"),
+        (
+            ["translate", "en-es"],
+            b"%PDF-1.7\0\0\x01 binary data",
+            "standard input cannot be read as text: it holds NUL",
+        ),
         (["translate", "en-es", "--target", "de"], "Hi", "^en-es translates en to es"),
         (["translate", "direction"], "Hi", "direction is a classification model"),
         (["classify", "direction", "--format", "table"], "a,b\n1,2\n", "text"),

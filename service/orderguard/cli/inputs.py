@@ -73,7 +73,9 @@ class Input:
         try:
             return decode(self._content)
         except InvalidInputError as error:
-            raise InvalidInputError(f"{self.name} is not plain text or HTML: {error}") from error
+            # The reader's own words for this case suggest formats of tables.
+            reason = "it holds NUL bytes" if "CSV" in str(error) else error
+            raise InvalidInputError(f"{self.name} cannot be read as text: {reason}") from error
 
     def _as_declared(self) -> str | None:
         """A page that is valid UTF-8 is UTF-8, whatever it says: editors seldom update the declaration."""

@@ -25,7 +25,12 @@ Progress = Callable[[float], None]
 
 PROGRESS_SECONDS = 0.1
 A_YEAR = 365 * 24 * 3600
-NO_LIMITS = {"max_texts": sys.maxsize, "max_queue": sys.maxsize, "max_wait": A_YEAR, "timeout": A_YEAR}
+NO_LIMITS: dict[str, Any] = {
+    "max_texts": sys.maxsize,
+    "max_queue": sys.maxsize,
+    "max_wait": A_YEAR,
+    "timeout": A_YEAR,
+}
 """A server's limits protect callers from each other. Here there is only one."""
 
 # Otherwise Python prints a failed audit's whole report, which the caller gets as an error anyway.

@@ -188,10 +188,11 @@ def _check_names(model: Model, body: InferBody, wanted: list[WantedOutput]) -> N
     inputs, outputs = INPUTS[model.profile.task], OUTPUTS[model.profile.task]
     if body.model_name not in (None, model.name):
         raise InvalidInputError(f"`model_name` differs from {model.name}, which the path names")
-    for kind, tensors, known in [("input", body.inputs, inputs), ("output", wanted, outputs)]:
-        for name in (tensor.name for tensor in tensors if tensor.name not in known):
+    sent, asked = [tensor.name for tensor in body.inputs], [output.name for output in wanted]
+    for kind, names, known in [("input", sent, inputs), ("output", asked, list(outputs))]:
+        for name in (name for name in names if name not in known):
             raise InvalidInputError(f"{model.name} has no {kind} `{name[:80]}`; it has {', '.join(known)}")
-    if not any(tensor.name == "text" for tensor in body.inputs):
+    if "text" not in sent:
         raise InvalidInputError("the input `text` is missing")
 
 
