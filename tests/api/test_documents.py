@@ -24,8 +24,14 @@ def test_a_link_follows_its_words_and_the_sentence_is_translated_whole(translate
 
 
 def test_what_must_not_change_comes_back_once(translated):
-    kept = ["{name}", "https://example.org/a?b=1", "ana@example.org", "%s", "北京", "🎉"]
+    kept = ["{name}", "https://example.org/a?b=1", "ana@example.org", "%s", "`ls`", "🎉"]
     (text,) = translated(
         "Hello {}. Open {} or write to {}. I have {} books from {}. Well done {}".format(*kept)
     )
     assert [text.count(each) for each in kept] == [1] * len(kept)
+
+
+def test_words_outside_a_vocabulary_survive(translated):
+    """This model's vocabulary is ASCII and a few German letters, and it never copies anything."""
+    (text,) = translated("Greet Zoë in 北京 from the bank.", target="de", max_tokens=3)
+    assert "Zoë" in text and "北京" in text and "bank" not in text

@@ -13,6 +13,8 @@ _SPELT = re.compile(r"[^\W\u3040-\u9fff]")
 """A character of a script that puts spaces between its words."""
 _UNSPOKEN = re.compile("[CMZ]|P[dfi]")
 """Controls, accents and spaces, and the dashes and quotes that a model writes in its own way."""
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f000-\U0001faff]")
+"""A byte-level vocabulary can spell these, but its model has hardly seen them."""
 
 
 def unknown_words(characters: set[str], knows: Callable[[str], bool]) -> Finder | None:
@@ -20,7 +22,8 @@ def unknown_words(characters: set[str], knows: Callable[[str], bool]) -> Finder 
     lacking = {
         character
         for character in characters - {KEPT}
-        if not knows(character) and not _UNSPOKEN.match(unicodedata.category(character))
+        if _EMOJI.match(character)
+        or not (knows(character) or _UNSPOKEN.match(unicodedata.category(character)))
     }
     if not lacking:
         return None
