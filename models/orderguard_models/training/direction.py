@@ -12,7 +12,7 @@ import typer
 
 from orderguard.audit.probes import Pair, Side
 from orderguard_models.training.pairs import probe_file
-from orderguard_models.training.split import held_out_rows
+from orderguard_models.training.split import held_out_rows, words
 
 WORDS = tomllib.loads(files("orderguard_models.training").joinpath("direction.toml").read_text("utf-8"))
 HELD_OUT_SHARE = 0.125
@@ -27,6 +27,9 @@ def divide(items: Sequence[str]) -> tuple[list[str], list[str]]:
 
 PHRASINGS, UNSEEN_PHRASINGS = divide(WORDS["phrasings"])
 NAMES, UNSEEN_NAMES = divide(WORDS["names"].split())
+ORDINARY_WORDS = sorted(
+    set(words(" ".join([*PHRASINGS, *WORDS["openers"], *WORDS["closers"], *WORDS["speakers"]])))
+)
 
 
 def training_rows(pairs: int, seed: int = 0) -> Iterator[Side]:
@@ -94,25 +97,28 @@ def _training_name(rng: random.Random) -> str:
 
 def _with_strange_words(rng: random.Random, phrasing: str) -> str:
     """People use words that the phrasings lack, most of all for the verb."""
-    words = phrasing.split()
-    if words[1] == "{A}" and "from {P}" in phrasing and "to {Q}" in phrasing and rng.random() < 0.3:
-        words[0] = _strange_word(rng)
+    parts = phrasing.split()
+    if parts[1] == "{A}" and "from {P}" in phrasing and "to {Q}" in phrasing and rng.random() < 0.3:
+        parts[0] = _strange_word(rng)
     if rng.random() < 0.3:
-        words.insert(rng.randint(0, len(words)), _strange_word(rng))
-    return " ".join(words)
+        parts.insert(rng.randint(0, len(parts)), _strange_word(rng))
+    return " ".join(parts)
 
 
 def _strange_word(rng: random.Random) -> str:
+    """Random letters, or halves of two real words, since a real name shares pieces with real words."""
     while True:
-        word = "".join(
-            rng.choice(rng.choice(["aeiou", string.ascii_lowercase, string.ascii_lowercase]))
-            for _ in range(rng.randint(3, 8))
-        )
-        if word.capitalize() not in UNSEEN_NAMES:
+        if rng.random() < 0.5:
+            head, tail = rng.choice(ORDINARY_WORDS), rng.choice(ORDINARY_WORDS)
+            word = head[: rng.randint(1, 3)] + tail[-rng.randint(2, 4) :]
+        else:
+            letters = ["aeiou", string.ascii_lowercase, string.ascii_lowercase]
+            word = "".join(rng.choice(rng.choice(letters)) for _ in range(rng.randint(3, 8)))
+        if word not in ORDINARY_WORDS and word.capitalize() not in UNSEEN_NAMES:
             return word
 
 
-def main(folder: Path, pairs: int = 20_000) -> None:
+def main(folder: Path, pairs: int = 40_000) -> None:
     """Writes direction.tsv, to train on, and direction-probes.tsv, in unseen phrasings and names."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "direction.tsv").open("w", encoding="utf-8", newline="") as file:
