@@ -46,12 +46,12 @@ def training_rows(pairs: int, seed: int = 0) -> Iterator[Side]:
             yield from _pair(rng, _with_strange_words(rng, rng.choice(PHRASINGS)), other).sides
 
 
-def unseen_pairs(each: int, seed: int = 0) -> list[Pair]:
+def unseen_pairs(each: int, seed: int = 0, phrasings: Sequence[str] = UNSEEN_PHRASINGS) -> list[Pair]:
     """`each` pairs for every phrasing that training never sees, with names that it never sees."""
     rng = random.Random(f"unseen {seed}")
     return [
         _pair(rng, phrasing, _party(rng, rng.choice(UNSEEN_NAMES)))
-        for phrasing in UNSEEN_PHRASINGS
+        for phrasing in phrasings
         for _ in range(each)
     ]
 
