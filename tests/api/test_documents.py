@@ -2,15 +2,14 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from orderguard.audit.probes.builtin import builtin_probes
+from tests.benchmarks.documents import read_sentences
 
 
 def test_an_article_has_every_sentence_and_paragraph_in_place(translated):
     def article(sentences):
         return "\r\n\r\n  ".join("  ".join(sentences[start : start + 5]) for start in range(0, 200, 5)) + "\n"
 
-    sentences = list(dict.fromkeys(side.text for side in builtin_probes("translation").sides))[:200]
-    assert len(sentences) == 200
+    sentences = read_sentences(None)
     assert translated(article(sentences)) == [article(translated(sentences))]
 
 

@@ -21,7 +21,7 @@ def read_sentences(file):
     if file:
         lines = [line.partition("\t")[0].strip() for line in file.read_text(encoding="utf-8").splitlines()]
     else:
-        lines = [side.text for side in builtin_probes("translation").sides]
+        lines = [side.text for kind in ("translation", "sentiment") for side in builtin_probes(kind).sides]
     sentences = [line for line in dict.fromkeys(lines) if re.search(r'[.?!]"?$', line)][:COUNT]
     assert len(sentences) == COUNT, f"{COUNT} sentences are needed, and there are {len(sentences)}"
     return sentences
