@@ -11,6 +11,8 @@ COPY pyproject.toml ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
         > requirements.txt \
     && pip install --requirement requirements.txt
+# ONNX Runtime's C library, 35 MB that its Python module does not load.
+RUN rm -f /opt/orderguard/lib/*/site-packages/onnxruntime/capi/libonnxruntime.so*
 
 FROM dependencies AS serve-packages
 COPY . .
