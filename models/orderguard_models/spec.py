@@ -9,9 +9,18 @@ Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "tanh"]
 
 
 @dataclass(frozen=True)
+class Evening:
+    """Replaces a layer's input by (input - centre) * factors, which suits int8 better."""
+
+    centre: Floats
+    factors: Floats
+
+
+@dataclass(frozen=True)
 class Linear:
     weight: Floats  # [outputs, inputs], as torch keeps it
     bias: Floats | None = None
+    evening: Evening | None = None
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ com.microsoft.FastGelu com.microsoft.Gelu
 """
 # and those with an int64 one too:
 INTEGERS_TOO = """
-Add Cast Clip Concat Div Gather Less Mul Range Reshape ScatterND Shape Split Squeeze Sub Transpose Unsqueeze Where
+Add Cast Clip Concat Div Gather Less Mul Range Reshape ScatterND Shape
+Split Squeeze Sub Transpose Unsqueeze Where
 """
 
 without_cuda = pytest.mark.skipif(

@@ -1,77 +1,95 @@
-"""Rescales a translator's channels for int8, without changing what it computes.
+"""Rescales a network's channels for int8, without changing what it computes.
 
-A few channels of a decoder's last hidden state dwarf the rest (in t5-small they cause nine tenths of
-int8's error), and an int8 cache has one range for all channels. Both are evened out here, by
-factors that cancel in the next layer's weights.
+A few channels after a norm dwarf the rest, and would take up a token's whole int8 range: in t5-small
+those before the output cause nine tenths of the error. And an int8 cache has one range for all its
+channels. Both are evened out here, by shifts and factors that cancel in the weights.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from orderguard.audit.probes import sample_sentences
-from orderguard.runtime.built.fused import FusedDecoding
-from orderguard.runtime.engine import Row
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
-from orderguard_models.spec import Attention, Linear, Norm, Rotary, Stack, TranslatorSpec
+from orderguard_models.export.samples import Samples, decoder_samples, encoder_samples
+from orderguard_models.spec import Attention, Block, ClassifierSpec, Evening, Linear, Rotary, Spec, Stack
 
-ROWS = 12
-STEPS = 24
 HEADROOM = 2
 """The cache's range, as a multiple of the largest value seen."""
 
 
-def calibrate(spec: TranslatorSpec, exact: Model) -> TranslatorSpec:
+def calibrate(spec: Spec, exact: Model) -> Spec:
     """`exact` is the same network in fp32, fused. Afterwards cached keys and values lie within ±1."""
-    peaks, decoder = _peaks(exact, vocabulary=len(spec.encoder.tokens)), spec.decoder
+    encoder = _even_inputs(spec.encoder, encoder_samples(exact, len(spec.encoder.tokens)))
+    if isinstance(spec, ClassifierSpec):
+        return replace(spec, encoder=encoder)
+    samples = decoder_samples(exact, len(spec.encoder.tokens))
+    (output,) = _evened(samples["hidden"], spec.output)
+    decoder = _fit_caches(_even_inputs(spec.decoder, samples), samples)
+    return replace(spec, encoder=encoder, decoder=decoder, output=output)
 
-    def fitted(attention: Attention | None, kind: str, layer: int) -> Attention:
+
+def _even_inputs(stack: Stack, samples: Samples) -> Stack:
+    """Only a norm that also feeds the residual stream has to pass that stream's large channels on."""
+    if stack.norm_first:
+        return stack
+
+    def even(layer: int, block: Block) -> Block:
+        own, cross, network = block.attention, block.cross_attention, block.feedforward
+        entering = samples[f"attention.{layer}" if layer else "embedded"]
+        query, key, value = _evened(entering, own.query, own.key, own.value)
+        up, *gate = _evened(samples[f"feedforward.{layer}"], network.up, *filter(None, [network.gate]))
+        if cross:
+            cross = replace(cross, query=_evened(samples[f"cross_attention.{layer}"], cross.query)[0])
+        return Block(
+            replace(own, query=query, key=key, value=value),
+            replace(network, up=up, gate=gate[0] if gate else None),
+            cross,
+        )
+
+    return replace(stack, blocks=tuple(even(*numbered) for numbered in enumerate(stack.blocks)))
+
+
+def _evened(inputs: Floats, *layers: Linear) -> list[Linear]:
+    """Layers with one input. The square root shares the unevenness between it and their weights."""
+    centre = inputs.mean(axis=0)
+    sizes = np.max([np.abs(layer.weight).max(axis=0) for layer in layers], axis=0)
+    shares = np.sqrt(_floored(np.abs(inputs - centre).max(axis=0)) / _floored(sizes))
+    return [
+        Linear(
+            layer.weight * shares,
+            layer.weight @ centre + (0 if layer.bias is None else layer.bias),
+            Evening(centre, 1 / shares),
+        )
+        for layer in layers
+    ]
+
+
+def _fit_caches(decoder: Stack, samples: Samples) -> Stack:
+    def fit(attention: Attention | None, kind: str, layer: int) -> Attention:
         assert attention
         size = len(attention.key.weight) // decoder.heads
-        keys, values = (peaks[f"{kind}.{2 * layer + part}"][:, :size] for part in (0, 1))
+        keys, values = (
+            np.abs(samples[f"{kind}.{2 * layer + part}"]).max(axis=(0, 2))[:, :size] for part in (0, 1)
+        )
         if kind == "self" and isinstance(decoder.positions, Rotary):
             keys = np.tile(np.hypot(*np.split(keys, 2, axis=1)), 2)
-        return _fit_cache(attention, *(HEADROOM * _floored(side.ravel()) for side in (keys, values)))
+        keys, values = (HEADROOM * _floored(side.ravel()) for side in (keys, values))
+        return replace(
+            attention,
+            query=_scale_outputs(attention.query, keys),
+            key=_scale_outputs(attention.key, 1 / keys),
+            value=_scale_outputs(attention.value, 1 / values),
+            output=Linear(attention.output.weight * values, attention.output.bias),
+        )
 
-    blocks = tuple(
-        replace(
-            block,
-            attention=fitted(block.attention, "self", layer),
-            cross_attention=fitted(block.cross_attention, "cross", layer),
+    blocks = (
+        Block(
+            fit(block.attention, "self", layer), block.feedforward, fit(block.cross_attention, "cross", layer)
         )
         for layer, block in enumerate(decoder.blocks)
     )
-    # The square root shares the unevenness equally between the hidden state and the weights.
-    shares = np.sqrt(_floored(peaks["hidden"]) / _floored(np.abs(spec.output.weight).max(axis=0)))
-    return replace(
-        spec,
-        decoder=_scale_result(replace(decoder, blocks=blocks), 1 / shares),
-        output=_scale_inputs(spec.output, shares),
-    )
-
-
-def _peaks(model: Model, vocabulary: int) -> dict[str, Floats]:
-    """The largest size of each channel. Random tokens stand in for the languages that we have no text in."""
-    random, rules, limit = np.random.default_rng(0), model.generation, model.profile.max_length
-    prefixes = [direction.prefix for direction in model.profile.directions] or [""]
-    texts = [random.choice(prefixes) + text for text in random.choice(sample_sentences(), ROWS)]
-    rows = [model.tokenizer.encode(text, limit=limit) for text in texts]
-    lengths = [min(limit, STEPS)] * (ROWS - 1) + [min(limit, 512)]
-    rows += [Row([*random.integers(vocabulary, size=length - 1), rules.end_id]) for length in lengths]
-
-    decoding = model.translator.start()
-    assert isinstance(decoding, FusedDecoding)
-    decoding.admit(rows)
-    tokens, states = np.full(len(rows), rules.start_id), []
-    for _ in range(min(STEPS, rules.max_tokens - 1)):
-        logits, hidden = decoding.run(tokens.tolist(), "output", "hidden")
-        states.append(hidden)
-        tokens = logits.argmax(axis=1)
-        tokens[::2] = random.integers(logits.shape[1], size=ROWS)
-    caches = {name: value.numpy() for name, value in decoding.cache_feeds().items() if "." in name}
-    peaks = {name: np.abs(cache).max(axis=(0, 2)) for name, cache in caches.items()}
-    return peaks | {"hidden": np.abs(states).max(axis=(0, 1))}
+    return replace(decoder, blocks=tuple(blocks))
 
 
 def _floored(peaks: Floats) -> Floats:
@@ -79,35 +97,6 @@ def _floored(peaks: Floats) -> Floats:
     return np.maximum(peaks, max(float(np.median(peaks)) / 4, 1e-12))
 
 
-def _fit_cache(attention: Attention, keys: Floats, values: Floats) -> Attention:
-    return replace(
-        attention,
-        query=_scale_outputs(attention.query, keys),
-        key=_scale_outputs(attention.key, 1 / keys),
-        value=_scale_outputs(attention.value, 1 / values),
-        output=_scale_inputs(attention.output, values),
-    )
-
-
-def _scale_result(stack: Stack, factors: Floats) -> Stack:
-    """Through its last norm, which nothing else reads."""
-    if stack.final_norm:
-        return replace(stack, final_norm=_scale_norm(stack.final_norm, factors))
-    assert not stack.norm_first
-    *others, last = stack.blocks
-    feedforward = replace(last.feedforward, norm=_scale_norm(last.feedforward.norm, factors))
-    return replace(stack, blocks=(*others, replace(last, feedforward=feedforward)))
-
-
-def _scale_norm(norm: Norm, factors: Floats) -> Norm:
-    return replace(
-        norm, weight=norm.weight * factors, bias=None if norm.bias is None else norm.bias * factors
-    )
-
-
 def _scale_outputs(layer: Linear, factors: Floats) -> Linear:
-    return Linear(layer.weight * factors[:, None], None if layer.bias is None else layer.bias * factors)
-
-
-def _scale_inputs(layer: Linear, factors: Floats) -> Linear:
-    return Linear(layer.weight * factors, layer.bias)
+    bias = None if layer.bias is None else layer.bias * factors
+    return replace(layer, weight=layer.weight * factors[:, None], bias=bias)

@@ -24,7 +24,7 @@ from orderguard_models.export.staging import hash_files, publish, staging, write
 from orderguard_models.graphs.build import build_graphs
 from orderguard_models.graphs.graph import WeightFile
 from orderguard_models.graphs.traced import SingleOutput, rewrite, trace
-from orderguard_models.spec import Spec, TranslatorSpec
+from orderguard_models.spec import Spec
 
 LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
     "int8": ("fused",),
@@ -66,7 +66,7 @@ def export(
         if precision != "fp32":
             lower: Precision = "int8" if precision == "auto" else precision
             lower_device = Device(threads=device.threads) if lower == "int8" else device
-            if lower == "int8" and isinstance(graphs, TranslatorSpec):
+            if lower == "int8" and isinstance(graphs, Spec):
                 graphs = calibrate(graphs, build.open("fused"))
             lowered = Build(
                 lower_stage, out.name, lower_device, _write(lower_stage, checkpoint, graphs, profile, lower)

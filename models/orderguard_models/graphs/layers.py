@@ -18,6 +18,7 @@ ACTIVATIONS = {
     "gelu_tanh": "com.microsoft.FastGelu",
 }
 LOWEST = {"relu": 0.0, "gelu": -0.171, "gelu_tanh": -0.171, "silu": -0.279}
+LEVELS_BELOW_ZERO = 32
 
 
 def quantize_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
@@ -27,9 +28,11 @@ def quantize_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 
 def stacked(*layers: Linear) -> Linear:
-    """One layer whose outputs are those of `layers`, side by side."""
+    """One layer whose outputs are those of `layers`, side by side. They share one evening."""
     biases = [np.zeros_like(layer.weight[:, 0]) if layer.bias is None else layer.bias for layer in layers]
-    return Linear(np.concatenate([layer.weight for layer in layers]), np.concatenate(biases))
+    return Linear(
+        np.concatenate([layer.weight for layer in layers]), np.concatenate(biases), layers[0].evening
+    )
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,9 @@ class Layers:
         return rows if scale == 1 else op("Mul", rows, scale)
 
     def linear(self, x: Value, layer: Linear, lowest: float | None = None) -> Value:
-        """Knowing the `lowest` value that `x` can hold spares int8 a pass over it."""
+        """Knowing the `lowest` value that `x` can hold spares int8 a pass, and a bit of its range."""
+        if layer.evening:
+            x = self.graph.op("Mul", self.graph.op("Sub", x, layer.evening.centre), layer.evening.factors)
         product = self.multiply(x, layer.weight, lowest)
         return (
             product
@@ -64,11 +69,12 @@ class Layers:
             return op("Cast", product, to=TensorProto.FLOAT)
         # Each token has its own scale, so no answer depends on its batch mates. A token of all
         # zeros divides by zero, harmlessly: its integers are multiplied by that zero again.
-        levels, zero = (255, np.uint8(0)) if lowest == 0 else (127, np.uint8(128))
+        below = 128 if lowest is None else LEVELS_BELOW_ZERO if lowest else 0
+        levels, zero = 255 - below, np.uint8(below)
         sizes = op("Abs", x) if lowest is None else x
         peak = op("ReduceMax", sizes, axes=[-1]) if self.graph.opset < 18 else op("ReduceMax", sizes, [-1])
         if lowest:
-            peak = op("Max", peak, -lowest)
+            peak = op("Max", peak, -lowest * levels / below)
         tokens = op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
         integers, scales = quantize_rows(weight)
         operands: tuple[Any, ...] = (tokens, integers.T, peak, scales / np.float32(levels), zero, np.int8(0))

@@ -1,6 +1,7 @@
 """An encoder or a decoder step: embeddings, then blocks."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -41,22 +42,25 @@ class StackBuilder:
     def encoder(self, *, first_tokens_only: bool = False) -> Value:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
-            context = self._self_attention(x, block.attention, self.kernels.encode)
+            context = self._self_attention(x, block.attention, index, self.kernels.encode)
             if first_tokens_only and index == len(self.stack.blocks) - 1:
                 firsts = self.graph.op("Gather", self.kernels.grid, 0, axis=1)
                 x, context = (self.graph.op("Gather", value, firsts) for value in (x, context))
-            x = self._feedforward(self._merge(x, context, block.attention), block.feedforward)
+            x = self._feedforward(self._merge(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
     def decoder_step(self) -> Value:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
-            context = self._self_attention(x, block.attention, partial(self.kernels.decode, layer=index))
+            context = self._self_attention(
+                x, block.attention, index, partial(self.kernels.decode, layer=index)
+            )
             x = self._merge(x, context, block.attention)
             cross = block.cross_attention
             assert cross
-            query = self.layers.linear(self._before(x, cross.norm), self._padded(cross.query))
-            x = self._feedforward(self._merge(x, self.kernels.recall(query, index), cross), block.feedforward)
+            entering = self._before(x, cross.norm, f"cross_attention.{index}")
+            context = self.kernels.recall(self.layers.linear(entering, self._padded(cross.query)), index)
+            x = self._feedforward(self._merge(x, context, cross), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
     def remember(self, encoded: Value) -> None:
@@ -80,20 +84,23 @@ class StackBuilder:
             x = graph.op("Add", x, graph.op("Gather", table, self.kernels.positions))
         return self.layers.normalize(x, stack.embedding_norm)
 
-    def _self_attention(self, x: Value, attention: Attention, attend: Callable[[Value], Value]) -> Value:
-        x = self._before(x, attention.norm)
+    def _self_attention(
+        self, x: Value, attention: Attention, index: int, attend: Callable[[Value], Value]
+    ) -> Value:
+        x = self._before(x, attention.norm, f"attention.{index}" if index else "embedded")
         parts = (attention.query, attention.key, attention.value)
         qkv = self.layers.linear(x, stacked(*map(self._padded, parts)))
         context = attend(self._rotate(qkv) if isinstance(self.stack.positions, Rotary) else qkv)
-        self.taps = self.taps or {"embedded": x, "attended": context}
+        if not index:
+            self.taps |= {"embedded": x, "attended": context}
         return context
 
     def _merge(self, x: Value, context: Value, attention: Attention) -> Value:
         output = Linear(self._pad_heads(attention.output.weight.T).T, attention.output.bias)
         return self._after(x, self.layers.linear(context, output), attention.norm)
 
-    def _feedforward(self, x: Value, network: FeedForward) -> Value:
-        layers, inner = self.layers, self._before(x, network.norm)
+    def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
+        layers, inner = self.layers, self._before(x, network.norm, f"feedforward.{index}")
         if network.gate:
             up, gate = self.graph.ops(
                 "Split", 2, layers.linear(inner, stacked(network.up, network.gate)), axis=1
@@ -104,17 +111,20 @@ class StackBuilder:
         lowest = None if network.gate else LOWEST.get(self.stack.activation)
         return self._after(x, layers.linear(hidden, network.down, lowest), network.norm)
 
-    def _before(self, x: Value, norm: Norm) -> Value:
-        return self.layers.normalize(x, norm) if self.stack.norm_first else x
+    def _before(self, x: Value, norm: Norm, name: str) -> Value:
+        if self.stack.norm_first:
+            return self.layers.normalize(x, norm)
+        if self.layers.precision == "fp32":  # for calibration
+            self.taps[name] = x
+        return x
 
     def _after(self, x: Value, update: Value, norm: Norm) -> Value:
         x = self.graph.op("Add", x, update)
         return x if self.stack.norm_first else self.layers.normalize(x, norm)
 
     def _padded(self, layer: Linear) -> Linear:
-        return Linear(
-            self._pad_heads(layer.weight), None if layer.bias is None else self._pad_heads(layer.bias)
-        )
+        bias = None if layer.bias is None else self._pad_heads(layer.bias)
+        return replace(layer, weight=self._pad_heads(layer.weight), bias=bias)
 
     def _pad_heads(self, rows: Floats) -> Floats:
         by_head = rows.reshape(self.stack.heads, self._head_size, -1)

@@ -12,6 +12,8 @@ from orderguard.runtime.engine import Row
 from orderguard.runtime.files import Files
 from orderguard.types import Side
 
+LONG_TEXT = 2000
+
 
 class Tokenizer(Protocol):
     special_ids: frozenset[int]
@@ -79,7 +81,10 @@ class FastTokenizer:
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
     ) -> Row:
-        encoding = self._tokenizer.encode(text, pair)
+        if len(text) + len(pair or "") > LONG_TEXT:  # Only the batch call lets other threads run.
+            (encoding,) = self._tokenizer.encode_batch([text if pair is None else (text, pair)])
+        else:
+            encoding = self._tokenizer.encode(text, pair)
         ids, segments = encoding.ids, encoding.type_ids
         self._refuse_control_tokens(ids, encoding.sequence_ids)
         if limit is None or len(ids) <= limit:

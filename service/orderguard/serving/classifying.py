@@ -34,15 +34,18 @@ class Classifying:
             raise InvalidInputError(f"`top_k` must be at least 1, not {request.top_k}")
         limit = model.profile.max_length
         self.jobs, self._truncated = [], []
-        for index, (text, pair) in enumerate(zip(request.texts, pairs, strict=True)):
+        for index, whole in enumerate(zip(request.texts, pairs, strict=True)):
+            text = _enough_of(whole[0], model, request.truncation_side)
+            pair = whole[1] and _enough_of(whole[1], model, request.truncation_side)
             row = model.tokenizer.encode(text, pair)
             if not row.ids:
                 raise InvalidInputError(f"text {index} has no tokens")
             self._truncated.append(len(row.ids) > limit)
             if self._truncated[-1]:
                 if not request.truncate:
+                    count = len(row.ids) if (text, pair) == whole else f"more than {limit}"
                     raise InvalidInputError(
-                        f"text {index} has {len(row.ids)} tokens, and {model.name} takes {limit}: "
+                        f"text {index} has {count} tokens, and {model.name} takes {limit}: "
                         "shorten it, or set `truncate` to true"
                     )
                 row = model.tokenizer.encode(text, pair, limit=limit, side=request.truncation_side)
@@ -60,6 +63,17 @@ class Classifying:
         return Classification(
             labels[ranked[0]], scores[ranked[0]], {labels[at]: scores[at] for at in ranked}, truncated
         )
+
+
+def _enough_of(text: str, model: Model, side: Side) -> str:
+    """The text, or a part of it that is already far past the limit, so that a huge one costs little."""
+    size = 16 * model.profile.max_length
+    while size < len(text):
+        part = text[:size] if side == "right" else text[-size:]
+        if len(model.tokenizer.encode(part).ids) > 2 * model.profile.max_length + 64:
+            return part
+        size *= 4
+    return text
 
 
 def _apply(head: Head, logits: list[float]) -> list[float]:

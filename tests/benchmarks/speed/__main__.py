@@ -17,7 +17,7 @@ parser.add_argument("--data", type=Path, required=True, help="holds ntrex-en-de-
 parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument(
-    "--sentences", type=int, default=480, help="for greedy translation; other cases take a share"
+    "--sentences", type=int, default=640, help="for greedy translation; other cases take a share"
 )
 parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
 options = parser.parse_args()

@@ -21,14 +21,14 @@ def _trace(session: Session, rows: Sequence[Row], *, pooled: bool) -> list[Trace
 class BuiltClassifier:
     couples_rows = False
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, encoder: Session) -> None:
+        self.encoder = encoder
 
     def classify(self, rows: Sequence[Row]) -> Floats:
-        return np.asarray(self._session.run(pack(rows), ["output"])[0])
+        return np.asarray(self.encoder.run(pack(rows), ["output"])[0])
 
     def trace(self, rows: Sequence[Row]) -> list[Trace]:
-        return _trace(self._session, rows, pooled=True)
+        return _trace(self.encoder, rows, pooled=True)
 
 
 class BuiltTranslator:
@@ -36,14 +36,14 @@ class BuiltTranslator:
     continuous = True
 
     def __init__(self, encoder: Session, start: Callable[[], Decoding]) -> None:
-        self._encoder = encoder
+        self.encoder = encoder
         self._start = start
 
     def start(self) -> Decoding:
         return self._start()
 
     def trace(self, rows: Sequence[Row]) -> list[Trace]:
-        return _trace(self._encoder, rows, pooled=False)
+        return _trace(self.encoder, rows, pooled=False)
 
     def trace_uncached(self, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> None:
         return None
