@@ -8,6 +8,7 @@ from pathlib import Path
 import onnx
 import pytest
 import torch
+from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError
 from orderguard.runtime.folder import open_model
@@ -52,6 +53,31 @@ def test_a_graph_cannot_take_weights_from_outside_its_folder(folder, checkpoint,
         path = folder / "model.onnx"
     path.write_bytes(graph.SerializeToString())
     with pytest.raises(ModelError, match=r"outside|load the graph"):
+        open_model(folder)
+
+
+def test_nor_can_a_branch_of_a_built_graph(folder):
+    """ONNX Runtime takes only the outer graph's weights from memory, and looks for the others on disk."""
+    stolen = TensorProto(
+        name="stolen", data_type=TensorProto.FLOAT, dims=[4], data_location=TensorProto.EXTERNAL
+    )
+    stolen.external_data.add(key="location", value="outside.bin")
+    stolen.external_data.add(key="length", value="16")
+    inner, outer = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [4]) for name in ("inner", "outer")
+    )
+    branch = helper.make_graph(
+        [helper.make_node("Identity", ["stolen"], ["inner"])], "branch", [], [inner], [stolen]
+    )
+    path = folder / "classifier.fused.onnx"
+    model = onnx.load(path, load_external_data=False)
+    model.graph.initializer.append(helper.make_tensor("always", TensorProto.BOOL, [], [True]))
+    model.graph.node.append(
+        helper.make_node("If", ["always"], ["outer"], then_branch=branch, else_branch=branch)
+    )
+    model.graph.output.append(outer)
+    path.write_bytes(model.SerializeToString())
+    with pytest.raises(ModelError, match="load the graph"):
         open_model(folder)
 
 
