@@ -22,11 +22,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the tiny models for the next run")
     arguments = parser.parse_args()
 
     margins, alarms = defaultdict(lambda: defaultdict(list)), 0
     with tempfile.TemporaryDirectory() as scratch:
-        folders = arguments.folders or tiny_models(scratch)
+        folders = arguments.folders or tiny_models(arguments.keep or scratch)
         for model in map(open_model, folders):
             for seed in range(arguments.seeds):
                 only = SEEDED if seed else CHECKS

@@ -99,6 +99,16 @@ def test_a_floor_holds_on_the_user_s_own_probes(run, built, tmp_path):
     assert "of 2 pairs" in check(result, "paired_order")["detail"]
 
 
+def test_export_keeps_its_probes_for_later_audits(run, checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    (probes := tmp_path / "p.csv").write_text(HEADER + PAIR)
+    flags = ["--precision", "fp32", "--threads", 1, "--probes", probes]
+    assert run("export", checkpoint("bert"), "--out", tmp_path / "built", *flags).code == 0
+    detail = check(run("audit", tmp_path / "built", "--json"), "paired_order")["detail"]
+    assert "of 1 pairs" in detail
+    assert detail.endswith("on the model's own probes")
+
+
 @pytest.mark.parametrize(
     ("flags", "says"),
     [

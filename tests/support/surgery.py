@@ -239,7 +239,5 @@ def fuse(folder, *, half=False):
     for path in sorted(folder.glob("*.onnx")):
         model = optimize_model(str(path), kind, opt_level=0)
         if half:
-            model.convert_float_to_float16(
-                keep_io_types=True, use_symbolic_shape_infer=False, disable_shape_infer=True
-            )
+            model.convert_float_to_float16(keep_io_types=True)
         model.save_model_to_file(str(path))

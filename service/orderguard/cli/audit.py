@@ -86,8 +86,12 @@ def _read_report(path: Path) -> Report:
         return Report.model_validate_json(content.decode(detect_encoding(content)))
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
-    except (ValidationError, UnicodeDecodeError) as error:
-        raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`") from error
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: not text") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = ": ".join([*map(str, problem["loc"]), problem["msg"]])
+        raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: {cause}") from error
 
 
 def _write(path: Path, text: str) -> None:

@@ -2,11 +2,13 @@
 
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from orderguard.audit.probes import probe_file
 from orderguard.cli import options
 from orderguard.runtime.cuda import choose_device
 from orderguard.runtime.model import Model
@@ -39,7 +41,8 @@ def export(
     """Build a model folder from a checkpoint, compare the two, and audit the result."""
     _, own, settings = options.one_model(source, **options.given_settings(locals()))
     require_extra("export")
-    gate = None if no_audit else options.audit_gate(audit_options(own), allow_failure=allow_failed_audit)
+    checks = audit_options(own)
+    gate = None if no_audit else options.audit_gate(checks, allow_failure=allow_failed_audit)
     chosen_device, folder = choose_device(settings.device, settings.threads), find_checkpoint(source)
     # Leaving by an exception removes the half-written folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))
@@ -52,6 +55,8 @@ def export(
 
     torch.set_num_threads(chosen_device.threads)
     checkpoint = read_checkpoint(folder)
+    if checks.probes:
+        checkpoint = replace(checkpoint, probes=probe_file(checks.probes))
     scoring = Evaluation(evaluation, checkpoint, target) if evaluation else None
 
     def judge(model: Model) -> None:

@@ -1,10 +1,11 @@
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from orderguard.audit.probes import choose_probes, parse_probes, sample_sentences
+from orderguard.audit.probes import choose_probes, parse_probes, probe_file, sample_sentences
 from orderguard.audit.probes.builtin import builtin_probes
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Direction, Profile
@@ -127,3 +128,17 @@ def test_sample_sentences_differ():
 def test_scoring_needs_no_runtime():
     code = "import sys, orderguard.audit.probes; sys.exit('onnxruntime' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "original",
+    [
+        *map(builtin_probes, ["sentiment", "entailment", "ranking", "translation"]),
+        probes(HEADER + '"=""a"",\tb\nc",-1,"\'\'=c ""b"" a",+2,\n' + GOOD),
+    ],
+)
+def test_a_written_file_reads_back_whole(original):
+    def unnumbered(found):
+        return found.kind, found.left_out, [replace(pair, line=0) for pair in found.pairs]
+
+    assert unnumbered(parse_probes(probe_file(original), "copy")) == unnumbered(original)

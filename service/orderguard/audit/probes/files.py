@@ -1,5 +1,7 @@
-"""Reads and checks a probe file."""
+"""Reads, checks and writes probe files."""
 
+import csv
+import io
 import re
 from collections import Counter
 from pathlib import Path
@@ -45,6 +47,31 @@ def parse_probes(source: Path | bytes, name: str) -> Probes:
     if not probes.pairs:
         raise InvalidInputError(f"{name}: no pair can be scored: {probes.explain_left_out()}")
     return probes
+
+
+def probe_file(probes: Probes) -> bytes:
+    """The pairs as UTF-8 TSV, which `parse_probes` reads back."""
+    rows = [_cells(pair, probes.kind) for pair in probes.pairs]
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter="\t", lineterminator="\n")
+    writer.writerows([columns, *([escape_formula(row[column]) for column in columns] for row in rows)])
+    return out.getvalue().encode()
+
+
+def _cells(pair: Pair, kind: Kind) -> dict[str, str]:
+    a, b = pair.sides
+    answers = ["a" if a.expected == HIGHER else "b"] if kind == "ranking" else [a.expected, b.expected]
+    return {
+        "slice": pair.slice,
+        "text_a": a.text,
+        "text_b": b.text,
+        "pair_a": a.pair or "",
+        "pair_b": b.pair or "",
+        **dict(zip(ANSWER_COLUMNS[kind], answers, strict=True)),
+        "source_language": pair.source_language,
+        "target_language": pair.target_language,
+    }
 
 
 def _pair(row: TableRow, kind: Kind, name: str) -> Pair:

@@ -30,6 +30,12 @@ def blind_everywhere(component: Component) -> Check:
     return Check(name="length", component=component, status="skipped", detail=detail)
 
 
+def _cure(component: Component, safe: int) -> str:
+    if component == "encoder":
+        return f"serve with --max-length {safe}"
+    return f"lower the number of positions in config.json to {safe}"
+
+
 def lost(check: Check, loss: Loss, words: Words, *, limit: int, lead: int, special: int) -> Check:
     """`lead` of a row's `special` tokens come before its words."""
     if loss.shape == "stop":
@@ -55,7 +61,6 @@ def lost(check: Check, loss: Loss, words: Words, *, limit: int, lead: int, speci
         token = safe = loss.second
         detail = f"tokens {loss.first + 1} and {loss.second + 1} share one position"
         cause = "Rows of the table are zero or copied, or positions were computed in too low a precision"
-    cure = f"serve with --max-length {safe}" if check.component == "encoder" else f"keep max_tokens to {safe}"
 
     filler, *pair = words.phrase(3)
     shown = []
@@ -66,7 +71,9 @@ def lost(check: Check, loss: Loss, words: Words, *, limit: int, lead: int, speci
         tokens = tokens[: limit - special]
         tokens[max(0, loss.first - lead)], tokens[loss.second - lead] = a, b
         shown.append(words.text(tokens))
-    advice = f"{cause}. Export again with positions for all {limit} tokens, or {cure}."
+    advice = (
+        f"{cause}. Export again with positions for all {limit} tokens, or {_cure(check.component, safe)}."
+    )
     return check.failing(f"in the {check.component}, {detail}", advice, shown, from_token=token)
 
 
@@ -81,7 +88,7 @@ def unrunnable(component: Component, shortest: int, longest: int, limit: int, er
             "The exporter recorded the example's length as a constant. Export again with a dynamic sequence "
             "axis, and without turning shapes into Python numbers.",
         )
-    cure = f"serve with --max-length {longest}" if component == "encoder" else f"keep max_tokens to {longest}"
+    cure = _cure(component, longest)
     return check.failing(
         f"the {component} handles at most {longest} tokens, though the model claims {limit} ({error})",
         f"Its table, or a constant baked in at export, is shorter than the limit. Export again, or {cure}.",
