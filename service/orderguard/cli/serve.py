@@ -61,12 +61,12 @@ def serve(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Serve models over HTTP, audited at start-up and on a timer."""
-    flags = options.given_settings(locals()) | {"config": config}
+    flags = options.given_settings(locals())
     # FastAPI takes a while to import, and no other command needs it.
     from orderguard.api.server import Server
 
-    settings = load_settings(models or [], **flags)
+    settings = load_settings(models or [], config=config, **flags)
+    if not settings.models:
+        settings = load_settings(DEFAULT_MODELS, config=config, **flags)
     configure_logs(settings.log_format)
-    Server(
-        Service(settings if settings.models else load_settings(DEFAULT_MODELS, **flags))
-    ).serve_until_stopped()
+    Server(Service(settings)).serve_until_stopped()

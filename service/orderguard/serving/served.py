@@ -146,7 +146,7 @@ class ServedModel:
             self._changed.wait_for(lambda: self._asked or stopping.is_set(), left)
             if stopping.is_set():
                 return None
-            trigger = next(iter(self._asked), "periodic")
+            trigger: Trigger = next(iter(self._asked)) if self._asked else "periodic"
             return trigger, self._asked.pop(trigger, Future())
 
     def _load(self) -> Model:
