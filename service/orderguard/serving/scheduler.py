@@ -58,6 +58,12 @@ class Scheduler:
             now, workers = time.monotonic(), self._workers.items()
             return max((now - seen if worker.is_alive() else math.inf for worker, seen in workers), default=0)
 
+    def check_room(self, texts: int) -> None:
+        """Raises what `submit` would, so that a refusal need not wait for tokenising."""
+        with self._changed:
+            sizes = (len(queued.waiting) for queued in self._queue)
+            self._admission.check(texts, self.waiting, len(self._queue), sizes)
+
     def submit(self, jobs: Sequence[Job]) -> Future[list[Any]]:
         """Cancelling the future takes the jobs out of the queue, and out of their batch."""
         ticket = Ticket(jobs)
@@ -65,8 +71,7 @@ class Scheduler:
             ticket.set_result([])
             return ticket
         with self._changed:
-            sizes = (len(queued.waiting) for queued in self._queue)
-            self._admission.check(len(jobs), self.waiting, len(self._queue), sizes)
+            self.check_room(len(jobs))
             self._queue.append(ticket)
             self.waiting += len(jobs)
             while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
