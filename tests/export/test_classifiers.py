@@ -5,6 +5,7 @@ import pytest
 import torch
 import transformers
 
+from orderguard.errors import InvalidInputError
 from orderguard.runtime.folder import open_model
 from orderguard.serving.batches import complete
 from orderguard.serving.classifying import Classifying, ClassifyRequest
@@ -61,3 +62,12 @@ def test_each_head_gets_its_own_function(tmp_path, config, function):
     export(read_checkpoint(source), tmp_path / "built", precision="fp32")
     found = scores(open_model(tmp_path / "built"))
     np.testing.assert_allclose(found, function(source_logits(source, None)), atol=1e-4)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_huge_text_is_cut_as_if_all_of_it_had_been_tokenised(built, side):
+    model, text = open_model(built("bert")), " ".join(sentences(2000))
+    (job,) = Classifying(ClassifyRequest(texts=[text], truncate=True, truncation_side=side), model).jobs
+    assert job.row == model.tokenizer.encode(text, limit=MAX_LENGTH, side=side)
+    with pytest.raises(InvalidInputError, match="has more than 96 tokens"):
+        Classifying(ClassifyRequest(texts=[text]), model)

@@ -1,5 +1,6 @@
 """The boundary with ONNX Runtime: its options, its silent fallbacks and its errors."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -35,6 +36,8 @@ def _options(device: Device, external: Mapping[str, bytes]) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Without VNNI, u8 x s8 products saturate. This switches such a CPU, and no other, to u8 x u8.
     options.add_session_config_entry("session.x64quantprecision", "1")
+    # A subgraph's external weights would otherwise be read from the working directory.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
     if device.kind == "cuda":
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if external:

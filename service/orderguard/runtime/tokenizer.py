@@ -70,6 +70,9 @@ class FastTokenizer:
         tokenizer.no_padding()
         # A caller's "[SEP]" is text, not a separator.
         tokenizer.encode_special_tokens = True
+        if isinstance(tokenizer.model, tokenizers.models.BPE):
+            # Each thread's word cache outlives its tokenizer, which would leak at every swap.
+            tokenizer.model._resize_cache(0)
         self._tokenizer = tokenizer
         added = tokenizer.get_added_tokens_decoder()
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
