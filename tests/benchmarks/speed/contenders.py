@@ -85,13 +85,17 @@ def litserve(folder, workers, threads, batch, callers):
         except httpx.TransportError:
             return False
 
+    def run(texts):
+        """Its idle workers poll, which would slow the other contenders."""
+        os.killpg(process.pid, signal.SIGCONT)
+        done = call(f"{url}/predict", [{"text": text} for text in texts], callers)
+        os.killpg(process.pid, signal.SIGSTOP)
+        return done
+
     try:
         wait_for(ready, seconds=300)
-        yield Contender(
-            f"LitServe, {workers} × {threads} threads, batch {batch}",
-            lambda texts: call(f"{url}/predict", [{"text": text} for text in texts], callers),
-            process,
-        )
+        run(["Warm up."] * callers)
+        yield Contender(f"LitServe, {workers} × {threads} threads, batch {batch}", run, process)
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()

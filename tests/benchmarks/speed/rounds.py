@@ -1,5 +1,6 @@
 """Runs contenders in turn, and prints what they did."""
 
+import signal
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -36,9 +37,13 @@ def alternate(contenders, texts, rounds):
     results = [Results(contender) for contender in contenders]
     for contender in contenders:
         contender.run(texts[:4])
+    audited = contenders[0].process
     for number in range(rounds):
         for each in results[:: -1 if number % 2 else 1]:
+            # Our periodic audits must fall in our own turns, not in a peer's.
+            audited.send_signal(signal.SIGCONT if each.contender.process is audited else signal.SIGSTOP)
             each.runs.append(each.contender.run(texts))
+    audited.send_signal(signal.SIGCONT)
     return results
 
 
