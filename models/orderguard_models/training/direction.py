@@ -10,8 +10,7 @@ from pathlib import Path
 
 import typer
 
-from orderguard.audit.probes import Pair, Side
-from orderguard_models.training.pairs import probe_file
+from orderguard.audit.probes import Pair, Probes, Side, probe_file
 from orderguard_models.training.split import held_out_rows, words
 
 WORDS = tomllib.loads(files("orderguard_models.training").joinpath("direction.toml").read_text("utf-8"))
@@ -125,7 +124,8 @@ def main(folder: Path, pairs: int = 40_000) -> None:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(["text", "label"])
         writer.writerows((side.text, side.expected) for side in training_rows(pairs))
-    (folder / "direction-probes.tsv").write_bytes(probe_file(unseen_pairs(7), "label"))
+    probes = Probes("unseen phrasings", "labels", tuple(unseen_pairs(7)))
+    (folder / "direction-probes.tsv").write_bytes(probe_file(probes))
 
 
 if __name__ == "__main__":

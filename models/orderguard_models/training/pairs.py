@@ -1,7 +1,5 @@
 """The paired-order slice of a run: which pairs to score, and a torch network's score on them."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +12,7 @@ from orderguard.audit.probes import (
     Probes,
     Side,
     choose_probes,
+    probe_file,
     score_logits,
     score_translations,
 )
@@ -37,19 +36,11 @@ def own_probes(corpus: Corpus, profile: Profile, given: Probes | None) -> bytes 
             raise InvalidInputError(f"{given.source} does not fit this model: {fitted.explain_left_out()}")
         if any(side.pair for side in fitted.sides):
             raise InvalidInputError(f"{given.source} has second sentences, and these networks read one text")
-        return probe_file(fitted.pairs, "target" if fitted.kind == "translation" else "label")
+        return probe_file(fitted)
     found = _held_out_pairs(corpus) if corpus.labels else []
     if not found or (len(found) < ENOUGH_PAIRS and choose_probes(profile).pairs):
         return None
-    return probe_file(found[:MOST_PAIRS], "label")
-
-
-def probe_file(pairs: Iterable[Pair], answer: str) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(["slice", "text_a", f"{answer}_a", "text_b", f"{answer}_b"])
-    writer.writerows([p.slice or "all", p.a.text, p.a.expected, p.b.text, p.b.expected] for p in pairs)
-    return text.getvalue().encode()
+    return probe_file(Probes("held-out rows", "labels", tuple(found[:MOST_PAIRS])))
 
 
 def _held_out_pairs(corpus: Corpus) -> list[Pair]:
