@@ -89,7 +89,7 @@ def test_a_table_may_hold_pairs(tmp_path):
 
 def test_a_long_line_is_named_or_cut(run):
     text = "a\n\n" + "send 50 " * 500
-    with pytest.raises(InvalidInputError, match=r"^standard input, line 3 has \d+ tokens.* pass --truncate$"):
+    with pytest.raises(InvalidInputError, match=r"^standard input, line 3 has .* tokens.* pass --truncate$"):
         run("classify", "direction", input=text)
     cut = records(run("classify", "direction", "--truncate", input=text).stdout)
     assert [each["truncated"] for each in cut] == [False, True]

@@ -163,6 +163,7 @@ class Service:
             raise TooLargeError(
                 f"a request may hold {limits.max_texts} texts, not {len(texts)}: send several"
             )
+        loaded.scheduler.check_room(len(texts))
         large = _size([*texts, *filter(None, pairs)]) > INLINE_CHARACTERS
         self._last_request = time.monotonic()
         try:
