@@ -104,5 +104,7 @@ def difference(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -
 
 
 def first_moved(readings: Iterable[Reading]) -> Reading:
-    """Or else the one with the least margin."""
-    return max(readings, key=lambda reading: 2 if reading.moved else reading.value / reading.threshold)
+    """Or else the last of those with the least margin."""
+    readings = list(readings)
+    nearest = max(reversed(readings), key=lambda reading: reading.value / reading.threshold)
+    return next((reading for reading in readings if reading.moved), nearest)

@@ -59,7 +59,8 @@ class Axes:
     @property
     def y_ticks(self) -> list[float]:
         step = math.ceil((self.highest - self.lowest) / 5)
-        return [10.0**power for power in range(self.highest, self.lowest - 1, -step)]
+        powers = range(self.highest, self.lowest - 1, -step)
+        return [10.0**power for power in powers if power >= _power(SMALLEST_GAP)]
 
 
 def axes(check: Check) -> Axes:
