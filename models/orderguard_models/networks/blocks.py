@@ -51,7 +51,7 @@ class Attention(nn.Module):
         return mixed
 
     def _split(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2)
 
 
 class FeedForward(nn.Module):
@@ -76,8 +76,8 @@ class EncoderBlock(nn.Module):
     def forward(self, x: Tensor, real: Tensor) -> Tensor:
         """Every token sees every token that `real`, [batch, length], does not mark as padding."""
         x = x + self.dropout(self.attention(x, real[:, None]))
-        x = x + self.dropout(self.feedforward(x))
-        return x  # noqa: RET504
+        result: Tensor = x + self.dropout(self.feedforward(x))
+        return result
 
 
 class DecoderBlock(nn.Module):
@@ -94,5 +94,5 @@ class DecoderBlock(nn.Module):
         earlier = torch.ones(1, length, length, dtype=torch.bool, device=x.device).tril()
         x = x + self.dropout(self.attention(x, earlier))
         x = x + self.dropout(self.cross_attention(x, real[:, None], memory))
-        x = x + self.dropout(self.feedforward(x))
-        return x  # noqa: RET504
+        result: Tensor = x + self.dropout(self.feedforward(x))
+        return result

@@ -48,7 +48,7 @@ class Arguments:
     def tokens(self) -> Array:
         return self.arrays[self.lead]
 
-    def with_arrays(self, changed: Mapping[Key, Array]) -> Any:
+    def with_arrays(self, changed: dict[Key, Array]) -> Any:
         """In the caller's form. Every array is a copy, since models do write to their input."""
         values = self.values | {key: like(self.values[key], a) for key, a in (self.arrays | changed).items()}
         if isinstance(self.given, Mapping):

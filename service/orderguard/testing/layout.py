@@ -36,7 +36,7 @@ def _token_axis(subject: Subject, arguments: Arguments) -> int:
 def _mixes(subject: Subject, arguments: Arguments, axis: int) -> bool:
     """Whether some number in the output depends on both the first slice of the axis and the others."""
     tokens = arguments.tokens
-    first = np.indices(tokens.shape, sparse=True)[axis] == 0
+    first: Array = np.indices(tokens.shape, sparse=True)[axis] == 0
     others = np.roll(tokens, (1, 1), (0, 1))
     twins = [key for key, array in arguments.arrays.items() if np.array_equal(array, tokens)]
 
