@@ -101,7 +101,7 @@ class Session:
                         if name in overwriting:
                             binding.bind_ortvalue_output(overwriting[name], value)
                 self._session.run_with_iobinding(binding)
-                values = binding.get_outputs()[: len(outputs) + len(resident)]
+                values: list[Any] = binding.get_outputs()[: len(outputs) + len(resident)]
                 return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
 
         return run
