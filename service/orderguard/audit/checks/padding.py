@@ -11,6 +11,8 @@ from orderguard.runtime.model import Model
 TRIALS = 3
 PAD_COUNT_TRIALS = 8
 PADDING = 12
+POOLED_PADDING = 48
+"""More padding pulls a mean further, and adds nothing to rounding."""
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check]:
@@ -84,9 +86,10 @@ def _two_paddings(model: Model, samples: Samples, component: Component) -> Readi
 def _pooled(model: Model, samples: Samples) -> Reading:
     """Pooling may count padding without reading it. That shows in every trial, which rounding does not."""
     values: list[float] = []
+    padding = [model.profile.pad_id] * max(1, min(POOLED_PADDING, samples.room - 2))
     while len(values) < PAD_COUNT_TRIALS and min(values, default=1) > INT8_OUTPUT:
         words = samples.short(2)
-        rows = samples.row(words), samples.row(words, [model.profile.pad_id] * _count(samples))
+        rows = samples.row(words), samples.row(words, padding)
         values.append(gaps(*(model.engine.trace([row])[0] for row in rows))["output"])
     return Reading("output", min(values), INT8_OUTPUT)
 
