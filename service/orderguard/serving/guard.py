@@ -51,8 +51,7 @@ class Guard:
                 report = _amend(report, repeats[-1])
         for name in _failed(report) - standing.keys():
             seeds = [seed, fresh_seed()]
-            repeats = (self._run(pacer, trigger, again, [name]) for again in seeds)
-            if all(map(_failed, repeats)):
+            if all(_failed(self._run(pacer, trigger, again, [name])) for again in seeds):
                 standing[name] = seeds
             else:
                 report = _amend(report, _unconfirmed(report, name))

@@ -1,6 +1,7 @@
 """Finds the inner tensors that the audit reads, from a graph's structure alone, and makes them outputs."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from onnx import GraphProto, NodeProto, TensorProto, helper
@@ -40,7 +41,7 @@ def add_taps(graph: GraphProto) -> list[Tap]:
     for node in graph.node:
         if node.op_type != "If":
             continue
-        branches = [(branch, flow.copy().find(branch)) for branch in subgraphs(node)]
+        branches = [(branch, deepcopy(flow).find(branch)) for branch in subgraphs(node)]
         if shared := [tap for tap in branches[0][1] if all(tap in found for _, found in branches)]:
             for tap in shared:
                 for index, (branch, found) in enumerate(branches):
@@ -93,9 +94,6 @@ class _Flow:
     attended: set[str] = field(default_factory=set)
     """On an attention."""
     unquantised: dict[str, str] = field(default_factory=dict)
-
-    def copy(self) -> "_Flow":
-        return _Flow(*map(set, (self.varying, self.ids, self.vectors, self.attended)), dict(self.unquantised))
 
     def find(self, graph: GraphProto) -> dict[Tap, str]:
         found: dict[Tap, str] = {}

@@ -62,7 +62,8 @@ def explain(found: Scan, length: int, alike: Alike) -> Loss | None:
     if loss.shape == "stop":
         # The scan may have passed over the first places that share the position.
         earlier = max((index for index in found.indices if index < loss.first), default=loss.first - 1)
-        first = first_true(earlier + 1, loss.first, lambda index: alike(index, loss.second, length))
+        last = loss.second
+        first = first_true(earlier + 1, loss.first, lambda index: alike(index, last, length))
         loss = replace(loss, first=first, second=first + 1)
     return blame_length(loss, alike)
 
