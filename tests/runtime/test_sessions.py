@@ -3,24 +3,41 @@ import os
 
 import numpy as np
 import pytest
-from onnx import TensorProto
+from onnx import helper
 
 from orderguard.runtime.devices import Device, available_cores
 from orderguard.runtime.manifest import WEIGHTS
 from orderguard.runtime.sessions import Session
 from orderguard_models.graphs.graph import Graph, WeightFile
-from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.layers import Layers, quantize_rows
 
 
-def test_int8_products_of_full_range_do_not_saturate():
-    """Without VNNI, the default kernel sums pairs in 16 bits and would give about half of this."""
+def run(build, x, **options):
     weights = io.BytesIO()
     graph = Graph(WeightFile(weights))
-    x = graph.input("x", TensorProto.FLOAT, ["rows", 256])
-    graph.output("y", Layers(graph, "int8").multiply(x, np.ones((64, 256), np.float32)))
-    session = Session(graph.serialize(), Device(threads=1), external={WEIGHTS: weights.getvalue()})
-    (y,) = session.run({"x": np.outer([1, -1, 0, 3], np.ones(256)).astype(np.float32)}, ["y"])
-    np.testing.assert_allclose(y, np.outer([256, -256, 0, 768], np.ones(64)), rtol=1e-6)
+    graph.output("y", build(graph, graph.input("x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)))
+    session = Session(graph.serialize(), Device(threads=1), external={WEIGHTS: weights.getvalue()}, **options)
+    return session.run({"x": x}, ["y"])[0]
+
+
+def test_other_people_s_full_range_int8_does_not_saturate():
+    """Without VNNI, the default kernel would give about half of this."""
+    operands = np.full((256, 64), 127, np.int8), 1.0, 1.0, np.uint8(0), np.int8(0)
+    x = np.full((4, 256), 255, np.uint8)
+    y = run(lambda graph, x: graph.op("com.microsoft.MatMulIntegerToFloat", x, *operands), x)
+    assert (y == 256 * 255 * 127).all()
+
+
+@pytest.mark.parametrize("inputs", [255, 256, 1030])
+def test_our_own_int8_is_exact_on_the_fast_kernel(inputs):
+    rng = np.random.default_rng(0)
+    weight = np.vstack([np.ones((2, inputs)), -np.ones((2, inputs)), rng.uniform(-1, 1, (60, inputs))])
+    x = np.vstack([np.ones(inputs), np.zeros(inputs), rng.choice([-1, 1], (8, inputs))]).astype(np.float32)
+    integers, scales = quantize_rows(weight.astype(np.float32), in_pairs=True)
+    y = run(
+        lambda graph, x: Layers(graph, "int8").multiply(x, weight.astype(np.float32)), x, may_saturate=False
+    )
+    np.testing.assert_allclose(y, x @ integers.T * scales, atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,16 @@ LOWEST = {"relu": 0.0, "gelu": -0.171, "gelu_tanh": -0.171, "silu": -0.279}
 LEVELS_BELOW_ZERO = 32
 
 
-def quantize_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """Symmetric int8 with a scale for each row."""
-    scales = np.maximum(np.abs(weight).max(axis=1), 1e-30) / 127
+def quantize_rows(weight: Floats, *, in_pairs: bool = False) -> tuple[NDArray[np.int8], Floats]:
+    """Symmetric int8 with a scale for each row.
+
+    Without VNNI, a CPU adds each two neighbouring products in 16 bits. `in_pairs` keeps such
+    neighbours' sum within 128, so that no input can saturate it. That costs a third of a bit.
+    """
+    peaks = np.abs(weight).max(axis=1)
+    if in_pairs:
+        peaks = np.maximum(peaks, np.abs(weight[:, :-1:2] + weight[:, 1::2]).max(axis=1, initial=0))
+    scales = np.maximum(peaks, 1e-30) / 127
     return np.rint(weight / scales[:, None]).astype(np.int8), scales.astype(np.float32)
 
 
@@ -76,7 +83,7 @@ class Layers:
         if lowest:
             peak = op("Max", peak, -lowest * levels / below)
         tokens = op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
-        integers, scales = quantize_rows(weight)
+        integers, scales = quantize_rows(weight, in_pairs=True)
         operands: tuple[Any, ...] = (tokens, integers.T, peak, scales / np.float32(levels), zero, np.int8(0))
         return op("com.microsoft.MatMulIntegerToFloat", *operands)
 

@@ -26,7 +26,7 @@ def _translated(action: str) -> Iterator[None]:
         raise ModelError(f"ONNX Runtime cannot {action}: {first_line(error)}") from error
 
 
-def _options(device: Device, external: Mapping[str, bytes]) -> Any:
+def _options(device: Device, external: Mapping[str, bytes], may_saturate: bool) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = FATAL_ONLY
     options.intra_op_num_threads = device.threads
@@ -34,8 +34,8 @@ def _options(device: Device, external: Mapping[str, bytes]) -> Any:
     options.enable_mem_pattern = False
     # Sessions share cores, so none may spin between its runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without VNNI, u8 x s8 products saturate. This switches such a CPU, and no other, to u8 x u8.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    # Without VNNI, u8 x s8 products can saturate. This moves such a CPU, and no other, to slower u8 x u8.
+    options.add_session_config_entry("session.x64quantprecision", str(int(may_saturate)))
     # A subgraph's external weights would otherwise be read from the working directory.
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
     if device.kind == "cuda":
@@ -51,13 +51,20 @@ def _options(device: Device, external: Mapping[str, bytes]) -> Any:
 class Session:
     """One graph, held in memory, running on the device that was asked for and on no other."""
 
-    def __init__(self, graph: bytes, device: Device, *, external: Mapping[str, bytes] | None = None) -> None:
+    def __init__(
+        self,
+        graph: bytes,
+        device: Device,
+        *,
+        external: Mapping[str, bytes] | None = None,
+        may_saturate: bool = True,
+    ) -> None:
         self.device = device
         provider_options = {"device_id": device.index, "use_tf32": 0} if device.kind == "cuda" else {}
         with _translated("load the graph"):
             self._session = onnxruntime.InferenceSession(
                 graph,
-                _options(device, external or {}),
+                _options(device, external or {}, may_saturate),
                 providers=[(device.provider, provider_options)],
                 enable_fallback=False,
             )

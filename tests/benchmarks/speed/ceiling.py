@@ -26,7 +26,9 @@ def multiply_rate(cores):
     graph.output(
         "y", graph.op("com.microsoft.MatMulIntegerToFloat", x, matrix, 1.0, 1.0, np.uint8(128), np.int8(0))
     )
-    session = Session(graph.serialize(), Device(threads=1), external={WEIGHTS: weights.getvalue()})
+    session = Session(
+        graph.serialize(), Device(threads=1), external={WEIGHTS: weights.getvalue()}, may_saturate=False
+    )
     feeds = {"x": np.ones((ROWS, INPUTS), np.uint8)}
 
     def repeat(_):

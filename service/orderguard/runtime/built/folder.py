@@ -64,7 +64,7 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) ->
     external = {WEIGHTS: files.read(WEIGHTS)}
 
     def session(role: str) -> Session:
-        return Session(files.read(graph_file(role, layout)), device, external=external)
+        return Session(files.read(graph_file(role, layout)), device, external=external, may_saturate=False)
 
     if manifest.profile.task == "classification":
         return BuiltClassifier(session("classifier"))
