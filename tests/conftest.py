@@ -64,3 +64,8 @@ def checkpoint(specimens):
 @pytest.fixture(scope="session")
 def built(specimens):
     return specimens.built
+
+
+def pytest_make_parametrize_id(val, argname):
+    """An archive's bytes hold the time, and every test process must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
