@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import prod
 from typing import Any, Self
 
@@ -38,6 +39,9 @@ class Graph:
         graphs = list(_nested(model.graph))
         operators = {node.op_type for graph in graphs for node in graph.node}
         self.couples_rows = bool(operators & ONE_SCALE_PER_BATCH)
+        if "DynamicQuantizeLSTM" in operators:
+            # It would give each thread's rows their own scale, which the audit would take for a leak.
+            device = replace(device, threads=1)
         self.precision = _precision(graphs, operators)
         self.taps = add_taps(model.graph)
         external = _gather_external(graphs, name, read_external)
