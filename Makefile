@@ -15,7 +15,7 @@ serve: .venv/serving
 export-extra: .venv/exporting
 
 test: .venv/developing .venv-optimum/ready
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check

@@ -1,4 +1,5 @@
 import functools
+import logging
 import os
 
 import pytest
@@ -11,6 +12,14 @@ from tests.support.folders import made
 
 # Test processes share the cores, and torch's idle threads would spin on them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def restored_logging():
+    """A command that a test runs in this process sets logging up for itself."""
+    yield
+    for name in ("orderguard", "orderguard.requests"):
+        logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import torch
 from filelock import FileLock
 from tokenizers import Tokenizer
 
-from orderguard.cli import main
+from orderguard import cli
 from orderguard_models.networks import END, START
 from orderguard_models.networks.saved import Saved
 from tests.support.server import serve
@@ -18,6 +18,7 @@ TINY = "--width 32 --layers 1 --max-length 32 --dropout 0 --learning-rate 0.01 -
 def train(tmp_path, monkeypatch, capsys):
     """Runs the command in a scratch folder, and gives its exit status and all that it printed."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "configure_logs", lambda: None)
     write(tmp_path / "requests.tsv", REQUESTS, ("text", "label"))
     write(tmp_path / "toy-en-es.tsv", TRANSLATIONS)
     write(tmp_path / "toy.tsv", TRANSLATIONS)
@@ -25,7 +26,7 @@ def train(tmp_path, monkeypatch, capsys):
     def run(arguments):
         monkeypatch.setattr(sys, "argv", f"orderguard train --out model {TINY} {arguments}".split())
         with pytest.raises(SystemExit) as stop:
-            main()
+            cli.main()
         return stop.value.code, "".join(capsys.readouterr())
 
     return run
