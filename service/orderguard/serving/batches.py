@@ -1,6 +1,5 @@
 """What one worker is computing: which jobs may join it, and one step of the work. No threads here."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -19,6 +18,8 @@ ENCODER_TOKENS = {"CPUExecutionProvider": 1024, "CUDAExecutionProvider": 16384}
 DECODER_ROWS = {"CPUExecutionProvider": 64, "CUDAExecutionProvider": 256}
 # Past this much padding, a second run is cheaper. Built graphs pad only inside attention.
 PADDING_TOKENS = {"built": 64, "foreign": 24}
+# A larger run outgrows a CPU's caches, and ONNX Runtime keeps the memory of its largest one.
+RUN_TOKENS = 400
 
 
 @dataclass(eq=False, slots=True)
@@ -64,11 +65,12 @@ def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
 
 
 def _of_like_length(model: Model, jobs: Sequence[Job]) -> Iterator[list[Job]]:
-    allowed = PADDING_TOKENS[model.kind] if model.provider == "CPUExecutionProvider" else math.inf
+    on_cpu = model.provider == "CPUExecutionProvider"
     group: list[Job] = []
     tokens = 0
     for job in sorted(jobs, key=lambda job: len(job.row.ids)):
-        if len(group) * len(job.row.ids) - tokens > allowed:
+        padded = len(group) * len(job.row.ids)
+        if on_cpu and (padded - tokens > PADDING_TOKENS[model.kind] or padded > RUN_TOKENS):
             yield group
             group, tokens = [], 0
         group.append(job)
