@@ -183,4 +183,4 @@ def _tokens_per_request(server, kind):
 
 def _show_share(rate):
     ceiling = multiply_rate(CORES)
-    print(f"Linear layers: {rate / 1e9:.0f} G multiply-adds/s, {rate / ceiling:.0%} of the machine's rate")
+    print(f"Linear layers: {rate / 1e9:.0f} G multiply-adds/s, {rate / ceiling:.0%} of {ceiling / 1e9:.0f} G")

@@ -14,11 +14,11 @@ from orderguard.runtime.sessions import Session
 from orderguard_models.graphs.graph import Graph, WeightFile
 
 ROWS, INPUTS, OUTPUTS = 256, 768, 3072
-SECONDS = 2
+SECONDS, SAMPLES = 0.25, 24
 
 
 def multiply_rate(cores):
-    """Multiply-adds a second, with one large product repeated on every core."""
+    """Multiply-adds a second, with one large product repeated on every core, at the machine's best moment."""
     weights = io.BytesIO()
     graph = Graph(WeightFile(weights))
     x = graph.input("x", onnx.TensorProto.UINT8, [ROWS, INPUTS])
@@ -39,7 +39,7 @@ def multiply_rate(cores):
         return count * ROWS * INPUTS * OUTPUTS / seconds
 
     with ThreadPoolExecutor(cores) as pool:
-        return sum(pool.map(repeat, range(cores)))
+        return max(sum(pool.map(repeat, range(cores))) for _ in range(SAMPLES))
 
 
 def layer_sizes(graph_file):
