@@ -6,11 +6,10 @@ from importlib import metadata
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError
 from orderguard.runtime.devices import Device
-from orderguard.runtime.sessions import Session
+from orderguard.runtime.sessions import one_operator
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +37,7 @@ def choose_device(choice: str, threads: int | None = None) -> Device:
 
 def _multiply_on(gpu: Device) -> None:
     onnxruntime.preload_dlls()
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [2, 2]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("MatMul", ["x", "x"], ["y"])], "square", [x], [y])
-    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
-    Session(model.SerializeToString(), gpu).run({"x": np.ones((2, 2), np.float32)}, ["y"])
+    one_operator("MatMul", ["x", "x"], gpu).run({"x": np.ones((2, 2), np.float32)}, ["y"])
 
 
 def _refuse_two_runtimes() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.devices import Device
@@ -129,3 +130,11 @@ class Session:
         }
         if stranded:
             raise ModelError(f"CUDA cannot run this graph's {', '.join(sorted(stranded))}; use --device cpu")
+
+
+def one_operator(kind: str, inputs: Sequence[str], device: Device) -> Session:
+    """A session that takes the float matrix `x` and gives `y`."""
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, None]) for name in "xy")
+    graph = helper.make_graph([helper.make_node(kind, inputs, ["y"])], kind, [x], [y])
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
+    return Session(model.SerializeToString(), device)

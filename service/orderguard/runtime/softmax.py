@@ -3,10 +3,9 @@
 from functools import cache
 
 import numpy as np
-from onnx import TensorProto, helper
 
 from orderguard.runtime.devices import Device
-from orderguard.runtime.sessions import Session
+from orderguard.runtime.sessions import Session, one_operator
 from orderguard.types import Floats
 
 
@@ -16,7 +15,4 @@ def log_softmax(logits: Floats) -> Floats:
 
 @cache
 def _session() -> Session:
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, None]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("LogSoftmax", ["x"], ["y"])], "log_softmax", [x], [y])
-    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
-    return Session(model.SerializeToString(), Device(threads=1))
+    return one_operator("LogSoftmax", ["x"], Device(threads=1))

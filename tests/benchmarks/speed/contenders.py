@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 from collections.abc import Callable
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ import psutil
 from tests.benchmarks.speed.callers import Run, call
 from tests.benchmarks.speed.models import program
 from tests.support.server import serve_command, wait_for
+from tests.support.tools import free_port
 
 PEERS = Path(__file__).with_name("peers")
 
@@ -70,8 +70,7 @@ def in_process(name, environment, script, folder, workers, threads):
 
 @contextmanager
 def litserve(folder, workers, threads, batch, callers):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = list(
         map(str, [program("litserve"), PEERS / "server.py", folder, workers, threads, batch, port])
