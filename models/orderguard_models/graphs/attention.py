@@ -47,6 +47,15 @@ class Kernels(ABC):
     def recall(self, query: Value, layer: int) -> Value:
         """Cross-attention of each row's newest token."""
 
+    def pool(self, queries: Value, tokens: Value, width: int) -> Value:
+        """Each head mixes its row's tokens, which are keys and values both. [rows, heads, 1, width]."""
+        op = self.graph.op
+        mixed = self._attend_one_head(queries, op("Unsqueeze", op("Gather", tokens, self.grid), [1]), width)
+        return op("Reshape", mixed, [-1, self.heads, 1, width])
+
+    @abstractmethod
+    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value: ...
+
     @abstractmethod
     def _attend_grid(self, qkv: Value) -> Value: ...
 
@@ -132,18 +141,23 @@ class FusedKernels(Kernels):
     def _attend_grid(self, qkv: Value) -> Value:
         return self._attend([qkv, "", "", "", ""], self._source_extent, self._encoder_bias)[0]
 
+    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
+        op = self.graph.op
+        queries = op("Reshape", queries, [-1, 1, self.heads * width])
+        nothing = op("Slice", queries, [0, 0], [0, width], [1, 2])
+        return self._fused([queries, nothing, nothing, tokens, tokens, *self._source_extent], 1)[0]
+
     def _attend(self, tensors: list[Value], extent: list[Value], bias: Value) -> list[Value]:
         inputs = [*tensors, *extent, "", "", "", bias]
-        options: dict[str, object] = {
-            "num_heads": self.heads,
-            "kv_num_heads": self.heads,
-            "scale": self.scale,
-        }
-        if self.int8_cache and tensors[-1]:
-            step = self.graph.constant([CACHE_STEP])
-            inputs += ["", step, step]
-            options |= {"k_quant_type": "PER_TENSOR", "v_quant_type": "PER_TENSOR", "kv_cache_bit_width": 8}
-        return self.graph.ops("com.microsoft.GroupQueryAttention", 3, *inputs, **options, causal=0)
+        if not (self.int8_cache and tensors[-1]):
+            return self._fused(inputs, self.heads)
+        step = self.graph.constant([CACHE_STEP])
+        options = {"k_quant_type": "PER_TENSOR", "v_quant_type": "PER_TENSOR", "kv_cache_bit_width": 8}
+        return self._fused([*inputs, "", step, step], self.heads, **options)
+
+    def _fused(self, inputs: list[Value], key_heads: int, **options: object) -> list[Value]:
+        options |= {"num_heads": self.heads, "kv_num_heads": key_heads, "scale": self.scale, "causal": 0}
+        return self.graph.ops("com.microsoft.GroupQueryAttention", 3, *inputs, **options)
 
     def _extent(self, last: Value) -> list[Value]:
         """Each row's last position, and the longest length, as the operator wants them."""
@@ -194,6 +208,10 @@ class PortableKernels(Kernels):
     def _attend_grid(self, qkv: Value) -> Value:
         query, key, value = self._split_heads(qkv, 3)
         return self._attend(query, key, value, self._encoder_mask)
+
+    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
+        queries = self.graph.op("Reshape", queries, [-1, 1, self.heads, width])
+        return self._attend(queries, tokens, tokens, self._encoder_mask)
 
     def _split_heads(self, x: Value, count: int) -> list[Value]:
         """[rows, tokens, count * width] to `count` of [rows, heads, tokens, head size]."""

@@ -9,7 +9,7 @@ from onnx import TensorProto
 
 from orderguard.types import Floats, Precision
 from orderguard_models.graphs.graph import Graph, Value
-from orderguard_models.spec import Activation, Linear, Norm
+from orderguard_models.spec import Activation, Evening, Linear, Norm
 
 ACTIVATIONS = {
     "relu": "Relu",
@@ -56,11 +56,13 @@ class Layers:
         rows = op("Gather", table, ids)
         return rows if scale == 1 else op("Mul", rows, scale)
 
+    def even(self, x: Value, evening: Evening | None) -> Value:
+        op = self.graph.op
+        return op("Mul", op("Sub", x, evening.centre), evening.factors) if evening else x
+
     def linear(self, x: Value, layer: Linear, lowest: float | None = None) -> Value:
         """Knowing the `lowest` value that `x` can hold spares int8 a pass, and a bit of its range."""
-        if layer.evening:
-            x = self.graph.op("Mul", self.graph.op("Sub", x, layer.evening.centre), layer.evening.factors)
-        product = self.multiply(x, layer.weight, lowest)
+        product = self.multiply(self.even(x, layer.evening), layer.weight, lowest)
         return (
             product
             if layer.bias is None or not layer.bias.any()

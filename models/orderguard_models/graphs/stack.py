@@ -42,10 +42,10 @@ class StackBuilder:
     def encoder(self, *, first_tokens_only: bool = False) -> Value:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
-            context = self._self_attention(x, block.attention, index, self.kernels.encode)
             if first_tokens_only and index == len(self.stack.blocks) - 1:
-                firsts = self.graph.op("Gather", self.kernels.grid, 0, axis=1)
-                x, context = (self.graph.op("Gather", value, firsts) for value in (x, context))
+                x, context = self._firsts(x), self._first_tokens_attention(x, block.attention, index)
+            else:
+                context = self._self_attention(x, block.attention, index, self.kernels.encode)
             x = self._feedforward(self._merge(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
@@ -94,6 +94,30 @@ class StackBuilder:
         if not index:
             self.taps |= {"embedded": x, "attended": context}
         return context
+
+    def _firsts(self, tokens: Value) -> Value:
+        return self.graph.op("Gather", tokens, self.graph.op("Gather", self.kernels.grid, 0, axis=1))
+
+    def _first_tokens_attention(self, x: Value, attention: Attention, index: int) -> Value:
+        """With one query a row, no token needs a key or a value.
+
+        The key weights move to the query, which then attends to the layer's input itself. The value
+        weights apply once, to the mixture. The key bias shifts all of a row's scores alike.
+        """
+        width = attention.key.weight.shape[1]
+        # The audit reads every token of the first layer, and other positions act on the keys.
+        if not index or width % HEAD_MULTIPLE or isinstance(self.stack.positions, Rotary | RelativeBias):
+            return self._firsts(self._self_attention(x, attention, index, self.kernels.encode))
+        op, heads, size = self.graph.op, self.stack.heads, self.kernels.head_size
+        query, key, value = map(self._padded, (attention.query, attention.key, attention.value))
+        x = self._before(x, attention.norm, f"attention.{index}")
+        queries = op("Reshape", self.layers.linear(self._firsts(x), query), [-1, heads, 1, size])
+        # Each row and head is its own product, so that batch mates cannot change its rounding.
+        queries = op("MatMul", queries, key.weight.reshape(heads, size, width))
+        mixed = self.kernels.pool(queries, self.layers.even(x, key.evening), width)
+        context = op("MatMul", mixed, value.weight.reshape(heads, size, width).transpose(0, 2, 1))
+        context = op("Reshape", context, [-1, heads * size])
+        return context if value.bias is None else op("Add", context, value.bias)
 
     def _merge(self, x: Value, context: Value, attention: Attention) -> Value:
         output = Linear(self._pad_heads(attention.output.weight.T).T, attention.output.bias)
