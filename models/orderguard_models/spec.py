@@ -103,11 +103,21 @@ class ClassifierSpec:
     output: Linear
 
 
+@dataclass(frozen=True)
+class Shortlist:
+    """estimate(sketch(x)) picks `size` tokens for the output layer to score. x is its evened input."""
+
+    sketch: Linear
+    estimate: Linear
+    size: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class TranslatorSpec:
     encoder: Stack
     decoder: Stack
     output: Linear
+    shortlist: Shortlist | None = None
 
 
 Spec = ClassifierSpec | TranslatorSpec

@@ -58,3 +58,8 @@ def test_a_text_gets_the_same_answer_alone_as_among_63_strangers(client, ask):
         alone = ask(client, text)
         assert alone.pop("scores", {}) == pytest.approx(answer.pop("scores", {}), abs=1e-4)
         assert alone == pytest.approx(answer, abs=1e-4)
+
+
+def test_t5_s_shortlist_is_kept_and_audited(client):
+    checks = client.get("/v1/models/t5/audit").json()["checks"]
+    assert [check["status"] for check in checks if "shortlist" in check["detail"]] == ["pass"]

@@ -12,6 +12,7 @@ import numpy as np
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 from orderguard_models.export.samples import Samples, decoder_samples, encoder_samples
+from orderguard_models.export.shortlisting import fit_shortlist
 from orderguard_models.spec import Attention, Block, ClassifierSpec, Evening, Linear, Rotary, Spec, Stack
 
 HEADROOM = 2
@@ -20,19 +21,21 @@ HEADROOM = 2
 
 def calibrate(spec: Spec, exact: Model) -> Spec:
     """`exact` is the same network in fp32, fused. Afterwards cached keys and values lie within ±1."""
-    encoder = _even_inputs(spec.encoder, encoder_samples(exact, len(spec.encoder.tokens)))
+    encoder = spec.encoder
+    if not encoder.norm_first:
+        encoder = _even_inputs(encoder, encoder_samples(exact, len(encoder.tokens)))
     if isinstance(spec, ClassifierSpec):
         return replace(spec, encoder=encoder)
     samples = decoder_samples(exact, len(spec.encoder.tokens))
     (output,) = _evened(samples["hidden"], spec.output)
-    decoder = _fit_caches(_even_inputs(spec.decoder, samples), samples)
-    return replace(spec, encoder=encoder, decoder=decoder, output=output)
+    decoder = spec.decoder if spec.decoder.norm_first else _even_inputs(spec.decoder, samples)
+    decoder = _fit_caches(decoder, samples)
+    shortlist = fit_shortlist(output, exact, len(spec.encoder.tokens))
+    return replace(spec, encoder=encoder, decoder=decoder, output=output, shortlist=shortlist)
 
 
 def _even_inputs(stack: Stack, samples: Samples) -> Stack:
     """Only a norm that also feeds the residual stream has to pass that stream's large channels on."""
-    if stack.norm_first:
-        return stack
 
     def even(layer: int, block: Block) -> Block:
         own, cross, network = block.attention, block.cross_attention, block.feedforward

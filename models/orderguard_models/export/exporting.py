@@ -20,11 +20,12 @@ from orderguard.types import Precision, PrecisionChoice
 from orderguard_models.checkpoint import Checkpoint
 from orderguard_models.export.calibration import calibrate
 from orderguard_models.export.recording import record
+from orderguard_models.export.shortlisting import MOST_MISSES, miss_rate
 from orderguard_models.export.staging import hash_files, publish, staging, write_files
 from orderguard_models.graphs.build import build_graphs
 from orderguard_models.graphs.graph import WeightFile
 from orderguard_models.graphs.traced import SingleOutput, rewrite, trace
-from orderguard_models.spec import Spec
+from orderguard_models.spec import Spec, TranslatorSpec
 
 LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
     "int8": ("fused",),
@@ -68,14 +69,17 @@ def export(
             lower_device = Device(threads=device.threads) if lower == "int8" else device
             if lower == "int8" and isinstance(graphs, Spec):
                 graphs = calibrate(graphs, build.open("fused"))
-            lowered = Build(
-                lower_stage, out.name, lower_device, _write(lower_stage, checkpoint, graphs, profile, lower)
-            )
+
+            def build_lower(network: Spec | onnx.GraphProto) -> Build:
+                manifest = _write(lower_stage, checkpoint, network, profile, lower)
+                return Build(lower_stage, out.name, lower_device, manifest)
+
+            lowered, note = _tried(build_lower, graphs)
             found = distances(lowered.open(), reference)
             limit = AUTO_INT8_MEAN if precision == "auto" else MEAN_LIMIT[lower]
             agreement = f"{lower} logits are {mean(found):.1%} from the source's (the limit is {limit:.0%})"
             if mean(found) <= limit:
-                build, worst, reason = lowered, max(found), agreement
+                build, worst, reason = lowered, max(found), agreement + note
             elif precision == "auto":
                 reason = agreement
             else:
@@ -101,6 +105,20 @@ class Build:
     def recording(self, reference: Reference) -> "Build":
         write_files(self.stage, {REFERENCE: reference.model_dump_json(exclude_defaults=True).encode()})
         return replace(self, manifest=self.manifest.model_copy(update={"hashes": hash_files(self.stage)}))
+
+
+def _tried(
+    build_of: Callable[[Spec | onnx.GraphProto], Build], network: Spec | onnx.GraphProto
+) -> tuple[Build, str]:
+    """Builds the network, without its shortlist if that misses too often. The note says which."""
+    build = build_of(network)
+    if not (isinstance(network, TranslatorSpec) and network.shortlist):
+        return build, ""
+    missed = miss_rate(build.open(), len(network.encoder.tokens))
+    note = f"{missed:.1%} of trial steps (the limit is {MOST_MISSES:.0%})"
+    if missed <= MOST_MISSES:
+        return build, f"; greedy search uses a shortlist, which missed on {note}"
+    return build_of(replace(network, shortlist=None)), f"; a shortlist is left out, as it missed on {note}"
 
 
 def _write(

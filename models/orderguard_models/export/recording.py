@@ -31,8 +31,7 @@ def record(checkpoint: Checkpoint, model: Model) -> Reference:
     """`model` supplies only the limits, and plausible tokens to feed a decoder."""
     samples = sample_sentences()
     sentences = [*PROSE, *samples[:: max(1, len(samples) // SENTENCES)][:SENTENCES]]
-    directions = model.profile.directions
-    prefixes = cycle([direction.prefix for direction in directions] or [""])
+    prefixes = cycle(model.profile.prefixes)
     inputs: list[tuple[str, str | None]] = [(next(prefixes) + sentence, None) for sentence in sentences]
     if model.profile.task == "classification":
         inputs += zip(sentences[:8], sentences[-8:], strict=True)

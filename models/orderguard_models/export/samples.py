@@ -8,11 +8,15 @@ from orderguard.runtime.built.fused import FusedDecoding
 from orderguard.runtime.built.packing import pack
 from orderguard.runtime.engine import Row
 from orderguard.runtime.model import Model
-from orderguard.types import Floats
+from orderguard.serving.search import best_tokens
+from orderguard.types import Floats, Integers
 
 ROWS = 16
 STEPS = 24
 LONGEST = 512
+TEMPERATURE = 2  # Hot enough to reach rare words.
+LEADERS = 64
+RANDOM_SHARE = 0.3
 
 Samples = dict[str, Floats]
 """By the tensor's name: [tokens, width], or a cache's [rows, heads, tokens, head size]."""
@@ -41,11 +45,45 @@ def decoder_samples(model: Model, vocabulary: int) -> Samples:
     return caches | {name: np.concatenate(steps) for name, *steps in zip(names, *runs, strict=True)}
 
 
+def writing_samples(model: Model, batches: list[list[Row]]) -> tuple[Floats, Integers]:
+    """Hidden states as the model writes on without ending, and each step's best tokens."""
+    random, rules, hidden, leaders = np.random.default_rng(0), model.generation, [], []
+    for rows in batches:
+        decoding = model.translator.start()
+        assert isinstance(decoding, FusedDecoding)
+        decoding.admit(rows)
+        tokens = np.full(len(rows), rules.start_id)
+        for _ in range(min(STEPS, rules.max_tokens)):
+            logits, states = decoding.run(tokens.tolist(), "output", "hidden")
+            best, scores = best_tokens(logits, LEADERS)
+            hidden.append(states)
+            leaders.append(best)
+            scores = np.where(best == rules.end_id, -np.inf, scores)
+            picks = (scores + TEMPERATURE * random.gumbel(size=scores.shape)).argmax(axis=1)
+            tokens = best[np.arange(len(rows)), picks]
+    return np.concatenate(hidden), np.concatenate(leaders)
+
+
+def garbled_batches(model: Model, vocabulary: int, count: int, *, seed: int) -> list[list[Row]]:
+    random = np.random.default_rng(seed)
+    return [[_garbled(model, vocabulary, random) for _ in range(2 * ROWS)] for _ in range(count)]
+
+
+def _garbled(model: Model, vocabulary: int, random: np.random.Generator) -> Row:
+    """Three sentences with random tokens in them, after one of the model's prefixes."""
+    prefix = random.choice(model.profile.prefixes)
+    text = prefix + " ".join(random.choice(sample_sentences(), 3))
+    ids = np.array(model.tokenizer.encode(text, limit=model.profile.max_length).ids)
+    words = ids[len(model.tokenizer.encode(prefix).ids) : -1]
+    swapped = random.random(len(words)) < RANDOM_SHARE
+    words[swapped] = random.integers(vocabulary, size=swapped.sum())
+    return Row(ids.tolist())
+
+
 def _rows(model: Model, vocabulary: int) -> list[Row]:
     """Sentences, then random tokens that stand in for the languages we have no text in. The last is long."""
     random, limit = np.random.default_rng(0), model.profile.max_length
-    prefixes = [direction.prefix for direction in model.profile.directions] or [""]
-    texts = [random.choice(prefixes) + text for text in random.choice(sample_sentences(), ROWS)]
+    texts = [random.choice(model.profile.prefixes) + text for text in random.choice(sample_sentences(), ROWS)]
     rows = [model.tokenizer.encode(text, limit=limit) for text in texts]
     first, last = rows[0].ids[0], rows[0].ids[-1]
     lengths = [min(limit, length) for length in [STEPS] * (ROWS - 1) + [LONGEST]]

@@ -7,6 +7,7 @@ from orderguard.types import Precision
 from orderguard_models.graphs.attention import FusedKernels, Kernels, PortableKernels
 from orderguard_models.graphs.graph import Graph, Value, WeightFile
 from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.shortlist import shortlist
 from orderguard_models.graphs.stack import StackBuilder
 from orderguard_models.spec import ClassifierSpec, Spec, TranslatorSpec
 
@@ -52,10 +53,17 @@ def _encoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
 
 def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
     builder = StackBuilder(spec.decoder, layers, kernels)
-    # Reordering here spares the caller from reordering either the cache or the logits.
-    slots = layers.graph.input("slots", TensorProto.INT64, ["rows"])
-    hidden = layers.graph.op("Gather", builder.decoder_step(), slots)
-    builder.taps["hidden"] = hidden
+    graph, by_slot = layers.graph, builder.decoder_step()
+
+    def rows(slots: str) -> Value:
+        """Reordering here spares the caller from reordering either the cache or the logits."""
+        return graph.op("Gather", by_slot, graph.input(slots, TensorProto.INT64, [slots]))
+
+    if spec.shortlist:
+        ids, logits = shortlist(layers, rows("shortlist_slots"), spec.output, spec.shortlist)
+        builder.taps["shortlist_logits"] = logits
+        graph.output("shortlist", ids, element=TensorProto.INT64)
+    hidden = builder.taps["hidden"] = rows("slots")
     return _finish(builder, layers.linear(hidden, spec.output))
 
 

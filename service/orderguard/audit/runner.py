@@ -16,6 +16,7 @@ from orderguard.audit.checks.integrity import integrity
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.checks.reference import reference
+from orderguard.audit.checks.shortlist import shortlist
 from orderguard.audit.host import describe_host
 from orderguard.audit.probes import Probes
 from orderguard.audit.report import Check, CheckName, Component, Entry, ProbeScores, Report, Trigger
@@ -145,5 +146,6 @@ def _findings(
         yield order_sensitivity(model, rng)
     elif name == "reference":
         yield reference(model, options.reference)
+        yield from shortlist(model)
     else:
         yield integrity(model)

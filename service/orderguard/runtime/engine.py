@@ -4,11 +4,11 @@ An Engine may be called from several threads; a Decoding belongs to one. A graph
 raises ModelError.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from orderguard.types import Floats
+from orderguard.types import Floats, Integers
 
 Tap = Literal["embedded", "attended", "mixed", "output"]
 Trace = dict[Tap, Floats]
@@ -19,6 +19,10 @@ attended: each token just after the first self-attention, before int8 noise can 
 mixed:    each token just after the first convolution or recurrence.
 output:   logits, or the last hidden state of a translator's encoder.
 """
+
+Shortlisted = tuple[Integers, Floats]
+"""A few dozen token ids for each row, almost surely with the best among them, and their logits."""
+Shortlister = Callable[[Sequence[int], Sequence[bool]], tuple[Floats, Shortlisted]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +60,10 @@ class Decoding(Protocol):
 
     def step(self, tokens: Sequence[int]) -> Floats:
         """Feeds one token to every row. Returns logits, [rows, vocabulary], for the caller to keep."""
+
+    @property
+    def shortlist(self) -> Shortlister | None:
+        """A cheaper `step`, if the graph has one: the rows marked true get a shortlist, the rest logits."""
 
     def trace(self, tokens: Sequence[int]) -> Trace:
         """A step that also returns the inner tensors of the tokens fed, [rows, width]."""

@@ -38,6 +38,12 @@ class Generation(Record):
     no_repeat_ngram_size: int = 0
     repetition_penalty: float = 1.0
 
+    @property
+    def is_memoryless(self) -> bool:
+        """Whether no rule depends on which tokens have been written."""
+        phrases = any(len(tokens) > 1 for tokens in self.banned)
+        return self.repetition_penalty == 1 and not (self.no_repeat_ngram_size or phrases)
+
 
 class Profile(Record):
     task: Task
@@ -48,6 +54,10 @@ class Profile(Record):
     head: Head = "softmax"
     directions: tuple[Direction, ...] = ()
     generation: Generation | None = None
+
+    @property
+    def prefixes(self) -> list[str]:
+        return [direction.prefix for direction in self.directions] or [""]
 
     def limited_to(self, max_length: int | None) -> "Profile":
         if max_length and max_length > self.max_length:

@@ -109,8 +109,10 @@ class Session:
                         if name in overwriting:
                             binding.bind_ortvalue_output(overwriting[name], value)
                 self._session.run_with_iobinding(binding)
-                values: list[Any] = binding.get_outputs()[: len(outputs) + len(resident)]
-                return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
+                # `get_outputs` would wrap every cache tensor too, on every step.
+                values = binding.get_outputs_as_ortvaluevector()
+                arrays = [values[index].numpy() for index in range(len(outputs))]
+                return arrays + (binding.get_outputs()[len(outputs) :][: len(resident)] if resident else [])
 
         return run
 

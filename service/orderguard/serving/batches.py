@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any, Protocol
 
-import numpy as np
-
-from orderguard.errors import ModelError
 from orderguard.runtime.engine import Row
 from orderguard.runtime.model import Model
-from orderguard.runtime.softmax import log_softmax
-from orderguard.serving.search import BeamSearch, Search, best_tokens
-from orderguard.types import Floats
+from orderguard.serving.ranking import rank_next, require_finite
+from orderguard.serving.search import BeamSearch, Search
 
 ENCODER_TOKENS = {"CPUExecutionProvider": 1024, "CUDAExecutionProvider": 16384}
 DECODER_ROWS = {"CPUExecutionProvider": 64, "CUDAExecutionProvider": 256}
@@ -65,23 +60,20 @@ def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
 
 
 def _of_like_length(model: Model, jobs: Sequence[Job]) -> Iterator[list[Job]]:
-    on_cpu = model.provider == "CPUExecutionProvider"
+    """One group on a GPU, and for a translator that can only start its rows together."""
+    together = model.profile.task == "translation" and not model.translator.continuous
+    splits = model.provider == "CPUExecutionProvider" and not together
     group: list[Job] = []
     tokens = 0
     for job in sorted(jobs, key=lambda job: len(job.row.ids)):
         padded = len(group) * len(job.row.ids)
-        if on_cpu and (padded - tokens > PADDING_TOKENS[model.kind] or padded > RUN_TOKENS):
+        if splits and (padded - tokens > PADDING_TOKENS[model.kind] or padded > RUN_TOKENS):
             yield group
             group, tokens = [], 0
         group.append(job)
         tokens += len(job.row.ids)
     if group:
         yield group
-
-
-def _require_finite(scores: Floats) -> None:
-    if not np.isfinite(scores).all():
-        raise ModelError("the model's output is not a finite number; if it is fp16, export it as fp32")
 
 
 class ClassifierBatch:
@@ -96,7 +88,7 @@ class ClassifierBatch:
     def step(self, joining: Sequence[Job]) -> list[Job]:
         for group in _of_like_length(self._model, joining):
             logits = self._model.classifier.classify([job.row for job in group])
-            _require_finite(logits)
+            require_finite(logits)
             for job, result in zip(group, logits, strict=True):
                 job.result = result
         return list(joining)
@@ -122,18 +114,16 @@ class TranslatorBatch:
         return fits and _fits_encoder(self._model, joining, job)
 
     def step(self, joining: Sequence[Job]) -> list[Job]:
-        continuous = self._model.translator.continuous
-        for group in _of_like_length(self._model, joining) if continuous else filter(None, [joining]):
+        for group in _of_like_length(self._model, joining):
             self._decoding.admit([job.row for job in group])
             self._searches |= {job: self._search(job) for job in group}
-        searches = self._searches.values()
-        scores = self._decoding.step([beam[-1] for search in searches for beam in search.beams])
-        kept, finished = self._advance(scores)
+        rows = sum(len(search.beams) for search in self._searches.values())
+        kept, finished = self._advance()
         for job in finished:
             del self._searches[job]
         if not self._searches:
             self._decoding = self._model.translator.start()
-        elif kept != list(range(len(scores))):
+        elif kept != list(range(rows)):
             self._decoding.keep(kept)
         return finished
 
@@ -145,22 +135,14 @@ class TranslatorBatch:
             else BeamSearch(rules, job.max_tokens, job.beam_size)
         )
 
-    def _advance(self, scores: Floats) -> tuple[list[int], list[Job]]:
+    def _advance(self) -> tuple[list[int], list[Job]]:
         """Moves every search on. Returns the row that each beam continues, and the jobs that ended."""
-        searches = self._searches.values()
-        ends = list(accumulate(len(search.beams) for search in searches))
-        spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
-        for search, span in zip(searches, spans, strict=True):
-            if isinstance(search, BeamSearch):
-                scores[span] = log_softmax(scores[span])
-            search.constrain(scores[span])
-        best, best_scores = best_tokens(scores, max(search.width for search in searches))
-        _require_finite(best_scores[:, 0])
-        tokens, values = best.tolist(), best_scores.tolist()
-        kept, finished = [], []
-        for (job, search), span in zip(self._searches.items(), spans, strict=True):
-            parents = [] if job.abandoned else search.advance(tokens[span], values[span])
-            kept += [span.start + row for row in parents]
+        ranked = rank_next(self._decoding, list(self._searches.values()))
+        kept, finished, first_row = [], [], 0
+        for job, search in self._searches.items():
+            parents = [] if job.abandoned else search.advance(*ranked[search])
+            kept += [first_row + row for row in parents]
+            first_row += len(ranked[search][0])
             if not parents:
                 job.result = search.result
                 finished.append(job)

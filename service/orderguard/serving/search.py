@@ -29,11 +29,16 @@ class Search:
         self.beams = [[rules.start_id]]
         self.result: Written | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the next token is simply the best one that is not banned outright."""
+        free = self._forced is None and len(self.beams[0]) > self.rules.min_tokens
+        return free and self.width == 1 and self.rules.is_memoryless
+
     def constrain(self, scores: Floats) -> None:
         """Applies the model's generation rules, in place, to the scores of this text's rows."""
         rules, written = self.rules, len(self.beams[0]) - 1
-        forced = rules.end_id if self._must_end else rules.first_id if written == 0 else None
-        if forced is not None:
+        if (forced := self._forced) is not None:
             scores[:] = -np.inf
             scores[:, forced] = 0
             return
@@ -58,6 +63,12 @@ class Search:
             return []
         beam.append(token)
         return [0]
+
+    @property
+    def _forced(self) -> int | None:
+        return (
+            self.rules.end_id if self._must_end else self.rules.first_id if len(self.beams[0]) == 1 else None
+        )
 
     @property
     def _at_limit(self) -> bool:

@@ -15,7 +15,7 @@ CASES = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, required=True, help="holds ntrex-en-de-es.tsv and sst2-dev.tsv")
 parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument(
     "--sentences", type=int, default=640, help="for greedy translation; other cases take a share"
 )

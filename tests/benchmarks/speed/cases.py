@@ -54,11 +54,9 @@ def translation(options):
 
         many, peer = compare("Greedy", english[:count], CALLERS, 1, [32, 64])
         print(f"Peak memory: {many.contender.peak_megabytes() / peer.contender.peak_megabytes():.2f}")
-        work = {"input": "encoder", "output": "decoder"}
-        per_text = sum(
-            _tokens_per_request(server, kind) * sum(layer_sizes(folder / f"{role}.fused.onnx"))
-            for kind, role in work.items()
-        )
+        *shortlisting, _whole_output_layer = layer_sizes(folder / "decoder.fused.onnx")
+        work = {"input": layer_sizes(folder / "encoder.fused.onnx"), "output": shortlisting}
+        per_text = sum(_tokens_per_request(server, kind) * sum(sizes) for kind, sizes in work.items())
         _show_share(per_text * median(many.rates))
 
         one, peer = compare("One caller", english[: count // 20], 1, 1, [1])
@@ -108,8 +106,9 @@ def classification(options):
             fastest(servers, texts[:200]),
         ]
         show(results := alternate(contenders, texts, options.rounds), accuracy)
-        *every_token, output, up, down = layer_sizes(folder / "classifier.fused.onnx")
-        per_text = _tokens_per_request(server, "input") * sum(every_token) + output + up + down
+        sizes = layer_sizes(folder / "classifier.fused.onnx")
+        every_token, first_token = sizes[:-4], sizes[-4:]
+        per_text = _tokens_per_request(server, "input") * sum(every_token) + sum(first_token)
         _show_share(per_text * median(results[0].rates))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from orderguard.runtime.engine import Trace
+from orderguard.runtime.engine import Shortlisted, Shortlister, Trace
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
 
@@ -37,7 +37,11 @@ class Stepping(ABC):
         self._bound = lru_cache(maxsize=1)(partial(decoder.bind, in_place=in_place))
 
     def step(self, tokens: Sequence[int]) -> Floats:
-        return self.run(tokens, "output")[0]
+        return np.asarray(self.run(tokens, "output")[0])
+
+    @property
+    def shortlist(self) -> Shortlister | None:
+        return self._shortlist if "shortlist" in self.decoder.outputs else None
 
     def trace(self, tokens: Sequence[int]) -> Trace:
         output, embedded, attended = self.run(tokens, "output", "embedded", "attended")
@@ -52,15 +56,20 @@ class Stepping(ABC):
         self.positions = np.concatenate([self.positions, np.zeros_like(lengths)])
         self.lengths = np.concatenate([self.lengths, lengths])
 
-    def run(self, tokens: Sequence[int], *outputs: str) -> list[Floats]:
-        ids = np.empty_like(self.slots)
+    def run(self, tokens: Sequence[int], *outputs: str, shortlisted: Sequence[bool] = ()) -> list[Any]:
+        ids, marked = np.empty_like(self.slots), np.full(len(self.slots), shortlisted or False)
         ids[self.slots] = tokens
         feeds = {
             "input_ids": ids,
             "position_ids": self.positions,
             "lengths": self.lengths,
-            "slots": self.slots,
+            "slots": self.slots[~marked],
+            "shortlist_slots": self.slots[marked],
         }
         results = self._bound(outputs)(feeds | self.cache_feeds())
         self.positions = self.positions + 1
         return results
+
+    def _shortlist(self, tokens: Sequence[int], rows: Sequence[bool]) -> tuple[Floats, Shortlisted]:
+        logits, ids, scores = self.run(tokens, "output", "shortlist", "shortlist_logits", shortlisted=rows)
+        return logits, (ids, scores)

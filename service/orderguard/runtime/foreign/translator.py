@@ -91,6 +91,8 @@ class GraphTranslator:
 
 
 class GraphDecoding:
+    shortlist = None
+
     def __init__(self, engine: GraphTranslator) -> None:
         self._engine = engine
         self._sources: list[Row] = []

@@ -1,0 +1,46 @@
+"""Greedy search's output layer: a narrow sketch ranks the vocabulary, and only its leaders are scored."""
+
+import numpy as np
+
+from orderguard_models.graphs.graph import Graph, Value
+from orderguard_models.graphs.layers import Layers, quantize_rows
+from orderguard_models.spec import Linear, Shortlist
+
+GROUP = 16
+SKETCH_STEP = 8 / 127  # A sketch's channels have unit variance.
+NEVER = -1e30
+
+
+def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) -> tuple[Value, Value]:
+    """Token ids and their logits, both [rows, spec.size], in no order."""
+    assert output.bias is not None
+    op, evened = layers.graph.op, layers.even(hidden, output.evening)
+    estimates, groups = _estimate(layers.graph, layers.linear(evened, spec.sketch), spec.estimate)
+    ids = _leaders(layers.graph, estimates, groups, spec.size)
+    products = op("MatMul", layers.embed(output.weight, ids, 1), op("Unsqueeze", evened, [2]))
+    return ids, op("Add", op("Squeeze", products, [2]), op("Gather", output.bias, ids))
+
+
+def _estimate(graph: Graph, sketch: Value, layer: Linear) -> tuple[Value, int]:
+    """One scale for every token lets the product add its own bias. Pads the vocabulary to whole groups."""
+    assert layer.bias is not None
+    spare, zero = -len(layer.bias) % GROUP, np.uint8(128)
+    integers, scales = quantize_rows(np.pad(layer.weight, [(0, spare), (0, 0)]), in_pairs=True)
+    bias = np.pad(layer.bias, (0, spare), constant_values=NEVER)
+    tokens = graph.op("QuantizeLinear", sketch, SKETCH_STEP, zero)
+    estimates = graph.op(
+        "com.microsoft.MatMulIntegerToFloat", tokens, integers.T, SKETCH_STEP, scales, zero, np.int8(0), bias
+    )
+    return estimates, len(bias) // GROUP
+
+
+def _leaders(graph: Graph, estimates: Value, groups: int, count: int) -> Value:
+    """The best tokens lie in the best groups, and finding those is far cheaper than one TopK."""
+
+    def best(values: Value) -> Value:
+        return graph.ops("TopK", 2, values, [count], sorted=0)[1]
+
+    op = graph.op
+    leading = best(op("ReduceMax", op("Reshape", estimates, [0, GROUP, groups]), axes=[1]))
+    members = op("Reshape", op("Add", leading, groups * np.arange(GROUP)[:, None]), [0, GROUP * count])
+    return op("GatherElements", members, best(op("GatherElements", estimates, members, axis=1)), axis=1)

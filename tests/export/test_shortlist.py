@@ -1,0 +1,131 @@
+"""Greedy search's shortlist, in tiny Marian models with a large vocabulary."""
+
+import random
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from orderguard.audit.runner import AuditOptions, run_audit
+from orderguard.runtime.built.stepping import Stepping
+from orderguard.runtime.devices import Device
+from orderguard.runtime.folder import open_model
+from orderguard.serving.batches import Job, complete
+from orderguard_models.export import export
+from orderguard_models.export.shortlisting import LEAST_VOCABULARY
+from orderguard_models.readers import read_checkpoint
+from tests.support import surgery
+from tests.support.checkpoints import make_checkpoint, sentences
+
+TEXTS = sentences(40, seed=11)
+VOCABULARY = LEAST_VOCABULARY + 5  # Not a whole number of groups.
+
+
+def exported(folder, strong_directions):
+    def edit(model):
+        """Random layers drive every hidden state to one point, where any shortlist would do."""
+        for layer in model.model.decoder.layers:
+            for last in (layer.self_attn.out_proj, layer.encoder_attn.out_proj, layer.fc2):
+                last.weight *= 0.3
+        model.lm_head.weight[:, strong_directions:] *= 0.1
+
+    sizes = {"vocab_size": VOCABULARY, "decoder_vocab_size": VOCABULARY}
+    source = make_checkpoint("marian", folder / "source", edit=edit, tie_word_embeddings=False, **sizes)
+    done = export(read_checkpoint(source), folder / "built", precision="int8", device=Device(threads=1))
+    return folder / "built", done.reason
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    built, reason = exported(tmp_path_factory.mktemp("shortlist"), strong_directions=10)
+    assert "greedy search uses a shortlist" in reason
+    return built
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return open_model(folder, device=Device(threads=1))
+
+
+def written(model, most_tokens=8, beam_size=1):
+    jobs = [Job(model.tokenizer.encode(text), beam_size, most_tokens) for text in TEXTS]
+    return [each.ids for each in complete(model, jobs)]
+
+
+def with_rules(model, **rules):
+    generation = model.generation.model_copy(update=rules)
+    return replace(model, profile=model.profile.model_copy(update={"generation": generation}))
+
+
+def reference_checks(folder):
+    report = run_audit(open_model(folder), AuditOptions(), seed=0, trigger="manual", only=["reference"])
+    return {check.component: check.status for check in report.checks}
+
+
+def test_it_lists_the_best_token_with_the_whole_layer_s_logits(model):
+    decoding, rows = model.translator.start(), [model.tokenizer.encode(text) for text in TEXTS]
+    decoding.admit(rows * 2)
+    marked = [True] * len(rows) + [False] * len(rows)
+    logits, (ids, scores) = decoding.shortlist([model.generation.start_id] * len(marked), marked)
+    assert (ids == logits.argmax(axis=1)[:, None]).sum(axis=1).tolist() == [1] * len(rows)
+    np.testing.assert_allclose(scores, np.take_along_axis(logits, ids, axis=1), atol=0.1 * logits.std())
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_answers_are_the_same_alone_as_among_beams_and_other_greedy_texts(folder, threads):
+    model, rng = open_model(folder, device=Device(threads=threads)), random.Random(0)
+    jobs = [Job(model.tokenizer.encode(text), rng.choice([1, 1, 3]), rng.randint(1, 20)) for text in TEXTS]
+    assert complete(model, jobs) == [complete(model, [job])[0] for job in jobs]
+
+
+def test_only_greedy_search_does_without_whole_logits(model, monkeypatch):
+    run, marks = Stepping.run, []
+
+    def watched(self, tokens, *outputs, shortlisted=()):
+        marks.extend(shortlisted)
+        return run(self, tokens, *outputs, shortlisted=shortlisted)
+
+    monkeypatch.setattr(Stepping, "run", watched)
+    for beam_size in (1, 2):
+        marks.clear()
+        written(with_rules(model, forces_end=False), beam_size=beam_size)
+        assert set(marks) == {beam_size == 1}
+
+
+def test_a_banned_token_gives_way_to_the_next_best(model):
+    assert len({token for ids in written(model) for token in ids}) > 48
+    favourite = written(model)[0][0]
+    assert not any(favourite in ids for ids in written(with_rules(model, banned=((favourite,),))))
+
+
+def test_forced_tokens_and_the_least_length_are_kept(model):
+    assert {ids[0] for ids in written(with_rules(model, first_id=9))} == {9}
+    early = with_rules(model, end_id=written(model)[0][0])
+    assert written(early)[0] == []
+    assert min(map(len, written(with_rules(early, min_tokens=3)))) >= 3
+
+
+@pytest.mark.parametrize("rules", [{"no_repeat_ngram_size": 1}, {"repetition_penalty": 100.0}], ids=str)
+def test_rules_that_look_back_are_kept(model, rules):
+    def repeats(model):
+        return any(len(set(ids)) < len(ids) for ids in written(model, 60))
+
+    assert repeats(model)
+    assert not repeats(with_rules(model, **rules))
+
+
+@pytest.mark.parametrize("operator", ["TopK", "MatMul"], ids=["wrong tokens", "wrong scores"])
+def test_the_audit_sees_a_broken_shortlist(folder, tmp_path, operator):
+    assert reference_checks(folder) == {"model": "pass", "decoder": "pass"}
+    broken = shutil.copytree(folder, tmp_path / "broken")
+    with surgery.editing(broken, "decoder") as [graph]:
+        node = next(node for node in graph.node if node.op_type == operator)
+        surgery.reroute(graph, node, 0, lambda op, values: op("Neg", values))
+    assert reference_checks(broken) == {"model": "pass", "decoder": "fail"}
+
+
+def test_one_that_would_miss_is_left_out(tmp_path):
+    built, reason = exported(tmp_path, strong_directions=32)
+    assert "a shortlist is left out" in reason
+    assert reference_checks(built) == {"model": "pass"}
