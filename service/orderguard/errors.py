@@ -9,6 +9,17 @@ class InvalidInputError(OrderguardError):
     """A request, a setting or a user's file is wrong."""
 
 
+class InvalidTextError(InvalidInputError):
+    """One of a request's texts is wrong. `fault` goes on from the words that name it."""
+
+    def __init__(self, index: int, fault: str) -> None:
+        super().__init__(index, fault)
+        self.index, self.fault = index, fault
+
+    def __str__(self) -> str:
+        return f"text {self.index} {self.fault}"
+
+
 class TooLargeError(OrderguardError):
     """A request holds more bytes or texts than the server takes."""
 

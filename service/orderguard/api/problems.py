@@ -15,6 +15,7 @@ STATUSES: dict[type[errors.OrderguardError], int] = {
     errors.SwapRefusedError: 409,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
+    errors.InvalidTextError: 422,
     errors.OverloadedError: 429,
     errors.UnavailableError: 503,
     errors.DeadlineError: 504,

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
@@ -16,7 +15,7 @@ from rich.progress import Progress as Bar
 
 from orderguard.cli import options
 from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.serving.local import LocalModel, Progress, load
 from orderguard.types import Classification, Task, TextFormat, Translation
 
@@ -159,10 +158,11 @@ def _answers(
 
 def _at_its_line(error: InvalidInputError, name: str, chunk: Sequence[Entry]) -> InvalidInputError:
     """The Service counts the texts of one call, and a person counts the lines of a file."""
-    message = str(error).replace("set `truncate` to true", "pass --truncate")
-    if found := re.match(r"text (\d+)", message):
-        return InvalidInputError(f"{name}, {chunk[int(found[1])].place}{message[found.end() :]}")
-    return InvalidInputError(f"{name}: {message}")
+    if isinstance(error, InvalidTextError):
+        message = f"{name}, {chunk[error.index].place} {error.fault}"
+    else:
+        message = f"{name}: {error}"
+    return InvalidInputError(message.replace("set `truncate` to true", "pass --truncate"))
 
 
 def _size(entries: Sequence[Entry]) -> int:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.runtime.model import Model
 from orderguard.serving.batches import Job
 from orderguard.types import Classification, Floats, Head, Side
@@ -39,14 +39,15 @@ class Classifying:
             pair = whole[1] and _enough_of(whole[1], model, request.truncation_side)
             row = model.tokenizer.encode(text, pair)
             if not row.ids:
-                raise InvalidInputError(f"text {index} has no tokens")
+                raise InvalidTextError(index, "has no tokens")
             self._truncated.append(len(row.ids) > limit)
             if self._truncated[-1]:
                 if not request.truncate:
                     count = len(row.ids) if (text, pair) == whole else f"more than {limit}"
-                    raise InvalidInputError(
-                        f"text {index} has {count} tokens, and {model.name} takes {limit}: "
-                        "shorten it, or set `truncate` to true"
+                    raise InvalidTextError(
+                        index,
+                        f"has {count} tokens, and {model.name} takes {limit}: "
+                        "shorten it, or set `truncate` to true",
                     )
                 row = model.tokenizer.encode(text, pair, limit=limit, side=request.truncation_side)
             self.jobs.append(Job(row))

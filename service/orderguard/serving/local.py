@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 from orderguard.audit.report import Report
-from orderguard.errors import AuditFailedError, InvalidInputError, UnavailableError
+from orderguard.errors import AuditFailedError, InvalidTextError, UnavailableError
 from orderguard.runtime.profile import Profile
 from orderguard.serving.batches import Job
 from orderguard.serving.classifying import ClassifyRequest
@@ -195,5 +195,5 @@ def _texts(text: Iterable[str]) -> list[str]:
     texts = [text] if isinstance(text, str) else list(text)
     for index, each in enumerate(texts):
         if not isinstance(each, str):
-            raise InvalidInputError(f"text {index} is a {type(each).__name__}, not a string")
+            raise InvalidTextError(index, f"is a {type(each).__name__}, not a string")
     return texts

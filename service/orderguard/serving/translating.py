@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.runtime.model import Model
 from orderguard.serving.alphabet import known_characters
 from orderguard.serving.batches import Job
@@ -62,9 +62,10 @@ class Translating:
         for index, document in enumerate(self._documents):
             for row in map(encode, document.sentences):
                 if len(row.ids) > limit:
-                    raise InvalidInputError(
-                        f"text {index} has {len(row.ids)} tokens, and {model.name} takes {limit}: "
-                        "shorten it, or let `split` be true"
+                    raise InvalidTextError(
+                        index,
+                        f"has {len(row.ids)} tokens, and {model.name} takes {limit}: "
+                        "shorten it, or let `split` be true",
                     )
                 self.jobs.append(Job(row, beam_size, max_tokens))
 
