@@ -12,6 +12,7 @@ import sacrebleu
 import torch
 import transformers
 
+from orderguard.audit.checks.shortlist import misses
 from orderguard.runtime.folder import open_model
 from orderguard.runtime.hub import download
 from orderguard.serving.batches import Job, complete
@@ -79,8 +80,19 @@ def translation(data, beam_size):
     )
 
 
+def shortlist(data):
+    (english,) = columns(data / "ntrex-en-de-es.tsv", "en")
+    model = open_model(models.built("t5", models.T5))
+    for direction in model.profile.directions:
+        rows = [model.tokenizer.encode(direction.prefix + text) for text in english[:SENTENCES]]
+        batches = (rows[start : start + BATCH] for start in range(0, SENTENCES, BATCH))
+        missed = [step for batch in batches for step in misses(model, batch, MOST_TOKENS)]
+        print(f"t5-small's shortlist, into {direction.target}: misses {sum(missed)} of {len(missed)} steps")
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     classification(folder)
     translation(folder, 1)
     translation(folder, 4)
+    shortlist(folder)
