@@ -60,8 +60,13 @@ class Layers:
         op = self.graph.op
         return op("Mul", op("Sub", x, evening.centre), evening.factors) if evening else x
 
+    def activated_linear(self, x: Value, activation: Activation, layer: Linear) -> Value:
+        """Knowing an activation's lowest value spares int8 a pass, and a bit of its range."""
+        quantising_clips = self.precision == "int8" and activation == "relu"
+        activated = x if quantising_clips else self.activate(x, activation)
+        return self.linear(activated, layer, LOWEST.get(activation))
+
     def linear(self, x: Value, layer: Linear, lowest: float | None = None) -> Value:
-        """Knowing the `lowest` value that `x` can hold spares int8 a pass, and a bit of its range."""
         product = self.multiply(self.even(x, layer.evening), layer.weight, lowest)
         return (
             product
@@ -82,8 +87,8 @@ class Layers:
         levels, zero = 255 - below, np.uint8(below)
         sizes = op("Abs", x) if lowest is None else x
         peak = op("ReduceMax", sizes, axes=[-1]) if self.graph.opset < 18 else op("ReduceMax", sizes, [-1])
-        if lowest:
-            peak = op("Max", peak, -lowest * levels / below)
+        if lowest is not None:
+            peak = op("Max", peak, abs(lowest) * levels / LEVELS_BELOW_ZERO)
         tokens = op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
         integers, scales = quantize_rows(weight, in_pairs=True)
         operands: tuple[Any, ...] = (tokens, integers.T, peak, scales / np.float32(levels), zero, np.int8(0))

@@ -1,6 +1,7 @@
 """Greedy search's output layer: a narrow sketch ranks the vocabulary, and only its leaders are scored."""
 
 import numpy as np
+from onnx import TensorProto
 
 from orderguard_models.graphs.graph import Graph, Value
 from orderguard_models.graphs.layers import Layers, quantize_rows
@@ -17,8 +18,10 @@ def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) ->
     op, evened = layers.graph.op, layers.even(hidden, output.evening)
     estimates, groups = _estimate(layers.graph, layers.linear(evened, spec.sketch), spec.estimate)
     ids = _leaders(layers.graph, estimates, groups, spec.size)
-    products = op("MatMul", layers.embed(output.weight, ids, 1), op("Unsqueeze", evened, [2]))
-    return ids, op("Add", op("Squeeze", products, [2]), op("Gather", output.bias, ids))
+    integers, scales = quantize_rows(output.weight)
+    weights = op("Cast", op("Gather", integers, ids), to=TensorProto.FLOAT)
+    products = op("Squeeze", op("MatMul", weights, op("Unsqueeze", evened, [2])), [2])
+    return ids, op("Add", op("Mul", products, op("Gather", scales, ids)), op("Gather", output.bias, ids))
 
 
 def _estimate(graph: Graph, sketch: Value, layer: Linear) -> tuple[Value, int]:

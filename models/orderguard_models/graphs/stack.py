@@ -10,7 +10,7 @@ from onnx import TensorProto
 from orderguard.types import Floats
 from orderguard_models.graphs.attention import Kernels
 from orderguard_models.graphs.graph import Value
-from orderguard_models.graphs.layers import LOWEST, Layers, stacked
+from orderguard_models.graphs.layers import Layers, stacked
 from orderguard_models.spec import (
     Attention,
     FeedForward,
@@ -125,15 +125,14 @@ class StackBuilder:
 
     def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
         layers, inner = self.layers, self._before(x, network.norm, f"feedforward.{index}")
+        activation = self.stack.activation
         if network.gate:
-            up, gate = self.graph.ops(
-                "Split", 2, layers.linear(inner, stacked(network.up, network.gate)), axis=1
-            )
-            hidden = self.graph.op("Mul", layers.activate(up, self.stack.activation), gate)
+            both = layers.linear(inner, stacked(network.up, network.gate))
+            up, gate = self.graph.ops("Split", 2, both, axis=1)
+            update = layers.linear(self.graph.op("Mul", layers.activate(up, activation), gate), network.down)
         else:
-            hidden = layers.activate(layers.linear(inner, network.up), self.stack.activation)
-        lowest = None if network.gate else LOWEST.get(self.stack.activation)
-        return self._after(x, layers.linear(hidden, network.down, lowest), network.norm)
+            update = layers.activated_linear(layers.linear(inner, network.up), activation, network.down)
+        return self._after(x, update, network.norm)
 
     def _before(self, x: Value, norm: Norm, name: str) -> Value:
         if self.stack.norm_first:

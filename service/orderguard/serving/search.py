@@ -26,6 +26,7 @@ class Search:
 
     def __init__(self, rules: Generation, max_tokens: int) -> None:
         self.rules, self.max_tokens = rules, max_tokens
+        self._memoryless = rules.is_memoryless
         self.beams = [[rules.start_id]]
         self.result: Written | None = None
 
@@ -33,7 +34,7 @@ class Search:
     def is_plain(self) -> bool:
         """Whether the next token is simply the best one that is not banned outright."""
         free = self._forced is None and len(self.beams[0]) > self.rules.min_tokens
-        return free and self.width == 1 and self.rules.is_memoryless
+        return free and self.width == 1 and self._memoryless
 
     def constrain(self, scores: Floats) -> None:
         """Applies the model's generation rules, in place, to the scores of this text's rows."""
