@@ -17,7 +17,7 @@ LEAST_VOCABULARY = 16_000
 """With few tokens, choosing among them would cost what the sketch saves."""
 FITTING_BATCHES, TRIAL_BATCHES = 8, 3
 MOST_MISSES = 0.01
-"""int8 rounding in the whole output layer already changes about one step in a hundred."""
+"""int8 rounding in the whole output layer already changes nearly one step in a hundred."""
 SHRINKAGE = 0.1
 OPTIMISM = 0.35
 """The cosine assumed between the parts of a token and of a hidden state that the sketch leaves out."""
