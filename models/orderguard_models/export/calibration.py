@@ -35,7 +35,7 @@ def calibrate(spec: Spec, exact: Model) -> Spec:
 
 
 def _even_inputs(stack: Stack, samples: Samples) -> Stack:
-    """Only a norm that also feeds the residual stream has to pass that stream's large channels on."""
+    """For post-norm stacks: a norm that also feeds the residual stream passes on its large channels."""
 
     def even(layer: int, block: Block) -> Block:
         own, cross, network = block.attention, block.cross_attention, block.feedforward
