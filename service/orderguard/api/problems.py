@@ -15,7 +15,6 @@ STATUSES: dict[type[errors.OrderguardError], int] = {
     errors.SwapRefusedError: 409,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
-    errors.InvalidTextError: 422,
     errors.OverloadedError: 429,
     errors.UnavailableError: 503,
     errors.DeadlineError: 504,
@@ -32,7 +31,7 @@ class Problem(BaseModel):
 
 
 def status_of(error: errors.OrderguardError) -> int:
-    return STATUSES.get(type(error), 500)
+    return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
 
 
 def error_reply(status: int, body: dict[str, Any], media_type: str = "application/json") -> Response:
