@@ -110,9 +110,9 @@ class Session:
                             binding.bind_ortvalue_output(overwriting[name], value)
                 self._session.run_with_iobinding(binding)
                 # `get_outputs` would wrap every cache tensor too, on every step.
-                values = binding.get_outputs_as_ortvaluevector()
-                arrays = [values[index].numpy() for index in range(len(outputs))]
-                return arrays + (binding.get_outputs()[len(outputs) :][: len(resident)] if resident else [])
+                written = binding.get_outputs_as_ortvaluevector()
+                values = [onnxruntime.OrtValue(written[at]) for at in range(len(outputs) + len(resident))]
+                return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
 
         return run
 

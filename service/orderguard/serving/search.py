@@ -67,9 +67,9 @@ class Search:
 
     @property
     def _forced(self) -> int | None:
-        return (
-            self.rules.end_id if self._must_end else self.rules.first_id if len(self.beams[0]) == 1 else None
-        )
+        if self._must_end:
+            return self.rules.end_id
+        return self.rules.first_id if len(self.beams[0]) == 1 else None
 
     @property
     def _at_limit(self) -> bool:

@@ -42,7 +42,7 @@ def _sides(model: Model) -> list[Side]:
     """The model's probes, which are in its language and come in pairs if it needs them, else English."""
     sides = choose_probes(model.profile, own=model.probes).sides
     sides = sides or [Side(text, "") for text in sample_sentences()]
-    prefix = next((direction.prefix for direction in model.profile.directions), "")
+    prefix = model.profile.prefixes[0]
     return [replace(side, prefix=side.prefix or prefix) for side in sides]
 
 
