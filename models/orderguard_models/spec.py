@@ -9,7 +9,7 @@ Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "tanh"]
 
 
 @dataclass(frozen=True)
-class Evening:
+class Smoothing:
     """Replaces a layer's input by (input - centre) * factors, which suits int8 better."""
 
     centre: Floats
@@ -20,7 +20,7 @@ class Evening:
 class Linear:
     weight: Floats  # [outputs, inputs], as torch keeps it
     bias: Floats | None = None
-    evening: Evening | None = None
+    smoothing: Smoothing | None = None
 
 
 @dataclass(frozen=True)

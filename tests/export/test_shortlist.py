@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from orderguard.audit.runner import AuditOptions, run_audit
-from orderguard.runtime.built.stepping import Stepping
+from orderguard.runtime.built.stepping import BuiltDecoding
 from orderguard.runtime.devices import Device
 from orderguard.runtime.folder import open_model
 from orderguard.serving.batches import Job, complete
@@ -80,13 +80,13 @@ def test_answers_are_the_same_alone_as_among_beams_and_other_greedy_texts(folder
 
 
 def test_only_greedy_search_does_without_whole_logits(model, monkeypatch):
-    run, marks = Stepping.run, []
+    run, marks = BuiltDecoding.run, []
 
     def watched(self, tokens, *outputs, shortlisted=()):
         marks.extend(shortlisted)
         return run(self, tokens, *outputs, shortlisted=shortlisted)
 
-    monkeypatch.setattr(Stepping, "run", watched)
+    monkeypatch.setattr(BuiltDecoding, "run", watched)
     for beam_size in (1, 2):
         marks.clear()
         written(with_rules(model, forces_end=False), beam_size=beam_size)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orderguard.errors import ModelError, OverloadedError
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.serving import scheduler
 from orderguard.serving.admission import Admission
 from orderguard.serving.batches import Job
@@ -65,7 +65,7 @@ def run(requests, room, workers=1, cancelled=(), hold=True):
             go.set()
         meters = Metrics(list).add_model("model")
         queue = scheduler.Scheduler(SimpleNamespace(name="model"), meters, ModelOptions(), workers)
-        futures = [queue.submit([Job(Row(ids)) for ids in request]) for request in requests]
+        futures = [queue.submit([Job(Encoding(ids)) for ids in request]) for request in requests]
         for index in cancelled:
             futures[index % len(futures)].cancel()
         go.set()

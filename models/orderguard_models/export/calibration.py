@@ -13,7 +13,7 @@ from orderguard.runtime.model import Model
 from orderguard.types import Floats
 from orderguard_models.export.samples import Samples, decoder_samples, encoder_samples
 from orderguard_models.export.shortlisting import fit_shortlist
-from orderguard_models.spec import Attention, Block, ClassifierSpec, Evening, Linear, Rotary, Spec, Stack
+from orderguard_models.spec import Attention, Block, ClassifierSpec, Linear, Rotary, Smoothing, Spec, Stack
 
 HEADROOM = 2
 """The cache's range, as a multiple of the largest value seen."""
@@ -23,37 +23,37 @@ def calibrate(spec: Spec, exact: Model) -> Spec:
     """`exact` is the same network in fp32, fused. Afterwards cached keys and values lie within ±1."""
     encoder = spec.encoder
     if not encoder.norm_first:
-        encoder = _even_inputs(encoder, encoder_samples(exact, len(encoder.tokens)))
+        encoder = _smooth_inputs(encoder, encoder_samples(exact, len(encoder.tokens)))
     if isinstance(spec, ClassifierSpec):
         return replace(spec, encoder=encoder)
     samples = decoder_samples(exact, len(spec.encoder.tokens))
-    (output,) = _evened(samples["hidden"], spec.output)
-    decoder = spec.decoder if spec.decoder.norm_first else _even_inputs(spec.decoder, samples)
+    (output,) = _smoothed(samples["hidden"], spec.output)
+    decoder = spec.decoder if spec.decoder.norm_first else _smooth_inputs(spec.decoder, samples)
     decoder = _fit_caches(decoder, samples)
     shortlist = fit_shortlist(output, exact, len(spec.encoder.tokens))
     return replace(spec, encoder=encoder, decoder=decoder, output=output, shortlist=shortlist)
 
 
-def _even_inputs(stack: Stack, samples: Samples) -> Stack:
+def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
     """For post-norm stacks: a norm that also feeds the residual stream passes on its large channels."""
 
-    def even(layer: int, block: Block) -> Block:
+    def smooth(layer: int, block: Block) -> Block:
         own, cross, network = block.attention, block.cross_attention, block.feedforward
         entering = samples[f"attention.{layer}" if layer else "embedded"]
-        query, key, value = _evened(entering, own.query, own.key, own.value)
-        up, *gate = _evened(samples[f"feedforward.{layer}"], network.up, *filter(None, [network.gate]))
+        query, key, value = _smoothed(entering, own.query, own.key, own.value)
+        up, *gate = _smoothed(samples[f"feedforward.{layer}"], network.up, *filter(None, [network.gate]))
         if cross:
-            cross = replace(cross, query=_evened(samples[f"cross_attention.{layer}"], cross.query)[0])
+            cross = replace(cross, query=_smoothed(samples[f"cross_attention.{layer}"], cross.query)[0])
         return Block(
             replace(own, query=query, key=key, value=value),
             replace(network, up=up, gate=gate[0] if gate else None),
             cross,
         )
 
-    return replace(stack, blocks=tuple(even(*numbered) for numbered in enumerate(stack.blocks)))
+    return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
 
 
-def _evened(inputs: Floats, *layers: Linear) -> list[Linear]:
+def _smoothed(inputs: Floats, *layers: Linear) -> list[Linear]:
     """Layers with one input. The square root shares the unevenness between it and their weights."""
     centre = inputs.mean(axis=0)
     sizes = np.max([np.abs(layer.weight).max(axis=0) for layer in layers], axis=0)
@@ -62,7 +62,7 @@ def _evened(inputs: Floats, *layers: Linear) -> list[Linear]:
         Linear(
             layer.weight * shares,
             layer.weight @ centre + (0 if layer.bias is None else layer.bias),
-            Evening(centre, 1 / shares),
+            Smoothing(centre, 1 / shares),
         )
         for layer in layers
     ]

@@ -8,9 +8,9 @@ import numpy as np
 
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import Answer, Reference
+from orderguard.runtime.reference import RecordedAnswer, Reference
 from orderguard.serving.batches import Job, complete
 from orderguard_models.checkpoint import Checkpoint
 
@@ -56,7 +56,7 @@ def _full_length_text(model: Model, text: str, sentences: Sequence[str]) -> str:
     return text
 
 
-def _decoder_inputs(model: Model, rows: Sequence[Row]) -> list[list[int]]:
+def _decoder_inputs(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
     rules = model.generation
     jobs = [Job(row, max_tokens=min(DECODER_TOKENS, rules.max_tokens - 1)) for row in rows]
     written = [result.ids for result in complete(model, jobs)]
@@ -66,8 +66,8 @@ def _decoder_inputs(model: Model, rows: Sequence[Row]) -> list[list[int]]:
 
 
 def _answer(
-    checkpoint: Checkpoint, texts: tuple[str, str | None], row: Row, decoder_ids: list[int]
-) -> Answer:
+    checkpoint: Checkpoint, texts: tuple[str, str | None], row: Encoding, decoder_ids: list[int]
+) -> RecordedAnswer:
     logits = np.atleast_2d(checkpoint.logits(row, decoder_ids))
     if not np.isfinite(logits).all():
         raise ModelError("the checkpoint's own output is not a finite number: its weights are damaged")
@@ -76,7 +76,7 @@ def _answer(
         closeness = (logits - logits.max(axis=1, keepdims=True)).max(axis=0)
         columns = sorted(np.argsort(-closeness, kind="stable")[:COLUMNS].tolist())
         logits = logits[:, columns]
-    return Answer(
+    return RecordedAnswer(
         text=texts[0],
         pair=texts[1],
         ids=row.ids,

@@ -6,7 +6,7 @@ from orderguard.audit.probes import sample_sentences
 from orderguard.runtime.built.engines import BuiltClassifier, BuiltTranslator
 from orderguard.runtime.built.fused import FusedDecoding
 from orderguard.runtime.built.packing import pack
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.serving.search import best_tokens
 from orderguard.types import Floats, Integers
@@ -45,7 +45,7 @@ def decoder_samples(model: Model, vocabulary: int) -> Samples:
     return caches | {name: np.concatenate(steps) for name, *steps in zip(names, *runs, strict=True)}
 
 
-def writing_samples(model: Model, batches: list[list[Row]]) -> tuple[Floats, Integers]:
+def writing_samples(model: Model, batches: list[list[Encoding]]) -> tuple[Floats, Integers]:
     """Hidden states as the model writes on without ending, and each step's best tokens."""
     random, rules, hidden, leaders = np.random.default_rng(0), model.generation, [], []
     for rows in batches:
@@ -64,12 +64,12 @@ def writing_samples(model: Model, batches: list[list[Row]]) -> tuple[Floats, Int
     return np.concatenate(hidden), np.concatenate(leaders)
 
 
-def garbled_batches(model: Model, vocabulary: int, count: int, *, seed: int) -> list[list[Row]]:
+def garbled_batches(model: Model, vocabulary: int, count: int, *, seed: int) -> list[list[Encoding]]:
     random = np.random.default_rng(seed)
     return [[_garbled(model, vocabulary, random) for _ in range(2 * ROWS)] for _ in range(count)]
 
 
-def _garbled(model: Model, vocabulary: int, random: np.random.Generator) -> Row:
+def _garbled(model: Model, vocabulary: int, random: np.random.Generator) -> Encoding:
     """Three sentences with random tokens in them, after one of the model's prefixes."""
     prefix = random.choice(model.profile.prefixes)
     text = prefix + " ".join(random.choice(sample_sentences(), 3))
@@ -77,14 +77,14 @@ def _garbled(model: Model, vocabulary: int, random: np.random.Generator) -> Row:
     words = ids[len(model.tokenizer.encode(prefix).ids) : -1]
     swapped = random.random(len(words)) < RANDOM_SHARE
     words[swapped] = random.integers(vocabulary, size=swapped.sum())
-    return Row(ids.tolist())
+    return Encoding(ids.tolist())
 
 
-def _rows(model: Model, vocabulary: int) -> list[Row]:
+def _rows(model: Model, vocabulary: int) -> list[Encoding]:
     """Sentences, then random tokens that stand in for the languages we have no text in. The last is long."""
     random, limit = np.random.default_rng(0), model.profile.max_length
     texts = [random.choice(model.profile.prefixes) + text for text in random.choice(sample_sentences(), ROWS)]
     rows = [model.tokenizer.encode(text, limit=limit) for text in texts]
     first, last = rows[0].ids[0], rows[0].ids[-1]
     lengths = [min(limit, length) for length in [STEPS] * (ROWS - 1) + [LONGEST]]
-    return rows + [Row([first, *random.integers(vocabulary, size=max(0, n - 2)), last]) for n in lengths]
+    return rows + [Encoding([first, *random.integers(vocabulary, size=max(0, n - 2)), last]) for n in lengths]

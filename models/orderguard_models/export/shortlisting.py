@@ -28,12 +28,12 @@ def fit_shortlist(output: Linear, exact: Model, source_vocabulary: int) -> Short
     rules = exact.generation
     if len(output.weight) < LEAST_VOCABULARY or not rules.is_memoryless or len(rules.banned) > SIZE // 4:
         return None
-    assert output.evening
+    assert output.smoothing
     batches = garbled_batches(exact, source_vocabulary, FITTING_BATCHES, seed=0)
     hidden, leaders = writing_samples(exact, batches)
     appearances = np.bincount(leaders.ravel(), minlength=len(output.weight))
-    evened = (hidden - output.evening.centre) * output.evening.factors
-    return Shortlist(*_narrowed(output, evened, np.sqrt(appearances + 0.1, dtype=np.float32)), SIZE)
+    smoothed = (hidden - output.smoothing.centre) * output.smoothing.factors
+    return Shortlist(*_narrowed(output, smoothed, np.sqrt(appearances + 0.1, dtype=np.float32)), SIZE)
 
 
 def miss_rate(built: Model, source_vocabulary: int) -> float:

@@ -9,7 +9,7 @@ from onnx import TensorProto
 
 from orderguard.types import Floats, Precision
 from orderguard_models.graphs.graph import Graph, Value
-from orderguard_models.spec import Activation, Evening, Linear, Norm
+from orderguard_models.spec import Activation, Linear, Norm, Smoothing
 
 ACTIVATIONS = {
     "relu": "Relu",
@@ -38,7 +38,7 @@ def stacked(*layers: Linear) -> Linear:
     """One layer whose outputs are those of `layers`, side by side. They share one evening."""
     biases = [np.zeros_like(layer.weight[:, 0]) if layer.bias is None else layer.bias for layer in layers]
     return Linear(
-        np.concatenate([layer.weight for layer in layers]), np.concatenate(biases), layers[0].evening
+        np.concatenate([layer.weight for layer in layers]), np.concatenate(biases), layers[0].smoothing
     )
 
 
@@ -56,9 +56,9 @@ class Layers:
         rows = op("Gather", table, ids)
         return rows if scale == 1 else op("Mul", rows, scale)
 
-    def even(self, x: Value, evening: Evening | None) -> Value:
+    def smooth(self, x: Value, smoothing: Smoothing | None) -> Value:
         op = self.graph.op
-        return op("Mul", op("Sub", x, evening.centre), evening.factors) if evening else x
+        return op("Mul", op("Sub", x, smoothing.centre), smoothing.factors) if smoothing else x
 
     def activated_linear(self, x: Value, activation: Activation, layer: Linear) -> Value:
         """Knowing an activation's lowest value spares int8 a pass, and a bit of its range."""
@@ -67,7 +67,7 @@ class Layers:
         return self.linear(activated, layer, LOWEST.get(activation))
 
     def linear(self, x: Value, layer: Linear, lowest: float | None = None) -> Value:
-        product = self.multiply(self.even(x, layer.evening), layer.weight, lowest)
+        product = self.multiply(self.smooth(x, layer.smoothing), layer.weight, lowest)
         return (
             product
             if layer.bias is None or not layer.bias.any()

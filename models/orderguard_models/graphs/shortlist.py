@@ -15,12 +15,12 @@ NEVER = -1e30
 def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) -> tuple[Value, Value]:
     """Token ids and their logits, both [rows, spec.size], in no order."""
     assert output.bias is not None
-    op, evened = layers.graph.op, layers.even(hidden, output.evening)
-    estimates, groups = _estimate(layers.graph, layers.linear(evened, spec.sketch), spec.estimate)
+    op, smoothed = layers.graph.op, layers.smooth(hidden, output.smoothing)
+    estimates, groups = _estimate(layers.graph, layers.linear(smoothed, spec.sketch), spec.estimate)
     ids = _leaders(layers.graph, estimates, groups, spec.size)
     integers, scales = quantize_rows(output.weight)
     weights = op("Cast", op("Gather", integers, ids), to=TensorProto.FLOAT)
-    products = op("Squeeze", op("MatMul", weights, op("Unsqueeze", evened, [2])), [2])
+    products = op("Squeeze", op("MatMul", weights, op("Unsqueeze", smoothed, [2])), [2])
     return ids, op("Add", op("Mul", products, op("Gather", scales, ids)), op("Gather", output.bias, ids))
 
 

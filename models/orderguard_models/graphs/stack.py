@@ -114,7 +114,7 @@ class StackBuilder:
         queries = op("Reshape", self.layers.linear(self._firsts(x), query), [-1, heads, 1, size])
         # Each row and head is its own product, so that batch mates cannot change its rounding.
         queries = op("MatMul", queries, key.weight.reshape(heads, size, width))
-        mixed = self.kernels.pool(queries, self.layers.even(x, key.evening), width)
+        mixed = self.kernels.pool(queries, self.layers.smooth(x, key.smoothing), width)
         context = op("MatMul", mixed, value.weight.reshape(heads, size, width).transpose(0, 2, 1))
         context = op("Reshape", context, [-1, heads * size])
         return context if value.bias is None else op("Add", context, value.bias)

@@ -13,7 +13,7 @@ from orderguard.errors import ModelError, first_line
 from orderguard.runtime.files import Files
 from orderguard.runtime.manifest import PROBES
 from orderguard.runtime.profile import Direction, Generation, Profile, Record
-from orderguard.types import Task
+from orderguard.types import TaskName
 from orderguard_models.networks.shape import Shape
 from orderguard_models.networks.transformers import END, PAD, START, Classifier, Translator
 
@@ -25,7 +25,7 @@ TOKENIZER = "tokenizer.json"
 
 class Config(Record):
     format_version: int = FORMAT_VERSION
-    task: Task
+    task: TaskName
     shape: Shape
     labels: tuple[str, ...] = ()
     directions: tuple[Direction, ...] = ()

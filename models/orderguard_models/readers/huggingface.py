@@ -13,7 +13,7 @@ import transformers
 
 from orderguard.errors import ModelError, OrderguardError, first_line
 from orderguard.runtime.configs import read_profile
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
 from orderguard.types import Floats
@@ -102,13 +102,13 @@ def _tokenizer_files(files: Files, tokenizer: Any) -> dict[str, bytes]:
     return {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
 
 
-def _tokenize(tokenizer: Any, limit: int, text: str, pair: str | None) -> Row:
+def _tokenize(tokenizer: Any, limit: int, text: str, pair: str | None) -> Encoding:
     encoding = tokenizer(text, pair, truncation=True, max_length=limit)
-    return Row(encoding["input_ids"], encoding.get("token_type_ids"))
+    return Encoding(encoding["input_ids"], encoding.get("token_type_ids"))
 
 
 @torch.no_grad()
-def _logits(model: Any, segmented: bool, row: Row, decoder_ids: Sequence[int]) -> Floats:
+def _logits(model: Any, segmented: bool, row: Encoding, decoder_ids: Sequence[int]) -> Floats:
     ids = torch.tensor([row.ids])
     inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
     if decoder_ids:

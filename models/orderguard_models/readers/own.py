@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
 from orderguard.types import Floats
@@ -35,7 +35,7 @@ def read(folder: Path) -> Checkpoint:
     tokenizer = load_tokenizer(Files(folder))
 
     @torch.no_grad()
-    def logits(row: Row, written: Sequence[int]) -> Floats:
+    def logits(row: Encoding, written: Sequence[int]) -> Floats:
         inputs = [row.ids, written] if isinstance(network, Translator) else [row.ids]
         return array(network(*(torch.tensor([ids]) for ids in inputs))[0])
 

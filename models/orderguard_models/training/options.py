@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, ValidationError
 
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Record
-from orderguard.types import Task
+from orderguard.types import TaskName
 from orderguard_models.networks import PositionKind, Shape
 from orderguard_models.networks.saved import first_problem
 from orderguard_models.training.fit import Schedule
@@ -19,7 +19,7 @@ LEAST_STEPS = 1200
 
 
 class Options(Record):
-    task: Task
+    task: TaskName
     positions: PositionKind = "learned"
     seed: int = Field(default=0, ge=0, lt=2**32)
     held_out: float | None = Field(default=None, gt=0, le=0.5)

@@ -43,7 +43,7 @@ def routes(service: Service) -> APIRouter:
 
     @router.get("/v1/models/{name}/audit", responses=auditing)
     async def latest_audit(name: str) -> Report:
-        return service.find(name).require_loaded().guard.report
+        return service.find(name).require_loaded().auditor.report
 
     @router.post("/v1/models/{name}/audit", responses=auditing)
     async def audit_now(name: str) -> Report:

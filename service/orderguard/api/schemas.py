@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from orderguard.audit.report import Status, Verdict
 from orderguard.runtime.profile import Direction
 from orderguard.serving.status import State
-from orderguard.types import Classification, Precision, Task, TextFormat, Translation
+from orderguard.types import Classification, Precision, TaskName, TextFormat, Translation
 
 
 def _as_list(value: Any) -> Any:
@@ -71,7 +71,7 @@ class ModelSummary(BaseModel):
     state: State
     ready: bool
     verdict: Verdict | None
-    task: Task | None = None
+    task: TaskName | None = None
     digest: str | None = None
     kind: Literal["built", "foreign"] | None = None
     provider: str | None = None

@@ -27,7 +27,7 @@ INT8_OUTPUT = 0.25
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     tap: Tap
     value: float
     threshold: float
@@ -95,15 +95,15 @@ def tolerance(model: Model, tap: Tap, *, same_arithmetic: bool) -> float:
     return 2e-2 if model.precision == "fp16" else 1e-4
 
 
-def difference(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -> Reading:
+def difference(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -> Measurement:
     """For runs that should agree: where they first differ in nearly every trial, or come nearest to it."""
     return first_moved(
-        Reading(tap, low(values), tolerance(model, tap, same_arithmetic=same_arithmetic))
+        Measurement(tap, low(values), tolerance(model, tap, same_arithmetic=same_arithmetic))
         for tap, values in by_tap(trials).items()
     )
 
 
-def first_moved(readings: Iterable[Reading]) -> Reading:
+def first_moved(readings: Iterable[Measurement]) -> Measurement:
     """Or else the last of those with the least margin."""
     readings = list(readings)
     nearest = max(reversed(readings), key=lambda reading: reading.value / reading.threshold)

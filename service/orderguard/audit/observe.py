@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from orderguard.audit.report import Component
-from orderguard.runtime.engine import Row, Trace
+from orderguard.runtime.engine import Encoding, Trace
 from orderguard.runtime.model import Model
 
-Case = tuple[Row, Sequence[int]]
+Case = tuple[Encoding, Sequence[int]]
 """An input, and the tokens that a decoder is fed for it."""
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from orderguard.audit.observe import Case
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.tokenizer import Tokenizer
 
@@ -92,8 +92,8 @@ class Samples:
         self.room = model.profile.max_length - self.special
         """The most words in a row."""
 
-    def row(self, words: Sequence[int], masked: Sequence[int] = ()) -> Row:
-        return Row([*self._before, *words, *self._after], masked=masked)
+    def row(self, words: Sequence[int], masked: Sequence[int] = ()) -> Encoding:
+        return Encoding([*self._before, *words, *self._after], masked=masked)
 
     def short(self, count: int = 6) -> list[int]:
         """A phrase that leaves room to pad it."""

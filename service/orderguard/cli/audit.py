@@ -18,7 +18,7 @@ from orderguard.errors import InvalidInputError
 from orderguard.runtime.cuda import choose_device
 from orderguard.runtime.model import Model
 from orderguard.runtime.reference import Reference
-from orderguard.serving.guard import fresh_seed
+from orderguard.serving.auditor import fresh_seed
 from orderguard.serving.sources import audit_options, find_checkpoint, load_model, require_extra
 
 

@@ -17,7 +17,7 @@ from orderguard.cli import options
 from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
 from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.serving.local import LocalModel, Progress, load
-from orderguard.types import Classification, Task, TextFormat, Translation
+from orderguard.types import Classification, TaskName, TextFormat, Translation
 
 T = TypeVar("T")
 
@@ -121,7 +121,7 @@ def classify(
             _write(json.dumps(record, ensure_ascii=False) + "\n")
 
 
-def _load(source: str, task: Task, settings: dict[str, Any]) -> LocalModel:
+def _load(source: str, task: TaskName, settings: dict[str, Any]) -> LocalModel:
     # The audit's outcome is told below, in one line.
     logging.getLogger("orderguard").setLevel(logging.CRITICAL)
     with stderr.status("Loading and auditing the model"):

@@ -11,7 +11,7 @@ from orderguard.audit.render import terminal
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.errors import AuditFailedError
 from orderguard.runtime.model import Model
-from orderguard.serving.guard import fresh_seed
+from orderguard.serving.auditor import fresh_seed
 from orderguard.settings import ModelSettings, Settings, load_settings
 from orderguard.types import PrecisionChoice
 

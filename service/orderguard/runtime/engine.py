@@ -26,7 +26,7 @@ Shortlister = Callable[[Sequence[int], Sequence[bool]], tuple[Floats, Shortliste
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class Encoding:
     """One tokenised input, special tokens included."""
 
     ids: Sequence[int]
@@ -37,25 +37,25 @@ class Row:
 
 class Engine(Protocol):
     @property
-    def couples_rows(self) -> bool:
+    def depends_on_batch(self) -> bool:
         """Whether batch mates change a row's answer by design, as in stock int8."""
 
-    def trace(self, rows: Sequence[Row]) -> list[Trace]:
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         """Runs the encoder on one batch. Per-token tensors are [len(row.ids), width]."""
 
 
 class ClassifierEngine(Engine, Protocol):
-    def classify(self, rows: Sequence[Row]) -> Floats:
+    def classify(self, rows: Sequence[Encoding]) -> Floats:
         """Logits, [rows, labels]."""
 
 
 class Decoding(Protocol):
     """A batch of translations under way, with their key/value cache."""
 
-    def admit(self, rows: Sequence[Row]) -> None:
+    def admit(self, rows: Sequence[Encoding]) -> None:
         """Encodes the sources and appends one row for each, at position 0."""
 
-    def keep(self, rows: Sequence[int]) -> None:
+    def reorder(self, rows: Sequence[int]) -> None:
         """Makes new row i continue old row rows[i]: a repeat forks a row, an omission drops it."""
 
     def step(self, tokens: Sequence[int]) -> Floats:
@@ -77,7 +77,7 @@ class TranslatorEngine(Engine, Protocol):
     def start(self) -> Decoding:
         """An empty batch."""
 
-    def trace_uncached(self, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> Trace | None:
+    def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> Trace | None:
         """Runs whole decoder inputs of one length at once, giving [rows, tokens, width].
 
         None when the graphs can only step.

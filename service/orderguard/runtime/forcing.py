@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from orderguard.runtime.engine import Row, TranslatorEngine
+from orderguard.runtime.engine import Encoding, TranslatorEngine
 from orderguard.types import Floats
 
 
 def force(
-    engine: TranslatorEngine, rows: Sequence[Row], decoder_inputs: Sequence[Sequence[int]]
+    engine: TranslatorEngine, rows: Sequence[Encoding], decoder_inputs: Sequence[Sequence[int]]
 ) -> Iterator[tuple[list[int], Floats]]:
     """For each step, the indices of the rows still running and their logits."""
     decoding = engine.start()
@@ -16,6 +16,6 @@ def force(
     for position in range(max(map(len, decoder_inputs))):
         kept = [slot for slot, index in enumerate(live) if position < len(decoder_inputs[index])]
         if len(kept) < len(live):
-            decoding.keep(kept)
+            decoding.reorder(kept)
             live = [live[slot] for slot in kept]
         yield live, decoding.step([decoder_inputs[index][position] for index in live])

@@ -27,6 +27,10 @@ class Model:
     """Files that did not match the manifest's hashes when they were read."""
 
     @property
+    def has_decoder(self) -> bool:
+        return self.profile.generation is not None
+
+    @property
     def classifier(self) -> ClassifierEngine:
         assert self.profile.task == "classification"
         return cast(ClassifierEngine, self.engine)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from orderguard.errors import InvalidInputError
-from orderguard.types import Head, Task
+from orderguard.types import Head, TaskName
 
 
 class Record(BaseModel):
@@ -46,7 +46,7 @@ class Generation(Record):
 
 
 class Profile(Record):
-    task: Task
+    task: TaskName
     max_length: PositiveInt
     """The most input tokens, special tokens included."""
     pad_id: int

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.profile import Record
 
 
-class Answer(Record):
+class RecordedAnswer(Record):
     text: str
     pair: str | None = None
     ids: Sequence[int]
@@ -19,11 +19,11 @@ class Answer(Record):
     """One row for a classifier; one for each decoder token for a translator."""
 
     @property
-    def row(self) -> Row:
-        return Row(self.ids, self.segments)
+    def row(self) -> Encoding:
+        return Encoding(self.ids, self.segments)
 
 
 class Reference(Record):
-    answers: Sequence[Answer]
+    answers: Sequence[RecordedAnswer]
     exported_distance: float | None = None
     """The largest distance of any answer when the folder was built, on the exporting host."""

@@ -6,13 +6,13 @@ import numpy as np
 
 from orderguard.runtime.forcing import force
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import Answer, Reference
+from orderguard.runtime.reference import RecordedAnswer, Reference
 from orderguard.types import Floats
 
 BATCH_TOKENS = 600
 
 
-def replay(model: Model, answers: Sequence[Answer]) -> list[Floats]:
+def replay(model: Model, answers: Sequence[RecordedAnswer]) -> list[Floats]:
     """The model's logits for the recorded inputs, from one batch, shaped like each answer's."""
     rows = [answer.row for answer in answers]
     if model.profile.task == "classification":
@@ -45,10 +45,10 @@ def _rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(values, dtype=np.float64))))
 
 
-def _batches(model: Model, answers: Sequence[Answer]) -> list[list[Answer]]:
-    batches: list[list[Answer]] = []
+def _batches(model: Model, answers: Sequence[RecordedAnswer]) -> list[list[RecordedAnswer]]:
+    batches: list[list[RecordedAnswer]] = []
     for answer in answers:
-        joined = [*batches[-1], answer] if batches and not model.engine.couples_rows else []
+        joined = [*batches[-1], answer] if batches and not model.engine.depends_on_batch else []
         if joined and len(joined) * max(len(member.ids) for member in joined) <= BATCH_TOKENS:
             batches[-1] = joined
         else:

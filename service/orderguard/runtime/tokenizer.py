@@ -8,7 +8,7 @@ import sentencepiece
 import tokenizers
 
 from orderguard.errors import InvalidInputError, ModelError, OrderguardError, first_line
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.types import Side
 
@@ -22,7 +22,7 @@ class Tokenizer(Protocol):
 
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
-    ) -> Row:
+    ) -> Encoding:
         """With special tokens. Tokens are cut from `side` only when there is a `limit`."""
 
     def encode_target(self, text: str) -> list[int]:
@@ -83,7 +83,7 @@ class FastTokenizer:
 
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
-    ) -> Row:
+    ) -> Encoding:
         if len(text) + len(pair or "") > LONG_TEXT:  # Only the batch call lets other threads run.
             (encoding,) = self._tokenizer.encode_batch([text if pair is None else (text, pair)])
         else:
@@ -91,14 +91,14 @@ class FastTokenizer:
         ids, segments = encoding.ids, encoding.type_ids
         self._refuse_control_tokens(ids, encoding.sequence_ids)
         if limit is None or len(ids) <= limit:
-            return Row(ids, segments)
+            return Encoding(ids, segments)
         owners = encoding.sequence_ids
         special, *texts = ([at for at, of in enumerate(owners) if of == owner] for owner in (None, 0, 1))
         shorter, longer = sorted(texts, key=len)
         room = max(0, limit - len(special))
         shorter = _cut(shorter, room // 2, side)
         kept = sorted(special + shorter + _cut(longer, room - len(shorter), side))
-        return Row([ids[at] for at in kept], [segments[at] for at in kept])
+        return Encoding([ids[at] for at in kept], [segments[at] for at in kept])
 
     def _refuse_control_tokens(self, ids: list[int], owners: list[int | None]) -> None:
         """A SentencePiece vocabulary holds its special tokens as pieces, and so finds them in text."""
@@ -138,14 +138,14 @@ class MarianTokenizer:
 
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
-    ) -> Row:
+    ) -> Encoding:
         if pair is not None:
             raise InvalidInputError("this model takes no text pairs")
         language = self.LANGUAGE.match(text)
         tag = language[0] if language and language[0] in self._source_ids else ""
         pieces = ([tag] if tag else []) + self._source.encode(text.removeprefix(tag), out_type=str)
         *ids, end = self._look_up(pieces, self._source_ids)
-        return Row([*(ids if limit is None else _cut(ids, limit - 1, side)), end])
+        return Encoding([*(ids if limit is None else _cut(ids, limit - 1, side)), end])
 
     def encode_target(self, text: str) -> list[int]:
         return self._look_up(self._target.encode(text, out_type=str), self._target_ids)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.serving.ranking import rank_next, require_finite
 from orderguard.serving.search import BeamSearch, Search
@@ -21,7 +21,7 @@ RUN_TOKENS = 400
 class Job:
     """One text. Its result is logits, or what a search has Written."""
 
-    row: Row
+    row: Encoding
     beam_size: int = 1
     max_tokens: int = 0
     abandoned: bool = False
@@ -56,7 +56,7 @@ def complete(model: Model, jobs: Sequence[Job]) -> list[Any]:
 
 def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
     tokens = sum(len(member.row.ids) for member in joining) + len(job.row.ids)
-    return not joining or (tokens <= ENCODER_TOKENS[model.provider] and not model.engine.couples_rows)
+    return not joining or (tokens <= ENCODER_TOKENS[model.provider] and not model.engine.depends_on_batch)
 
 
 def _of_like_length(model: Model, jobs: Sequence[Job]) -> Iterator[list[Job]]:
@@ -124,7 +124,7 @@ class TranslatorBatch:
         if not self._searches:
             self._decoding = self._model.translator.start()
         elif kept != list(range(rows)):
-            self._decoding.keep(kept)
+            self._decoding.reorder(kept)
         return finished
 
     def _search(self, job: Job) -> Search:

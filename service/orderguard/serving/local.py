@@ -98,7 +98,7 @@ class LocalModel:
     @property
     def report(self) -> Report:
         """The audit that admitted the model."""
-        return self._served.require_loaded().guard.report
+        return self._served.require_loaded().auditor.report
 
     @property
     def profile(self) -> Profile:

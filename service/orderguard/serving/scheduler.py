@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 5
 
 
-class Ticket(Future[list[Any]]):
+class Submission(Future[list[Any]]):
     """One request: its jobs, and the future of their results."""
 
     def __init__(self, jobs: Sequence[Job]) -> None:
@@ -41,8 +41,8 @@ class Scheduler:
         self._model, self._meters, self._most_workers = model, meters, workers
         self._admission = Admission(model.name, limits, workers)
         self._changed = threading.Condition()
-        self._queue: deque[Ticket] = deque()
-        self._running: dict[Job, Ticket] = {}
+        self._queue: deque[Submission] = deque()
+        self._running: dict[Job, Submission] = {}
         self._workers: dict[threading.Thread, float] = {}
         self._retired = False
         self.waiting = 0
@@ -66,21 +66,21 @@ class Scheduler:
 
     def submit(self, jobs: Sequence[Job]) -> Future[list[Any]]:
         """Cancelling the future takes the jobs out of the queue, and out of their batch."""
-        ticket = Ticket(jobs)
+        submission = Submission(jobs)
         if not jobs:
-            ticket.set_result([])
-            return ticket
+            submission.set_result([])
+            return submission
         with self._changed:
             self.check_room(len(jobs))
-            self._queue.append(ticket)
+            self._queue.append(submission)
             self.waiting += len(jobs)
             while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
                 worker = threading.Thread(target=self._work, name=f"{self._model.name} worker", daemon=True)
                 self._workers[worker] = time.monotonic()
                 worker.start()
             self._changed.notify(len(jobs))
-        ticket.add_done_callback(self._withdraw)  # type: ignore[arg-type]
-        return ticket
+        submission.add_done_callback(self._withdraw)  # type: ignore[arg-type]
+        return submission
 
     def retire(self, seconds: float) -> None:
         """Lets workers leave the moment that they are idle, and waits for that. Late jobs still run."""
@@ -120,12 +120,12 @@ class Scheduler:
             share = math.ceil((self.waiting + len(self._running)) / self._most_workers) - len(batch.running)
             joining: list[Job] = []
             while self._queue and len(joining) < share and batch.has_room(joining, self._queue[0].waiting[0]):
-                ticket = self._queue.popleft()
-                joining.append(ticket.waiting.popleft())
-                self._running[joining[-1]] = ticket
-                self._meters.wait.observe(now - ticket.queued_at)
-                if ticket.waiting:
-                    self._queue.append(ticket)
+                submission = self._queue.popleft()
+                joining.append(submission.waiting.popleft())
+                self._running[joining[-1]] = submission
+                self._meters.wait.observe(now - submission.queued_at)
+                if submission.waiting:
+                    self._queue.append(submission)
             self.waiting -= len(joining)
             return joining
 
@@ -133,17 +133,17 @@ class Scheduler:
         ended = []
         with self._changed:
             for job in jobs:
-                ticket = self._running.pop(job)
-                ticket.unfinished -= 1
-                ticket.error = ticket.error or error
-                if error or not ticket.unfinished:
-                    ended.append(ticket)
-        for ticket in ended:
+                submission = self._running.pop(job)
+                submission.unfinished -= 1
+                submission.error = submission.error or error
+                if error or not submission.unfinished:
+                    ended.append(submission)
+        for submission in ended:
             with suppress(InvalidStateError):  # The caller has gone, or another of its texts failed.
-                if ticket.error:
-                    ticket.set_exception(ticket.error)
+                if submission.error:
+                    submission.set_exception(submission.error)
                 else:
-                    ticket.set_result([job.result for job in ticket.jobs])
+                    submission.set_result([job.result for job in submission.jobs])
 
     def _isolate(self, jobs: Sequence[Job], error: Exception) -> None:
         """After a failed step, runs each text alone, so that a bad one fails by itself."""
@@ -160,13 +160,13 @@ class Scheduler:
             except Exception as own_error:
                 self._isolate([job], own_error)
 
-    def _withdraw(self, ticket: Ticket) -> None:
-        if not ticket.unfinished:
+    def _withdraw(self, submission: Submission) -> None:
+        if not submission.unfinished:
             return
         with self._changed:
-            for job in ticket.jobs:
+            for job in submission.jobs:
                 job.abandoned = True
-            if ticket.waiting:
-                self._queue.remove(ticket)
-                self.waiting -= len(ticket.waiting)
-                ticket.waiting.clear()
+            if submission.waiting:
+                self._queue.remove(submission)
+                self.waiting -= len(submission.waiting)
+                submission.waiting.clear()

@@ -13,7 +13,7 @@ GROUP = 128
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class Hypothesis:
     ids: list[int]
     finish_reason: FinishReason
 
@@ -28,7 +28,7 @@ class Search:
         self.rules, self.max_tokens = rules, max_tokens
         self._memoryless = rules.is_memoryless
         self.beams = [[rules.start_id]]
-        self.result: Written | None = None
+        self.result: Hypothesis | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -82,10 +82,10 @@ class Search:
     def _ends(self, token: int) -> bool:
         return token == self.rules.end_id or self._at_limit
 
-    def _written(self, beam: list[int], token: int) -> Written:
+    def _written(self, beam: list[int], token: int) -> Hypothesis:
         if token != self.rules.end_id:
-            return Written([*beam[1:], token], "length")
-        return Written(beam[1:], "length" if self._must_end else "stop")
+            return Hypothesis([*beam[1:], token], "length")
+        return Hypothesis(beam[1:], "length" if self._must_end else "stop")
 
 
 class BeamSearch(Search):
@@ -95,7 +95,7 @@ class BeamSearch(Search):
         super().__init__(rules, max_tokens)
         self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
         self._totals = [0.0]
-        self._finished: list[tuple[float, Written]] = []
+        self._finished: list[tuple[float, Hypothesis]] = []
 
     def advance(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
         length = len(self.beams[0])

@@ -16,12 +16,12 @@ from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.errors import ModelError, SwapRefusedError, UnavailableError, first_line
 from orderguard.runtime.memory import release_free_memory
 from orderguard.runtime.model import Model
-from orderguard.serving.guard import Guard, fresh_seed
-from orderguard.serving.pacing import Pacer, StoppedError
+from orderguard.serving.auditor import Auditor, fresh_seed
 from orderguard.serving.process import Process
 from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.sources import anchored, audit_options, load_model
 from orderguard.serving.status import ModelStatus, State
+from orderguard.serving.throttling import StoppedError, Throttle
 from orderguard.settings import ModelSettings
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Loaded:
 
     model: Model
     scheduler: Scheduler
-    guard: Guard
+    auditor: Auditor
 
 
 class ServedModel:
@@ -71,7 +71,7 @@ class ServedModel:
     def state(self) -> State:
         if not self.loaded:
             return "auditing" if self.model else "loading"
-        blocked = self.loaded.guard.report.verdict == "fail" and self.settings.on_fail == "block"
+        blocked = self.loaded.auditor.report.verdict == "fail" and self.settings.on_fail == "block"
         return "blocked" if blocked else "ready"
 
     @property
@@ -83,7 +83,7 @@ class ServedModel:
             return ModelStatus(
                 name=self.name, state="auditing" if self.model else "loading", model=self.model
             )
-        report, interval = loaded.guard.report, self.settings.audit_interval
+        report, interval = loaded.auditor.report, self.settings.audit_interval
         age = (datetime.now(UTC) - report.finished_at).total_seconds()
         return ModelStatus(
             name=self.name,
@@ -103,7 +103,7 @@ class ServedModel:
     def require_ready(self) -> Loaded:
         loaded = self.require_loaded()
         if self.state == "blocked":
-            raise UnavailableError(f"{self.name} is blocked by its audit: {loaded.guard.report.diagnosis}")
+            raise UnavailableError(f"{self.name} is blocked by its audit: {loaded.auditor.report.diagnosis}")
         return loaded
 
     def request(self, trigger: Literal["manual", "reload"]) -> Future[Report]:
@@ -118,7 +118,7 @@ class ServedModel:
     def _live(self) -> None:
         try:
             self.model = self._load()
-            self._admit(self.model, Guard(self.model, self._options, "startup", self._pacer("startup")))
+            self._admit(self.model, Auditor(self.model, self._options, "startup", self._throttle("startup")))
         except Exception as error:
             self.started.set_exception(ModelError(f"{self.name}: {first_line(error)}"))
             return
@@ -153,10 +153,10 @@ class ServedModel:
         process = self._process
         return load_model(self.name, self.settings, process.device, process.cache_dir, process.stopping)
 
-    def _admit(self, model: Model, guard: Guard) -> None:
+    def _admit(self, model: Model, auditor: Auditor) -> None:
         workers = 1 if model.provider == "CUDAExecutionProvider" else self._process.workers
-        self._record(guard.report)
-        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), guard)
+        self._record(auditor.report)
+        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), auditor)
         self.model = model
         release_free_memory()
         log.info(
@@ -165,7 +165,7 @@ class ServedModel:
 
     def _audit(self, trigger: Trigger) -> Report:
         try:
-            report = self.require_loaded().guard.audit(trigger, self._pacer(trigger))
+            report = self.require_loaded().auditor.audit(trigger, self._throttle(trigger))
         except Exception as error:
             self._unfinished = True
             self._schedule()
@@ -186,35 +186,35 @@ class ServedModel:
             log.error("%s", message)
             raise SwapRefusedError(message) from error
         metrics.reloads.labels(self.name, "swapped").inc()
-        return self.require_loaded().guard.report
+        return self.require_loaded().auditor.report
 
-    def _candidate(self) -> tuple[Model, Guard]:
+    def _candidate(self) -> tuple[Model, Auditor]:
         running, model = self.require_loaded(), self._load()
         if model.profile.task != running.model.profile.task:
             raise ModelError(f"the new one is for {model.profile.task}")
-        guard = Guard(
-            model, replace(self._options, baseline=running.guard.report), "reload", self._pacer("reload")
+        auditor = Auditor(
+            model, replace(self._options, baseline=running.auditor.report), "reload", self._throttle("reload")
         )
-        report = guard.report
+        report = auditor.report
         if report.verdict != "fail" and self._options.probes is None and model.probes != running.model.probes:
             report = self._on_old_probes(model, running)
         if report.verdict == "fail":
             self._process.metrics.count_audit(report)
             raise ModelError(f"the new one failed its audit: {report.diagnosis}")
-        return model, guard
+        return model, auditor
 
     def _on_old_probes(self, model: Model, running: Loaded) -> Report:
         """A candidate that brings other probes must not escape the comparison by that."""
-        options = AuditOptions(baseline=running.guard.report, command=self._options.command)
-        candidate = self._pacer("reload").wrap(replace(model, probes=running.model.probes))
+        options = AuditOptions(baseline=running.auditor.report, command=self._options.command)
+        candidate = self._throttle("reload").wrap(replace(model, probes=running.model.probes))
         return run_audit(candidate, options, seed=fresh_seed(), trigger="reload", only=["paired_order"])
 
-    def _pacer(self, trigger: Trigger) -> Pacer:
+    def _throttle(self, trigger: Trigger) -> Throttle:
         def should_yield() -> bool:
             """A periodic audit hurries once someone is waiting behind it."""
             return trigger == "periodic" and not self._asked and self._process.is_busy()
 
-        return Pacer(self._process.stopping, should_yield)
+        return Throttle(self._process.stopping, should_yield)
 
     def _schedule(self) -> None:
         self._due = time.monotonic() + (self.settings.audit_interval or math.inf)

@@ -28,7 +28,7 @@ from orderguard.serving.sources import check_source
 from orderguard.serving.status import ModelStatus
 from orderguard.serving.translating import TranslateRequest, Translating
 from orderguard.settings import Settings
-from orderguard.types import Answers, Classification, Item, Task, Translation
+from orderguard.types import Answers, Classification, Item, TaskName, Translation
 
 T = TypeVar("T")
 Watch = Callable[[Sequence[Job]], None]
@@ -109,7 +109,7 @@ class Service:
         return self.models[name]
 
     def choose(
-        self, task: Task, name: str | None = None, source: str | None = None, target: str | None = None
+        self, task: TaskName, name: str | None = None, source: str | None = None, target: str | None = None
     ) -> ServedModel:
         """The named model, or the only one for the task and languages."""
         if name is not None:

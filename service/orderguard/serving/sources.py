@@ -22,7 +22,7 @@ from orderguard.runtime.folder import open_model
 from orderguard.runtime.hub import HUB_ID, download
 from orderguard.runtime.manifest import FORMAT_VERSION, MANIFEST
 from orderguard.runtime.model import Model
-from orderguard.serving.pacing import StoppedError
+from orderguard.serving.throttling import StoppedError
 from orderguard.settings import PREFIX, ModelSettings
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from orderguard.runtime.model import Model
 from orderguard.serving.alphabet import known_characters
 from orderguard.serving.batches import Job
 from orderguard.serving.directions import choose_direction
-from orderguard.serving.search import Written
+from orderguard.serving.search import Hypothesis
 from orderguard.settings import ModelOptions
 from orderguard.text.documents import split_document
 from orderguard.types import TextFormat, Translation
@@ -69,7 +69,7 @@ class Translating:
                     )
                 self.jobs.append(Job(row, beam_size, max_tokens))
 
-    def answers(self, results: Sequence[Written]) -> list[Translation]:
+    def answers(self, results: Sequence[Hypothesis]) -> list[Translation]:
         remaining = iter(results)
         translations = []
         for document in self._documents:

@@ -36,9 +36,9 @@ def run(model, text=None, floor=None, required=False, baseline=None):
 class FirstAdjective:
     """A classifier whose right answers are known: positive when "good" comes before "bad"."""
 
-    def __init__(self, tokenizer, couples_rows=False):
+    def __init__(self, tokenizer, depends_on_batch=False):
         self.good, self.bad = (tokenizer.encode(word).ids[1] for word in ("good", "bad"))
-        self.couples_rows, self.largest_batch = couples_rows, 0
+        self.depends_on_batch, self.largest_batch = depends_on_batch, 0
 
     def classify(self, rows):
         self.largest_batch = max(self.largest_batch, len(rows))
@@ -83,9 +83,9 @@ def test_a_pair_left_out_is_a_warning(model):
     assert "line 3 is longer than" in check.detail
 
 
-@pytest.mark.parametrize(("couples_rows", "largest"), [(False, 4), (True, 1)])
-def test_rows_that_affect_each_other_run_alone(model, couples_rows, largest):
-    model.engine.couples_rows = couples_rows
+@pytest.mark.parametrize(("depends_on_batch", "largest"), [(False, 4), (True, 1)])
+def test_rows_that_affect_each_other_run_alone(model, depends_on_batch, largest):
+    model.engine.depends_on_batch = depends_on_batch
     run(model, HEADER + RIGHT + WRONG)
     assert model.engine.largest_batch == largest
 
@@ -120,14 +120,14 @@ def test_an_open_direction_is_the_one_that_makes_the_targets_likeliest(built):
         decoding = model.translator.start()
         admit = decoding.admit
         return SimpleNamespace(
-            admit=lambda rows: (asked.append(rows), admit(rows)), keep=decoding.keep, step=decoding.step
+            admit=lambda rows: (asked.append(rows), admit(rows)), keep=decoding.reorder, step=decoding.step
         )
 
     directions = tuple(Direction(source="en", target=prefix, prefix=prefix) for prefix in prefixes)
     watched = replace(
         model,
         profile=model.profile.model_copy(update={"directions": directions}),
-        engine=SimpleNamespace(start=start, couples_rows=False),
+        engine=SimpleNamespace(start=start, depends_on_batch=False),
     )
     run(watched, "text_a,target_a,text_b,target_b\nthe cat saw a man,good bad,the man saw a cat,bad good")
     assert best in asked[-1]

@@ -53,7 +53,7 @@ def test_rows_that_join_leave_and_fork_at_random_keep_their_own_history(
         if rng.random() < 0.4:
             # Row 0 always stays, so that one history outgrows the cache more than once.
             kept = [0, *rng.choices(range(len(rows)), k=rng.randint(0, min(40, 2 * len(rows))))]
-            decoding.keep(kept)
+            decoding.reorder(kept)
             rows = [rows[index] for index in kept]
         rows = [(source, [*fed, rng.randrange(100)]) for source, fed in rows]
         logits = decoding.step([fed[-1] for _, fed in rows])

@@ -24,12 +24,12 @@ from orderguard.serving.classifying import ClassifyRequest
 from orderguard.serving.served import ServedModel
 from orderguard.serving.service import Service
 from orderguard.serving.translating import TranslateRequest
-from orderguard.types import Task
+from orderguard.types import TaskName
 
 PROTOCOL = Protocol("Open Inference Protocol", {422: 400})
 VERSION = "1"
-INPUTS: dict[Task, list[str]] = {"translation": ["text"], "classification": ["text", "text_pair"]}
-OUTPUTS: dict[Task, dict[str, Datatype]] = {
+INPUTS: dict[TaskName, list[str]] = {"translation": ["text"], "classification": ["text", "text_pair"]}
+OUTPUTS: dict[TaskName, dict[str, Datatype]] = {
     "translation": {"translation": "BYTES", "finish_reason": "BYTES"},
     "classification": {"label": "BYTES", "score": "FP32", "scores": "FP32", "truncated": "BOOL"},
 }

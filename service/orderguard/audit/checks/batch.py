@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from orderguard.audit.gaps import Gaps, Reading, difference, first_moved, gaps, tolerance
+from orderguard.audit.gaps import Gaps, Measurement, difference, first_moved, gaps, tolerance
 from orderguard.audit.observe import Case, observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
@@ -40,7 +40,7 @@ def _check(model: Model, samples: Samples, component: Component) -> Check:
 
     repeat, slot = (difference(model, trials[name], same_arithmetic=True) for name in ("repeat", "slot"))
     shown = [samples.source.text(words) for words in texts]
-    coupled = model.engine.couples_rows
+    coupled = model.engine.depends_on_batch
     mates = difference(model, trials["crowd" if coupled else "mate"], same_arithmetic=False)
     reading = first_moved([repeat, slot, mates])
     check = reading.passing("batch", component, f"a row's slot and its batch mates leave {reading}")
@@ -64,7 +64,7 @@ def _check(model: Model, samples: Samples, component: Component) -> Check:
             shown,
         )
     largest = max(trial["output"] for trial in trials["mate"])
-    drift = Reading("output", largest, tolerance(model, "output", same_arithmetic=True))
+    drift = Measurement("output", largest, tolerance(model, "output", same_arithmetic=True))
     if coupled and drift.moved:
         return drift.passing("batch", component, "").warning(
             f"answers depend on batch mates (up to {drift}), because this int8 graph takes one activation "

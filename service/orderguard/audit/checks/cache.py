@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from orderguard.audit.gaps import INT8_OUTPUT, Gaps, Reading, by_tap, first_moved, gaps, tolerance
+from orderguard.audit.gaps import INT8_OUTPUT, Gaps, Measurement, by_tap, first_moved, gaps, tolerance
 from orderguard.audit.observe import has_cache, observe, select, stack
 from orderguard.audit.positions import curve
 from orderguard.audit.report import Check
 from orderguard.audit.samples import Samples
-from orderguard.runtime.engine import Row, Tap, Trace
+from orderguard.runtime.engine import Encoding, Tap, Trace
 from orderguard.runtime.model import Model
 
 STEPS = 136
@@ -48,14 +48,14 @@ def _sustained(values: list[float]) -> float:
 
 
 def _against_uncached(
-    model: Model, samples: Samples, source: Row, targets: list[list[int]], uncached: Trace
+    model: Model, samples: Samples, source: Encoding, targets: list[list[int]], uncached: Trace
 ) -> Check:
     cached = observe(model, "decoder", [(source, target) for target in targets])[0]
     steps = by_tap(_by_step(cached, uncached))
     limits = {tap: tolerance(model, tap, same_arithmetic=False) for tap in steps}
-    if model.engine.couples_rows:
+    if model.engine.depends_on_batch:
         limits |= _requantised(model, source, targets, uncached)
-    reading = first_moved(Reading(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
+    reading = first_moved(Measurement(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
     values = steps[reading.tap]
     check = reading.passing("cache", "decoder", f"{len(values)} cached steps leave {reading}")
     check.curve = curve(range(len(values)), values, max)
@@ -72,7 +72,9 @@ def _against_uncached(
     )
 
 
-def _requantised(model: Model, source: Row, targets: list[list[int]], uncached: Trace) -> dict[Tap, float]:
+def _requantised(
+    model: Model, source: Encoding, targets: list[list[int]], uncached: Trace
+) -> dict[Tap, float]:
     """Limits for the taps that stock int8 rounds differently at each step, from what shorter runs do."""
     trials = []
     for count in (2, 5, 16):
@@ -90,7 +92,7 @@ def _requantised(model: Model, source: Row, targets: list[list[int]], uncached: 
     return limits
 
 
-def _against_itself(model: Model, samples: Samples, source: Row) -> Check:
+def _against_itself(model: Model, samples: Samples, source: Encoding) -> Check:
     """With no uncached graph, a row alone is the standard for one that is admitted late, moved and forked."""
     count = min(SHUFFLED_STEPS, model.generation.max_tokens // 2)
     target = [model.generation.start_id, *samples.target.draw(count - 1)]
@@ -108,14 +110,14 @@ def _against_itself(model: Model, samples: Samples, source: Row) -> Check:
     moves = {count // 4: [2, 0, 1], count // 2: [0, 1, 0, 2], 3 * count // 4: [0, 3]}
     for step, token in enumerate(target):
         if step in moves:
-            decoding.keep(moves[step])
+            decoding.reorder(moves[step])
             rows, slot = len(moves[step]), 0
         tokens = samples.target.draw(rows)
         tokens[slot] = token
         steps.append(select(decoding.trace(tokens), slot))
 
     reading = first_moved(
-        Reading(tap, _sustained(values), tolerance(model, tap, same_arithmetic=False))
+        Measurement(tap, _sustained(values), tolerance(model, tap, same_arithmetic=False))
         for tap, values in by_tap(_by_step(alone, stack(steps))).items()
     )
     check = reading.passing(

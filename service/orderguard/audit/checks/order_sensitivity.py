@@ -10,7 +10,7 @@ import numpy as np
 from orderguard.audit.probes import Side, choose_probes, sample_sentences
 from orderguard.audit.probes.running import batches, logits, noise, source_row
 from orderguard.audit.report import Check
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 
 TEXTS = {"classification": 32, "translation": 12}
@@ -46,7 +46,7 @@ def _sides(model: Model) -> list[Side]:
     return [replace(side, prefix=side.prefix or prefix) for side in sides]
 
 
-def _two_orders(model: Model, side: Side, rng: np.random.Generator) -> tuple[Row, Row] | None:
+def _two_orders(model: Model, side: Side, rng: np.random.Generator) -> tuple[Encoding, Encoding] | None:
     """Shuffles the text's own tokens: special tokens, a prefix and a second sentence stay in place."""
     row, frame = source_row(model, side), source_row(model, replace(side, text="")).ids
     start = _shared(row.ids, frame)
@@ -64,7 +64,7 @@ def _shared(first: Sequence[int], second: Sequence[int]) -> int:
     return sum(1 for _ in takewhile(lambda ids: ids[0] == ids[1], zip(first, second, strict=False)))
 
 
-def _greedy(model: Model, rows: Sequence[Row]) -> list[list[int]]:
+def _greedy(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
     """The first tokens of each translation."""
     rules = model.generation
     written: list[list[int]] = [[] for _ in rows]

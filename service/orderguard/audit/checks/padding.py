@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from orderguard.audit.gaps import INT8_OUTPUT, Reading, difference, gaps
+from orderguard.audit.gaps import INT8_OUTPUT, Measurement, difference, gaps
 from orderguard.audit.observe import observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
@@ -16,7 +16,7 @@ POOLED_PADDING = 48
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check]:
-    if not model.engine.couples_rows:
+    if not model.engine.depends_on_batch:
         reading = _alone_and_padded(model, samples, "encoder")
     elif (reading := _two_paddings(model, samples, "encoder")).moved:
         reading = _more_padding(model, samples, reading)
@@ -34,7 +34,9 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check]:
 
 
 def decoder(model: Model, samples: Samples) -> Iterator[Check]:
-    reading = (_two_paddings if model.engine.couples_rows else _alone_and_padded)(model, samples, "decoder")
+    reading = (_two_paddings if model.engine.depends_on_batch else _alone_and_padded)(
+        model, samples, "decoder"
+    )
     check = reading.passing("padding", "decoder", f"padding the source leaves {reading}")
     if reading.moved:
         check = check.failing(
@@ -59,7 +61,7 @@ def _shown(samples: Samples) -> list[str]:
     ]
 
 
-def _alone_and_padded(model: Model, samples: Samples, component: Component) -> Reading:
+def _alone_and_padded(model: Model, samples: Samples, component: Component) -> Measurement:
     trials = []
     for _ in range(TRIALS):
         words = samples.short(4)
@@ -72,7 +74,7 @@ def _alone_and_padded(model: Model, samples: Samples, component: Component) -> R
     return difference(model, trials, same_arithmetic=exact)
 
 
-def _two_paddings(model: Model, samples: Samples, component: Component) -> Reading:
+def _two_paddings(model: Model, samples: Samples, component: Component) -> Measurement:
     """One row twice in one batch, with other tokens under the mask. Exact even when rows share a scale."""
     trials = []
     for _ in range(TRIALS):
@@ -83,7 +85,7 @@ def _two_paddings(model: Model, samples: Samples, component: Component) -> Readi
     return difference(model, trials, same_arithmetic=True)
 
 
-def _pooled(model: Model, samples: Samples) -> Reading:
+def _pooled(model: Model, samples: Samples) -> Measurement:
     """Pooling may count padding without reading it. That shows in every trial, which rounding does not."""
     values: list[float] = []
     padding = [model.profile.pad_id] * max(1, min(POOLED_PADDING, samples.room - 2))
@@ -91,10 +93,10 @@ def _pooled(model: Model, samples: Samples) -> Reading:
         words = samples.short(2)
         rows = samples.row(words), samples.row(words, padding)
         values.append(gaps(*(model.engine.trace([row])[0] for row in rows))["output"])
-    return Reading("output", min(values), INT8_OUTPUT)
+    return Measurement("output", min(values), INT8_OUTPUT)
 
 
-def _more_padding(model: Model, samples: Samples, leak: Reading) -> Reading:
+def _more_padding(model: Model, samples: Samples, leak: Measurement) -> Measurement:
     """A graph may find its padding by the pad id, and rightly read other tokens under the mask.
 
     Then one more pad changes nothing in the trials where a varied batch mate keeps the scale as it was.
@@ -105,5 +107,5 @@ def _more_padding(model: Model, samples: Samples, leak: Reading) -> Reading:
         mate = samples.row(samples.source.draw(len(words) + count - 1))
         rows = [samples.row(words, [model.profile.pad_id] * pads) for pads in (count, count + 1)]
         values.append(gaps(*(model.engine.trace([row, mate])[0] for row in rows))[leak.tap])
-    quietest = Reading(leak.tap, min(values), leak.threshold / 10)
+    quietest = Measurement(leak.tap, min(values), leak.threshold / 10)
     return leak if quietest.moved else quietest

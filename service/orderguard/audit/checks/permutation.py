@@ -8,13 +8,13 @@ from typing import Literal
 
 import numpy as np
 
-from orderguard.audit.gaps import NOISE_MARGIN, Gaps, Reading, by_tap, gap, gaps, low, resolution
+from orderguard.audit.gaps import NOISE_MARGIN, Gaps, Measurement, by_tap, gap, gaps, low, resolution
 from orderguard.audit.observe import observe, select
 from orderguard.audit.positions import entry
 from orderguard.audit.report import Check, Component, Entry, Kind
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Row, Tap, Trace
+from orderguard.runtime.engine import Encoding, Tap, Trace
 from orderguard.runtime.model import Model
 
 TRIALS = 8
@@ -28,7 +28,7 @@ ADVICE = (
 )
 
 
-def _judge(component: Component, kind: Kind, reading: Reading, shown: Sequence[str]) -> Check:
+def _judge(component: Component, kind: Kind, reading: Measurement, shown: Sequence[str]) -> Check:
     detail = f"shuffling tokens leaves {reading}, where noise reaches {reading.threshold:.2g}"
     check = reading.passing("permutation", component, detail)
     if kind == "nowhere":
@@ -42,10 +42,12 @@ def _judge(component: Component, kind: Kind, reading: Reading, shown: Sequence[s
     return check
 
 
-def _readings(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Reading]:
+def _readings(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Measurement]:
     noise = by_tap(controls)
     return {
-        tap: Reading(tap, low(values), max(resolution(model, tap), NOISE_MARGIN * low(noise.get(tap, [0]))))
+        tap: Measurement(
+            tap, low(values), max(resolution(model, tap), NOISE_MARGIN * low(noise.get(tap, [0])))
+        )
         for tap, values in by_tap(trials).items()
     }
 
@@ -62,11 +64,11 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
     return {tap: min(value, direct[tap]) for tap, value in gaps(undone, shuffled).items()}
 
 
-def _noise(model: Model, row: Row) -> Gaps:
+def _noise(model: Model, row: Encoding) -> Gaps:
     return gaps(model.engine.trace([row])[0], model.engine.trace([row, row])[0])
 
 
-def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list[str]]:
+def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
     """How order enters, the reading that proves it, and the two texts of one trial."""
     # Short, so that order which is lost only in longer rows is left for the length check to place.
     phrases = [samples.source.phrase(min(3 + trial % 3, samples.room)) for trial in range(TRIALS)]
@@ -85,7 +87,7 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list
         return "nowhere", readings.get("attended", output), shown
 
     # Positions can enter and still be lost on the way. Only fp32 is fine enough to show it.
-    loudest = Reading("output", max(trial["output"] for trial in trials), resolution(model, "embedded"))
+    loudest = Measurement("output", max(trial["output"] for trial in trials), resolution(model, "embedded"))
     if model.precision == "fp32" and first.tap == "embedded" and not loudest.moved:
         return "nowhere", loudest, shown
     if first.tap == "attended":
@@ -93,7 +95,7 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list
     return _carrier(model, samples, first), first, shown
 
 
-def _shortest_rows(model: Model, samples: Samples, output: Reading) -> Reading:
+def _shortest_rows(model: Model, samples: Samples, output: Measurement) -> Measurement:
     """Swaps two words. Longer rows can feign order through a sliding window's edge, or a flipped rounding.
 
     In a deep int8 graph most swaps flip one, so there a single silent swap proves blindness.
@@ -104,10 +106,12 @@ def _shortest_rows(model: Model, samples: Samples, output: Reading) -> Reading:
         values.append(shuffle_gaps(model, samples, samples.source.phrase(2), [1, 0])["output"])
         if not exact and values[-1] <= output.threshold:
             break
-    return Reading("output", min(output.value, low(values) if exact else min(values)), output.threshold)
+    return Measurement("output", min(output.value, low(values) if exact else min(values)), output.threshold)
 
 
-def _carrier(model: Model, samples: Samples, first: Reading) -> Literal["table", "convolution", "recurrence"]:
+def _carrier(
+    model: Model, samples: Samples, first: Measurement
+) -> Literal["table", "convolution", "recurrence"]:
     """Changes one word. A table keeps that to itself, a convolution to its window; a recurrence fades."""
     words = samples.source.draw(min(REACH, samples.room))
     middle = len(words) // 2
@@ -131,7 +135,7 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
     yield _judge("encoder", kind, reading, shown)
 
 
-def _decode(model: Model, source: Row, prefixes: list[list[int]]) -> list[Trace]:
+def _decode(model: Model, source: Encoding, prefixes: list[list[int]]) -> list[Trace]:
     """Each trace has `embedded` in the order of the token ids, and the other taps at the last token."""
     start = model.generation.start_id
     traces = observe(model, "decoder", [(source, [start, *prefix]) for prefix in prefixes])
@@ -142,7 +146,7 @@ def _decode(model: Model, source: Row, prefixes: list[list[int]]) -> list[Trace]
     return lasts
 
 
-def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Reading, list[str]]:
+def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
     """Holds the last token and swaps the two before it.
 
     Only the first layer counts: with a causal mask, deeper ones can tell order without any positions.

@@ -8,7 +8,7 @@ from statistics import median
 
 from orderguard.audit.report import Check
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import Answer, Reference
+from orderguard.runtime.reference import RecordedAnswer, Reference
 from orderguard.runtime.replay import distances, replay
 from orderguard.types import Precision
 
@@ -65,14 +65,14 @@ def reference(model: Model, given: Reference | None) -> Check:
     return check
 
 
-def _fits(model: Model, answer: Answer) -> bool:
+def _fits(model: Model, answer: RecordedAnswer) -> bool:
     rules = model.profile.generation
     writable = rules is None or len(answer.decoder_ids) <= rules.max_tokens
     return writable and len(answer.ids) <= model.profile.max_length
 
 
-def _other_tokens(model: Model, answers: Sequence[Answer]) -> Check | None:
-    def differs(answer: Answer) -> bool:
+def _other_tokens(model: Model, answers: Sequence[RecordedAnswer]) -> Check | None:
+    def differs(answer: RecordedAnswer) -> bool:
         return list(model.tokenizer.encode(answer.text, answer.pair).ids) != list(answer.ids)
 
     if not (changed := list(filter(differs, answers))):
@@ -87,19 +87,19 @@ def _other_tokens(model: Model, answers: Sequence[Answer]) -> Check | None:
     )
 
 
-def _limits(model: Model, answers: Sequence[Answer]) -> tuple[float, float]:
+def _limits(model: Model, answers: Sequence[RecordedAnswer]) -> tuple[float, float]:
     """For the median distance, and for the largest."""
     limit, largest_noise = LIMITS[model.precision], 0.0
     if model.reference and model.reference.exported_distance is not None:
         limit = max(EXPORTED_FLOORS[model.precision], model.reference.exported_distance)
-    elif model.engine.couples_rows:
+    elif model.engine.depends_on_batch:
         noise = _requantised(model, answers)
         least, most = NOISE_LIMITS
         limit, largest_noise = min(most, max(least, NOISE_MARGIN * median(noise))), max(noise)
     return limit, WORST_OVER_MEDIAN * max(limit, largest_noise)
 
 
-def _requantised(model: Model, answers: Sequence[Answer]) -> list[float]:
+def _requantised(model: Model, answers: Sequence[RecordedAnswer]) -> list[float]:
     """Stock int8's error is near 0.02 in some models and 0.3 in others. Batch mates round it afresh."""
     short = sorted(answers, key=lambda answer: len(answer.ids))[:NOISE_ANSWERS]
     batched = [

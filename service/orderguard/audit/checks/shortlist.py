@@ -9,7 +9,7 @@ import numpy as np
 
 from orderguard.audit.probes import sample_sentences
 from orderguard.audit.report import Check
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 
 TEXTS, STEPS = 8, 10
@@ -39,12 +39,12 @@ def shortlist(model: Model) -> Iterator[Check]:
     yield check.failing(detail, advice) if share > MOST_MISSES else check
 
 
-def misses(model: Model, rows: Sequence[Row], steps: int) -> list[bool]:
+def misses(model: Model, rows: Sequence[Encoding], steps: int) -> list[bool]:
     """For each step of each greedy translation: did the shortlist lack the best token, or misjudge it?"""
     decoding, rules = model.translator.start(), model.generation
     assert decoding.shortlist
     decoding.admit(rows)
-    decoding.keep([*range(len(rows))] * 2)
+    decoding.reorder([*range(len(rows))] * 2)
     tokens, missed = [rules.start_id] * len(rows), []
     for _ in range(min(steps, rules.max_tokens)):
         logits, (ids, scores) = decoding.shortlist(tokens * 2, [False] * len(tokens) + [True] * len(tokens))
@@ -53,6 +53,6 @@ def misses(model: Model, rows: Sequence[Row], steps: int) -> list[bool]:
         missed += ((ids != best[:, None]).all(axis=1) | (better >= NEAR_TIES)).tolist()
         if not len(going := np.flatnonzero(best != rules.end_id)):
             break
-        decoding.keep([*going, *going + len(tokens)])
+        decoding.reorder([*going, *going + len(tokens)])
         tokens = best[going].tolist()
     return missed

@@ -7,7 +7,7 @@ import numpy as np
 from orderguard.audit.probes.choose import kind_for
 from orderguard.audit.probes.pairs import Kind, Side
 from orderguard.audit.probes.scoring import FLOAT_NOISE
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.forcing import force
 from orderguard.runtime.model import Model
 from orderguard.types import Floats, Precision
@@ -29,13 +29,13 @@ def noise(model: Model) -> float:
     return _NOISE[kind_for(model.profile)][model.precision]
 
 
-def source_row(model: Model, side: Side) -> Row:
+def source_row(model: Model, side: Side) -> Encoding:
     return model.tokenizer.encode(side.prefix + side.text, side.pair)
 
 
-def batches(model: Model, rows: Sequence[Row]) -> Iterator[list[int]]:
+def batches(model: Model, rows: Sequence[Encoding]) -> Iterator[list[int]]:
     """Indices of rows, shortest first. One at a time where batch mates would change the answer."""
-    most = 1 if model.engine.couples_rows else ROWS_PER_CALL
+    most = 1 if model.engine.depends_on_batch else ROWS_PER_CALL
     batch: list[int] = []
     for index in sorted(range(len(rows)), key=lambda index: len(rows[index].ids)):
         if batch and (len(batch) == most or (len(batch) + 1) * len(rows[index].ids) > TOKENS_PER_CALL):
@@ -46,14 +46,14 @@ def batches(model: Model, rows: Sequence[Row]) -> Iterator[list[int]]:
         yield batch
 
 
-def logits(model: Model, rows: Sequence[Row]) -> Floats:
+def logits(model: Model, rows: Sequence[Encoding]) -> Floats:
     found: dict[int, Floats] = {}
     for batch in batches(model, rows):
         found.update(zip(batch, model.classifier.classify([rows[index] for index in batch]), strict=True))
     return np.stack([found[index] for index in range(len(rows))])
 
 
-def likelihoods(model: Model, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> Floats:
+def likelihoods(model: Model, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> Floats:
     """Each target's log-probability, by forced decoding."""
     totals = np.zeros(len(rows))
     for batch in batches(model, rows):

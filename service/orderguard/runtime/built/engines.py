@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from orderguard.runtime.built.packing import pack
-from orderguard.runtime.engine import Decoding, Row, Trace
+from orderguard.runtime.engine import Decoding, Encoding, Trace
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats
 
 
-def _trace(session: Session, rows: Sequence[Row], *, pooled: bool) -> list[Trace]:
+def _trace(session: Session, rows: Sequence[Encoding], *, pooled: bool) -> list[Trace]:
     feeds = pack(rows)
     ends = np.cumsum(feeds["lengths"])[:-1]
     embedded, attended, output = session.run(feeds, ["embedded", "attended", "output"])
@@ -19,20 +19,20 @@ def _trace(session: Session, rows: Sequence[Row], *, pooled: bool) -> list[Trace
 
 
 class BuiltClassifier:
-    couples_rows = False
+    depends_on_batch = False
 
     def __init__(self, encoder: Session) -> None:
         self.encoder = encoder
 
-    def classify(self, rows: Sequence[Row]) -> Floats:
+    def classify(self, rows: Sequence[Encoding]) -> Floats:
         return np.asarray(self.encoder.run(pack(rows), ["output"])[0])
 
-    def trace(self, rows: Sequence[Row]) -> list[Trace]:
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         return _trace(self.encoder, rows, pooled=True)
 
 
 class BuiltTranslator:
-    couples_rows = False
+    depends_on_batch = False
     continuous = True
 
     def __init__(self, encoder: Session, start: Callable[[], Decoding]) -> None:
@@ -42,8 +42,8 @@ class BuiltTranslator:
     def start(self) -> Decoding:
         return self._start()
 
-    def trace(self, rows: Sequence[Row]) -> list[Trace]:
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         return _trace(self.encoder, rows, pooled=False)
 
-    def trace_uncached(self, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> None:
+    def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> None:
         return None

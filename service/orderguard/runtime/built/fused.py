@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orderguard.runtime.built.packing import pack
-from orderguard.runtime.built.stepping import Stepping, capacity_for
-from orderguard.runtime.engine import Row
+from orderguard.runtime.built.stepping import BuiltDecoding, capacity_for
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.sessions import Session
 from orderguard.types import Integers
 
@@ -24,7 +24,7 @@ def _untouched(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
 class Cache:
     """One kind of keys and values for every layer: [tensors, slots, heads, capacity, head size]."""
 
-    def __init__(self, kind: str, owner: Stepping) -> None:
+    def __init__(self, kind: str, owner: BuiltDecoding) -> None:
         dtype = np.int8 if owner.decoder.inputs[f"{kind}.0"].type == "tensor(int8)" else np.float32
         self.array: NDArray[Any] = np.zeros((owner.tensors, 1, owner.heads, 1, owner.head_size), dtype)
         self._names = [f"{kind}.{index}" for index in range(owner.tensors)]
@@ -49,14 +49,14 @@ class Cache:
         return self._bound[1]
 
 
-class FusedDecoding(Stepping):
+class FusedDecoding(BuiltDecoding):
     def __init__(self, encoder: Session, decoder: Session) -> None:
         super().__init__(encoder, decoder)
         self._own, self._cross = Cache("self", self), Cache("cross", self)
         self._sentences: Integers = np.zeros(0, np.int64)
         self._admitted = 0
 
-    def admit(self, rows: Sequence[Row]) -> None:
+    def admit(self, rows: Sequence[Encoding]) -> None:
         feeds = pack(rows)
         (memory,) = self.encoder.run(feeds, ["memory"])
         first, lengths = len(self.slots), feeds["lengths"]
@@ -67,7 +67,7 @@ class FusedDecoding(Stepping):
         self._sentences = np.concatenate([self._sentences, self._admitted + np.arange(len(rows))])
         self._admitted += len(rows)
 
-    def keep(self, rows: Sequence[int]) -> None:
+    def reorder(self, rows: Sequence[int]) -> None:
         self._fit(max(len(rows), len(self.slots)))
         sources = self.slots[list(rows)]
         self.slots = self._place(sources.tolist())

@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
-from orderguard.runtime.engine import Row
+from orderguard.runtime.engine import Encoding
 from orderguard.types import Integers
 
 
-def pack(rows: Sequence[Row]) -> dict[str, Integers]:
+def pack(rows: Sequence[Encoding]) -> dict[str, Integers]:
     """An encoder's feeds. `grid` finds each [row, position] among the tokens; `cells` leads back."""
     lengths = np.array([len(row.ids) for row in rows], np.int64)
     columns = np.arange(lengths.max())

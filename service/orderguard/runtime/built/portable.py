@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from orderguard.runtime.built.packing import pack
-from orderguard.runtime.built.stepping import Stepping, capacity_for
-from orderguard.runtime.engine import Row
+from orderguard.runtime.built.stepping import BuiltDecoding, capacity_for
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.sessions import Session
 from orderguard.types import Integers
 
 
-class PortableDecoding(Stepping):
+class PortableDecoding(BuiltDecoding):
     def __init__(self, encoder: Session, decoder: Session, rearrange: Session) -> None:
         super().__init__(encoder, decoder)
         self._rearrange = rearrange
@@ -20,7 +20,7 @@ class PortableDecoding(Stepping):
         blank = decoder.resident_value(np.zeros((1, self.heads, 1, self.head_size), np.float32))
         self._blank = self._own = self._cross = [blank] * self.tensors
 
-    def admit(self, rows: Sequence[Row]) -> None:
+    def admit(self, rows: Sequence[Encoding]) -> None:
         feeds = pack(rows)
         memory = self.encoder.bind(resident=[f"memory.{index}" for index in range(self.tensors)])(feeds)
         kept, first_new = self.slots, self._own[0].shape()[0]
@@ -30,7 +30,7 @@ class PortableDecoding(Stepping):
             self._cross, memory, [*kept, *range(first_new, first_new + len(rows))], self._longest
         )
 
-    def keep(self, rows: Sequence[int]) -> None:
+    def reorder(self, rows: Sequence[int]) -> None:
         rows = list(rows)
         self.slots, self.positions, self.lengths = (
             np.arange(len(rows)),

@@ -21,7 +21,7 @@ def capacity_for(needed: int, current: int) -> int:
     return -(-(needed + needed // 2) // LENGTH_STEP) * LENGTH_STEP
 
 
-class Stepping(ABC):
+class BuiltDecoding(ABC):
     """Per-row state is kept by cache slot. `slots[row]` is where the caller's row lives."""
 
     def __init__(self, encoder: Session, decoder: Session) -> None:

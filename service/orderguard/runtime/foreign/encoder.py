@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Row, Tap, Trace
+from orderguard.runtime.engine import Encoding, Tap, Trace
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
 from orderguard.types import Floats, Integers
@@ -46,7 +46,7 @@ class Encoder:
         self._pad_id, self._first_position = pad_id, first_position
         self._layouts = self._find_layouts()
 
-    def feeds(self, rows: Sequence[Row]) -> dict[str, Integers]:
+    def feeds(self, rows: Sequence[Encoding]) -> dict[str, Integers]:
         shape = len(rows), max(len(row.ids) + len(row.masked) for row in rows)
         ids, mask, segments = np.full(shape, self._pad_id), np.zeros(shape, int), np.zeros(shape, int)
         for index, row in enumerate(rows):
@@ -56,7 +56,7 @@ class Encoder:
         positions = np.tile(np.arange(shape[1]) + self._first_position, (len(rows), 1))
         return dict(zip(INPUTS, (ids, mask, segments, positions), strict=True))
 
-    def trace(self, rows: Sequence[Row], output: str) -> list[Trace]:
+    def trace(self, rows: Sequence[Encoding], output: str) -> list[Trace]:
         feeds = self.feeds(rows)
         result, *tensors = self.graph.run(feeds, [output, *map(output_name, self._layouts)])
         count, tokens = feeds["input_ids"].shape
@@ -76,7 +76,7 @@ class Encoder:
         taps = self.graph.taps
         # A count that is no model's width or number of heads, of ids that every vocabulary has.
         tokens = 7
-        rows = [Row([1 + (at * step) % tokens for at in range(tokens)]) for step in (1, 2, 3)]
+        rows = [Encoding([1 + (at * step) % tokens for at in range(tokens)]) for step in (1, 2, 3)]
         names = [output_name(tap) for tap in taps]
         try:
             runs = [self.graph.run(self.feeds(batch), names) for batch in (rows[:1], rows)]
@@ -109,11 +109,11 @@ class GraphClassifier:
                 "export it with --task text-classification"
             )
         self._encoder = Encoder(graph, pad_id, first_position)
-        self.couples_rows = graph.couples_rows
+        self.depends_on_batch = graph.depends_on_batch
         self.labels: int | None = shape[1] if len(shape) == 2 and isinstance(shape[1], int) else None
 
-    def classify(self, rows: Sequence[Row]) -> Floats:
-        if self._encoder.graph.precision != "int8" or self.couples_rows:
+    def classify(self, rows: Sequence[Encoding]) -> Floats:
+        if self._encoder.graph.precision != "int8" or self.depends_on_batch:
             return self._classify(rows)
         # Padding changes attention's sums in the last bit, which rounding to int8 would magnify.
         found: dict[int, Floats] = {}
@@ -122,9 +122,9 @@ class GraphClassifier:
             found.update(zip(group, self._classify([rows[index] for index in group]), strict=True))
         return np.stack([found[index] for index in range(len(rows))])
 
-    def _classify(self, rows: Sequence[Row]) -> Floats:
+    def _classify(self, rows: Sequence[Encoding]) -> Floats:
         [logits] = self._encoder.graph.run(self._encoder.feeds(rows), [self._logits])
         return np.asarray(logits, np.float32).reshape(len(rows), -1)
 
-    def trace(self, rows: Sequence[Row]) -> list[Trace]:
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         return self._encoder.trace(rows, self._logits)

@@ -38,7 +38,7 @@ class Graph:
         model = _parse(content, name)
         graphs = list(_nested(model.graph))
         operators = {node.op_type for graph in graphs for node in graph.node}
-        self.couples_rows = bool(operators & ONE_SCALE_PER_BATCH)
+        self.depends_on_batch = bool(operators & ONE_SCALE_PER_BATCH)
         if "DynamicQuantizeLSTM" in operators:
             # It would give each thread's rows their own scale, which the audit would take for a leak.
             device = replace(device, threads=1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Row, Tap, Trace
+from orderguard.runtime.engine import Encoding, Tap, Trace
 from orderguard.runtime.foreign.encoder import LAYOUTS, Encoder, arrange
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
@@ -37,19 +37,19 @@ class GraphTranslator:
                     raise ModelError(f"{graph.name} does not give {present}, which the next step takes")
         self.cached = bool(self._pasts)
         """Without a cache, every step runs the whole prefix again."""
-        self.couples_rows = any(graph.couples_rows for graph in (encoder.graph, first, self._later))
+        self.depends_on_batch = any(graph.depends_on_batch for graph in (encoder.graph, first, self._later))
         self._taps = [tap for tap in first.taps if tap in self._later.taps]
 
-    def trace(self, rows: Sequence[Row]) -> list[Trace]:
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         return self._encoder.trace(rows, self._hidden)
 
     def start(self) -> "GraphDecoding":
         return GraphDecoding(self)
 
-    def trace_uncached(self, rows: Sequence[Row], targets: Sequence[Sequence[int]]) -> Trace:
+    def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> Trace:
         return self.decode(self.encode(rows), np.array(targets), tapped=True)[0]
 
-    def encode(self, rows: Sequence[Row]) -> Arrays:
+    def encode(self, rows: Sequence[Encoding]) -> Arrays:
         feeds = self._encoder.feeds(rows)
         [hidden] = self._encoder.graph.run(feeds, [self._hidden])
         return {"encoder_hidden_states": hidden, "encoder_attention_mask": feeds["attention_mask"]}
@@ -95,18 +95,18 @@ class GraphDecoding:
 
     def __init__(self, engine: GraphTranslator) -> None:
         self._engine = engine
-        self._sources: list[Row] = []
+        self._sources: list[Encoding] = []
         self._state: Arrays = {}
         self._fed: Integers = np.zeros((0, 0), int)
 
-    def admit(self, rows: Sequence[Row]) -> None:
+    def admit(self, rows: Sequence[Encoding]) -> None:
         if self._fed.size:
             raise ModelError("a foreign decoder cannot admit rows while others are under way")
         self._sources = [*self._sources, *rows]
         self._state = self._engine.encode(self._sources)
         self._fed = np.zeros((len(self._sources), 0), int)
 
-    def keep(self, rows: Sequence[int]) -> None:
+    def reorder(self, rows: Sequence[int]) -> None:
         rows = list(rows)
         if rows == list(range(len(self._sources))):
             return

@@ -8,7 +8,7 @@ import numpy as np
 from orderguard.audit.checks.length.losses import Loss, blind_everywhere, first_true, lost, unrunnable
 from orderguard.audit.checks.length.twins import IDENTICAL, Scan, blame_length, explain, scan
 from orderguard.audit.checks.permutation import measure_decoder
-from orderguard.audit.gaps import Reading, gap
+from orderguard.audit.gaps import Measurement, gap
 from orderguard.audit.observe import has_cache
 from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
@@ -64,7 +64,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
 
     found, loss = outcome.found, outcome.loss
     nearest = min(found.gaps) if loss or not found.twins else min(search.retests)
-    reading = Reading(short.tap, nearest, search.threshold)
+    reading = Measurement(short.tap, nearest, search.threshold)
     reach = (
         f"{search.length} tokens" if search.length == limit else f"the first {REACH} of its {limit} tokens"
     )
@@ -76,7 +76,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
 
 
 class _Search:
-    def __init__(self, model: Model, samples: Samples, short: Reading, length: int) -> None:
+    def __init__(self, model: Model, samples: Samples, short: Measurement, length: int) -> None:
         self._model, self._samples, self.length = model, samples, length
         self._tap: Tap = short.tap
         self._source = samples.row(samples.short(1))
@@ -154,7 +154,7 @@ class _Search:
         decoding = self._start(5)
         gaps, twins = [], {}
         for at in range(self.length):
-            decoding.keep([unmarked, first, unmarked, now, previous])
+            decoding.reorder([unmarked, first, unmarked, now, previous])
             tokens = [self._plain] * 5
             tokens[now] = self._marked if at else self._plain
             tokens[first] = self._marked if at == 1 else self._plain
@@ -186,7 +186,7 @@ class _Search:
     def _start(self, rows: int) -> Decoding:
         decoding = self._model.translator.start()
         decoding.admit([self._source])
-        decoding.keep([0] * rows)
+        decoding.reorder([0] * rows)
         return decoding
 
     def _step(self, decoding: Decoding, at: int, tokens: Sequence[int]) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from orderguard.audit.checks.length.losses import Loss, blind_everywhere, first_true, lost, unrunnable
 from orderguard.audit.checks.length.twins import IDENTICAL, explain, scan
 from orderguard.audit.checks.permutation import measure_encoder, shuffle_gaps
-from orderguard.audit.gaps import Reading, gap, require_finite
+from orderguard.audit.gaps import Measurement, gap, require_finite
 from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
@@ -75,7 +75,7 @@ def _by_twins(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Itera
     loss = explain(found, limit, alike)
 
     nearest = min(found.gaps, default=1.0) if loss or not retests else min(retests)
-    reading = Reading(tap, nearest, IDENTICAL)
+    reading = Measurement(tap, nearest, IDENTICAL)
     check = reading.passing(
         "length", "encoder", f"over {limit} tokens, the two most alike places leave {reading}"
     )
@@ -85,13 +85,13 @@ def _by_twins(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Itera
     yield _lost(model, samples, check, loss) if loss else check
 
 
-def _by_output(model: Model, samples: Samples, short: Reading) -> Check:
+def _by_output(model: Model, samples: Samples, short: Measurement) -> Check:
     """Where no inner tensor shows order, shuffles the end of a long row and watches the answer."""
 
-    def shuffled(start: int, end: int, count: int) -> Reading:
+    def shuffled(start: int, end: int, count: int) -> Measurement:
         order = [*range(start), *reversed(range(start, end)), *range(end, count)]
         value = shuffle_gaps(model, samples, samples.source.draw(count), order)["output"]
-        return Reading("output", value, short.threshold)
+        return Measurement("output", value, short.threshold)
 
     room, limit = samples.room, model.profile.max_length
     window = max(4, room // 8)

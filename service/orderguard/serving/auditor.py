@@ -13,7 +13,7 @@ from dataclasses import replace
 from orderguard.audit.report import CheckName, Report, Trigger
 from orderguard.audit.runner import CHECKS, SLOW_CHECKS, AuditOptions, merge, run_audit
 from orderguard.runtime.model import Model
-from orderguard.serving.pacing import Pacer
+from orderguard.serving.throttling import Throttle
 
 log = logging.getLogger(__name__)
 
@@ -29,47 +29,51 @@ def _failed(report: Report) -> set[CheckName]:
     return {check.name for check in report.checks if check.status == "fail"}
 
 
-class Guard:
-    def __init__(self, model: Model, options: AuditOptions, trigger: Trigger, pacer: Pacer) -> None:
+class Auditor:
+    def __init__(self, model: Model, options: AuditOptions, trigger: Trigger, throttle: Throttle) -> None:
         """Runs the first, full audit."""
         self._model, self._options = model, options
         self._turns = deque(SLOW_CHECKS)
-        self.report = self._run(pacer, trigger, fresh_seed(), CHECKS)
+        self.report = self._run(throttle, trigger, fresh_seed(), CHECKS)
         self._standing = {name: [self.report.seed] for name in _failed(self.report)}
         self._options = replace(options, baseline=self.report)
 
-    def audit(self, trigger: Trigger, pacer: Pacer) -> Report:
+    def audit(self, trigger: Trigger, throttle: Throttle) -> Report:
         """If this raises, the last report and its consequences stay as they were."""
         seed = fresh_seed()
-        report = self._turn(pacer, seed) if trigger == "periodic" else self._run(pacer, trigger, seed, CHECKS)
+        report = (
+            self._turn(throttle, seed)
+            if trigger == "periodic"
+            else self._run(throttle, trigger, seed, CHECKS)
+        )
         standing: dict[CheckName, list[int]] = {}
         for name, seeds in self._standing.items():
-            repeats = [self._run(pacer, trigger, old_seed, [name]) for old_seed in seeds]
+            repeats = [self._run(throttle, trigger, old_seed, [name]) for old_seed in seeds]
             if still_failing := next(filter(_failed, repeats), None):
                 report, standing[name] = _amend(report, still_failing), seeds
             elif name not in _failed(report):  # It may not have had its turn in this audit.
                 report = _amend(report, repeats[-1])
         for name in _failed(report) - standing.keys():
             seeds = [seed, fresh_seed()]
-            if all(_failed(self._run(pacer, trigger, again, [name])) for again in seeds):
+            if all(_failed(self._run(throttle, trigger, again, [name])) for again in seeds):
                 standing[name] = seeds
             else:
                 report = _amend(report, _unconfirmed(report, name))
         self.report, self._standing = merge(self.report, report), standing
         return self.report
 
-    def _turn(self, pacer: Pacer, seed: int) -> Report:
-        report = self._run(pacer, "periodic", seed, set(CHECKS) - set(SLOW_CHECKS))
+    def _turn(self, throttle: Throttle, seed: int) -> Report:
+        report = self._run(throttle, "periodic", seed, set(CHECKS) - set(SLOW_CHECKS))
         for _ in SLOW_CHECKS:
             self._turns.rotate(-1)
-            latest = self._run(pacer, "periodic", seed, [self._turns[-1]])
+            latest = self._run(throttle, "periodic", seed, [self._turns[-1]])
             report = _amend(report, latest).model_copy(update={"finished_at": latest.finished_at})
-            if pacer.worked_seconds > TURN_SECONDS:
+            if throttle.worked_seconds > TURN_SECONDS:
                 break
         return report
 
-    def _run(self, pacer: Pacer, trigger: Trigger, seed: int, checks: Collection[CheckName]) -> Report:
-        report = run_audit(pacer.wrap(self._model), self._options, seed=seed, trigger=trigger, only=checks)
+    def _run(self, throttle: Throttle, trigger: Trigger, seed: int, checks: Collection[CheckName]) -> Report:
+        report = run_audit(throttle.wrap(self._model), self._options, seed=seed, trigger=trigger, only=checks)
         if report.verdict == "fail":
             log.error("%s failed an audit: %s", report.model, report.model_dump_json())
         return report

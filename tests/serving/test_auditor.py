@@ -11,8 +11,8 @@ import pytest
 
 from orderguard.audit.runner import SLOW_CHECKS, AuditOptions, run_audit
 from orderguard.runtime.folder import open_model
-from orderguard.serving import guard, pacing, served
-from orderguard.serving.pacing import Pacer, StoppedError
+from orderguard.serving import auditor, served, throttling
+from orderguard.serving.throttling import StoppedError, Throttle
 from tests.support import surgery
 from tests.support.server import serve, wait_for
 
@@ -29,21 +29,21 @@ def models(built, tmp_path_factory):
 
 
 def idle():
-    return Pacer(threading.Event(), lambda: False)
+    return Throttle(threading.Event(), lambda: False)
 
 
 @pytest.fixture
 def watched(models, monkeypatch):
-    """A Guard whose seeds count up from 0. `faults` gives the model that each seed meets."""
+    """An Auditor whose seeds count up from 0. `faults` gives the model that each seed meets."""
     faults = {}
 
     def audit(_, options, *, seed, **rest):
         return run_audit(faults.get(seed, models.healthy), options, seed=seed, **rest)
 
-    monkeypatch.setattr(guard, "fresh_seed", count().__next__)
-    monkeypatch.setattr(guard, "run_audit", audit)
+    monkeypatch.setattr(auditor, "fresh_seed", count().__next__)
+    monkeypatch.setattr(auditor, "run_audit", audit)
     return SimpleNamespace(
-        faults=faults, start=lambda: guard.Guard(models.healthy, AuditOptions(), "startup", idle())
+        faults=faults, start=lambda: auditor.Auditor(models.healthy, AuditOptions(), "startup", idle())
     )
 
 
@@ -80,7 +80,7 @@ def test_a_failure_that_repeats_stands_until_both_of_its_seeds_pass(watched, mod
 
 
 def test_slow_checks_take_turns(watched, monkeypatch):
-    monkeypatch.setattr(guard, "TURN_SECONDS", -1)
+    monkeypatch.setattr(auditor, "TURN_SECONDS", -1)
     keeper = watched.start()
     names = [check.name for check in keeper.report.checks]
     turns = []
@@ -95,7 +95,7 @@ def test_slow_checks_take_turns(watched, monkeypatch):
 
 
 def test_a_slow_check_is_lifted_out_of_its_turn(watched, models, monkeypatch):
-    monkeypatch.setattr(guard, "TURN_SECONDS", -1)
+    monkeypatch.setattr(auditor, "TURN_SECONDS", -1)
     keeper = watched.start()
     watched.faults.update({1: models.clamped, 2: models.clamped})
     assert "positions stop at token 41" in keeper.audit("periodic", idle()).diagnosis
@@ -105,22 +105,22 @@ def test_a_slow_check_is_lifted_out_of_its_turn(watched, models, monkeypatch):
 
 def test_a_busy_server_gives_an_audit_a_fixed_share_of_the_time(monkeypatch):
     clock = SimpleNamespace(now=0.0)
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(monotonic=lambda: clock.now))
 
     def wait(seconds):
         clock.now += seconds + 1e-9
 
-    pacer = Pacer(SimpleNamespace(wait=wait, is_set=lambda: False), lambda: clock.now < 30)
-    for resumed_at in (1 / pacing.BUSY_SHARE, 30, 31):
+    throttle = Throttle(SimpleNamespace(wait=wait, is_set=lambda: False), lambda: clock.now < 30)
+    for resumed_at in (1 / throttling.BUSY_SHARE, 30, 31):
         clock.now += 1
-        pacer.pause()
+        throttle.pause()
         assert clock.now == pytest.approx(resumed_at, abs=0.2)
 
 
 def test_stopping_ends_an_audit(models):
     (stopping := threading.Event()).set()
     with pytest.raises(StoppedError):
-        guard.Guard(models.healthy, AuditOptions(), "startup", Pacer(stopping, lambda: False))
+        auditor.Auditor(models.healthy, AuditOptions(), "startup", Throttle(stopping, lambda: False))
 
 
 class Switch:
@@ -176,7 +176,9 @@ def test_an_audit_that_cannot_finish_keeps_the_last_verdict_and_shows_as_stale(l
 
     with live.serve(audit_interval=0) as client:
         before = health(client)
-        live.switch.engine = SimpleNamespace(trace=trace, classify=live.switch.classify, couples_rows=False)
+        live.switch.engine = SimpleNamespace(
+            trace=trace, classify=live.switch.classify, depends_on_batch=False
+        )
         assert client.post("/v1/models/m/audit").status_code == 503
         assert not before["stale"]
         assert health(client) == before | {"stale": True}

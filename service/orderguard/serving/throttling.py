@@ -17,14 +17,14 @@ class StoppedError(Exception):
     """The server is shutting down."""
 
 
-class Pacer:
+class Throttle:
     def __init__(self, stopping: threading.Event, should_yield: Callable[[], bool]) -> None:
         self._stopping, self._should_yield = stopping, should_yield
         self._resumed_at = time.monotonic()
         self.worked_seconds = 0.0
 
     def wrap(self, model: Model) -> Model:
-        engine: Any = _Paced(model.engine, self)
+        engine: Any = _Throttled(model.engine, self)
         return replace(model, engine=engine)
 
     def pause(self) -> None:
@@ -39,11 +39,11 @@ class Pacer:
         self._resumed_at = time.monotonic()
 
 
-class _Paced:
+class _Throttled:
     """An Engine or a Decoding that pauses before each call."""
 
-    def __init__(self, inner: Any, pacer: Pacer) -> None:
-        self._inner, self._pacer = inner, pacer
+    def __init__(self, inner: Any, throttle: Throttle) -> None:
+        self._inner, self._throttle = inner, throttle
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._inner, name)
@@ -51,8 +51,8 @@ class _Paced:
             return member
 
         def call(*arguments: Any, **options: Any) -> Any:
-            self._pacer.pause()
+            self._throttle.pause()
             result = member(*arguments, **options)
-            return _Paced(result, self._pacer) if name == "start" else result
+            return _Throttled(result, self._throttle) if name == "start" else result
 
         return call
