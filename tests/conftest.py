@@ -6,8 +6,8 @@ import pytest
 
 import orderguard.runtime  # noqa: F401  (sets ONNX Runtime's environment before anything imports it)
 from orderguard.errors import ModelError
-from orderguard.runtime.cuda import choose_device
 from orderguard.runtime.hub import download
+from orderguard.runtime.sessions import choose_device
 from tests.support.folders import made
 
 # Test processes share the cores, and torch's idle threads would spin on them.

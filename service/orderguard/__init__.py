@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from orderguard.errors import AuditFailedError, InvalidInputError, ModelError, OrderguardError
+    from orderguard.inference.classification import Classification
+    from orderguard.inference.translation import Translation
     from orderguard.serving.local import LocalModel, load
-    from orderguard.types import Classification, Translation
 
 __all__ = [
     "AuditFailedError",
@@ -22,9 +23,9 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """On first use, so that `orderguard.testing` imports no ONNX Runtime."""
+        """Imports a name on first use, so that `orderguard.testing` imports no ONNX Runtime."""
         if name in __all__:
-            for home in ("errors", "types", "serving.local"):
+            for home in ("errors", "serving.local"):
                 if hasattr(module := import_module(f"orderguard.{home}"), name):
                     return getattr(module, name)
         raise AttributeError(f"module 'orderguard' has no attribute {name!r}")

@@ -1,5 +1,7 @@
 """Every error that a user is meant to read. Each message is one line that names the cause."""
 
+ERROR_PREFIX = "error: "
+
 
 class OrderguardError(Exception):
     """Base of the errors below."""
@@ -10,7 +12,7 @@ class InvalidInputError(OrderguardError):
 
 
 class InvalidTextError(InvalidInputError):
-    """One of a request's texts is wrong. `fault` goes on from the words that name it."""
+    """One of a request's texts is wrong. `fault` completes a sentence that starts with its name."""
 
     def __init__(self, index: int, fault: str) -> None:
         super().__init__(index, fault)
@@ -18,6 +20,13 @@ class InvalidTextError(InvalidInputError):
 
     def __str__(self) -> str:
         return f"text {self.index} {self.fault}"
+
+
+class TextTooLongError(InvalidTextError):
+    """One of a request's texts has more tokens than the model takes, and truncation was not asked for."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}: shorten it, or set `truncate` to true"
 
 
 class TooLargeError(OrderguardError):
@@ -54,6 +63,10 @@ class ModelError(OrderguardError):
 
 class AuditFailedError(OrderguardError):
     """A new model failed its audit, so no folder was written."""
+
+
+class StoppedError(Exception):
+    """The server is shutting down."""
 
 
 def first_line(error: BaseException) -> str:

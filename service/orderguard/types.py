@@ -1,7 +1,6 @@
 """Small types that every layer shares."""
 
-from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,29 +15,3 @@ TextFormat = Literal["text", "html"]
 Head = Literal["softmax", "sigmoid", "identity"]
 Side = Literal["left", "right"]
 FinishReason = Literal["stop", "length"]
-
-
-@dataclass(frozen=True, slots=True)
-class Translation:
-    text: str
-    finish_reason: FinishReason
-
-
-@dataclass(frozen=True, slots=True)
-class Classification:
-    label: str
-    score: float
-    scores: dict[str, float]
-    truncated: bool
-
-
-Item = TypeVar("Item", Translation, Classification)
-
-
-@dataclass(frozen=True)
-class Answers(Generic[Item]):
-    """One item for each text, in order, and the model that gave them."""
-
-    model: str
-    digest: str
-    items: list[Item]

@@ -5,8 +5,8 @@ from http import HTTPStatus
 
 import pytest
 
+from orderguard.inference.batching import Job
 from orderguard.serving import served
-from orderguard.serving.batches import Job
 from tests.support.fleet import KEY, TEXTS, TOO_LONG
 from tests.support.server import serve, wait_for
 
@@ -245,14 +245,14 @@ def test_while_loading_then_full_then_past_the_deadline(fleet, monkeypatch):
             assert "no translation model" in detail(post(server, "translate", text="a"), 404)
 
             loaded, running = server.service.models["bert"].loaded, threading.Event()
-            classify = loaded.model.engine.classify
+            classify = loaded.model.engine.run
 
             def held(*arguments, **options):
                 running.set()
                 may_run.wait()
                 return classify(*arguments, **options)
 
-            monkeypatch.setattr(loaded.model.engine, "classify", held)
+            monkeypatch.setattr(loaded.model.engine, "run", held)
             with ThreadPoolExecutor() as pool:
                 late = pool.submit(post, server, "classify", text="a")
                 wait_for(running.is_set)

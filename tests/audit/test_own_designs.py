@@ -3,7 +3,7 @@
 import pytest
 
 from orderguard.audit.runner import AuditOptions, run_audit
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
 from tests.support import surgery
 from tests.support.matrix import UNAIDED
 from tests.support.toys import export_toy

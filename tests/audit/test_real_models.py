@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from orderguard.audit.runner import AuditOptions, run_audit
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import zero_positions

@@ -5,8 +5,9 @@ import time
 
 from orderguard.audit.runner import CHECKS, AuditOptions, run_audit
 from orderguard.cli.options import one_model
+from orderguard.inference.loading import load_model
 from orderguard.runtime.devices import Device
-from orderguard.serving.sources import load_model
+from orderguard.runtime.sources import Source
 
 MODELS = ["distilbert/distilbert-base-uncased-finetuned-sst-2-english", "google-t5/t5-small"]
 
@@ -19,7 +20,9 @@ def main():
 
     for source in arguments.models:
         name, own, settings = one_model(source)
-        model = load_model(name, own, Device(threads=arguments.threads), settings.cache_dir)
+        model = load_model(
+            name, Source(own.source), own, Device(threads=arguments.threads), settings.cache_dir
+        )
         wall = cpu = 0
         print(f"{name}, {model.kind}, {model.precision}")
         for check in CHECKS:

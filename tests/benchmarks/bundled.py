@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from sacrebleu.metrics.bleu import BLEU
 
-from orderguard.serving.sources import BUNDLED
+from orderguard.runtime.sources import BUNDLED
 from orderguard.testing import paired_order_accuracy
 from orderguard_models.training import Options
 from orderguard_models.training.corpus import read_corpus

@@ -10,7 +10,7 @@ import statistics
 import time
 from pathlib import Path
 
-from orderguard.audit.probes.builtin import builtin_probes
+from orderguard.audit.probes.choose import builtin_probes
 from tests.support.server import serve
 
 COUNT, PARAGRAPH = 200, 5

@@ -13,9 +13,9 @@ import torch
 import transformers
 
 from orderguard.audit.checks.shortlist import misses
-from orderguard.runtime.folder import open_model
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.loading import open_model
 from orderguard.runtime.hub import download
-from orderguard.serving.batches import Job, complete
 from tests.benchmarks.speed import models
 from tests.benchmarks.speed.cases import MOST_TOKENS, PREFIX, columns
 
@@ -37,7 +37,7 @@ def through_torch(model_id, maker, texts, answer):
 def through_orderguard(name, model_id, texts, answer, **options):
     for precision in ("fp32", "int8"):
         model = open_model(models.built(name if precision == "int8" else f"{name}-fp32", model_id, precision))
-        results = complete(model, [Job(model.tokenizer.encode(text), **options) for text in texts])
+        results = run_jobs(model, [Job(model.tokenizer.encode(text), **options) for text in texts])
         yield precision, [answer(model, result) for result in results]
 
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from orderguard.audit.runner import CHECKS, AuditOptions, run_audit
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
 
 MUST_EXCEED = ("permutation", "length")
 SEEDED = ("permutation", "length", "padding", "batch", "causality", "cache")

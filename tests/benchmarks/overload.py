@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from orderguard.audit.probes.builtin import builtin_probes
+from orderguard.audit.probes.choose import builtin_probes
 from tests.support.server import serve_command
 from tests.support.traffic import Call, traffic
 

@@ -8,8 +8,8 @@ from statistics import median
 import numpy as np
 
 from orderguard.audit.probes import sample_sentences
+from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
-from orderguard.runtime.folder import open_model
 
 BATCH = 16
 ROUNDS = 3
@@ -21,7 +21,7 @@ def main(folder):
 
     def run(size):
         began = time.process_time()
-        logits = [model.classifier.classify(rows[at : at + size]) for at in range(0, len(rows), size)]
+        logits = [model.encoder.classify(rows[at : at + size]) for at in range(0, len(rows), size)]
         return np.concatenate(logits), time.process_time() - began
 
     rounds = [(*run(1), *run(BATCH)) for _ in range(ROUNDS)]

@@ -6,9 +6,10 @@ import torch
 import transformers
 
 from orderguard.errors import InvalidInputError
-from orderguard.runtime.folder import open_model
-from orderguard.serving.batches import complete
-from orderguard.serving.classifying import Classifying, ClassifyRequest
+from orderguard.inference.batching import run_jobs
+from orderguard.inference.classification import ClassificationTask, ClassifyRequest
+from orderguard.inference.loading import open_model
+from orderguard.settings import ModelOptions
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import CLASSIFIERS, MAX_LENGTH, make_checkpoint, sentences
@@ -25,9 +26,13 @@ def source_logits(folder, pairs):
         return transformers.AutoModelForSequenceClassification.from_pretrained(folder)(**batch).logits
 
 
+def plan(model, **request):
+    return ClassificationTask().plan(model, ClassifyRequest(**request), ModelOptions())
+
+
 def scores(model, pairs=None, head=None):
-    work = Classifying(ClassifyRequest(texts=TEXTS, pairs=pairs, truncate=True, head=head), model)
-    answers = work.answers(complete(model, work.jobs))
+    work = plan(model, texts=TEXTS, pairs=pairs, truncate=True, head=head)
+    answers = work.answers(run_jobs(model, work.jobs))
     return np.array([[answer.scores[label] for label in model.profile.labels] for answer in answers])
 
 
@@ -67,7 +72,7 @@ def test_each_head_gets_its_own_function(tmp_path, config, function):
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_a_huge_text_is_cut_as_if_all_of_it_had_been_tokenised(built, side):
     model, text = open_model(built("bert")), " ".join(sentences(2000))
-    (job,) = Classifying(ClassifyRequest(texts=[text], truncate=True, truncation_side=side), model).jobs
-    assert job.row == model.tokenizer.encode(text, limit=MAX_LENGTH, side=side)
+    (job,) = plan(model, texts=[text], truncate=True, truncation_side=side).jobs
+    assert job.encoding == model.tokenizer.encode(text, limit=MAX_LENGTH, side=side)
     with pytest.raises(InvalidInputError, match="has more than 96 tokens"):
-        Classifying(ClassifyRequest(texts=[text]), model)
+        plan(model, texts=[text])

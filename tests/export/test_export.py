@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from orderguard.cli import app
 from orderguard.errors import AuditFailedError, InvalidInputError, ModelError
-from orderguard.runtime.folder import open_model
-from orderguard.serving.batches import Job, complete
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.loading import open_model
 from orderguard_models.export import export
 from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
@@ -86,7 +86,7 @@ def test_a_newer_format_is_named(built, tmp_path):
 def test_eval_scores_labels_given_by_name_or_number(bert, built, tmp_path):
     model, texts = open_model(built("bert")), sentences(4, seed=9)
     right = [
-        int(logits.argmax()) for logits in complete(model, [Job(model.tokenizer.encode(t)) for t in texts])
+        int(logits.argmax()) for logits in run_jobs(model, [Job(model.tokenizer.encode(t)) for t in texts])
     ]
     labels = [right[0], model.profile.labels[right[1]].lower(), model.profile.labels[right[2]], 1 - right[3]]
     table = tmp_path / "eval.tsv"

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from orderguard.audit.runner import AuditOptions, run_audit
-from orderguard.runtime.built.stepping import BuiltDecoding
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.loading import open_model
+from orderguard.inference.search import new_search
+from orderguard.runtime.built.decoder import BuiltDecoding
 from orderguard.runtime.devices import Device
-from orderguard.runtime.folder import open_model
-from orderguard.serving.batches import Job, complete
 from orderguard_models.export import export
 from orderguard_models.export.shortlisting import LEAST_VOCABULARY
 from orderguard_models.readers import read_checkpoint
@@ -48,9 +49,14 @@ def model(folder):
     return open_model(folder, device=Device(threads=1))
 
 
+def job(model, text, beam_size, most_tokens):
+    search = new_search(model.generation, beam_size=beam_size, max_tokens=most_tokens)
+    return Job(model.tokenizer.encode(text), search)
+
+
 def written(model, most_tokens=8, beam_size=1):
-    jobs = [Job(model.tokenizer.encode(text), beam_size, most_tokens) for text in TEXTS]
-    return [each.ids for each in complete(model, jobs)]
+    jobs = [job(model, text, beam_size, most_tokens) for text in TEXTS]
+    return [each.ids for each in run_jobs(model, jobs)]
 
 
 def with_rules(model, **rules):
@@ -75,8 +81,8 @@ def test_it_lists_the_best_token_with_the_whole_layer_s_logits(model):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_answers_are_the_same_alone_as_among_beams_and_other_greedy_texts(folder, threads):
     model, rng = open_model(folder, device=Device(threads=threads)), random.Random(0)
-    jobs = [Job(model.tokenizer.encode(text), rng.choice([1, 1, 3]), rng.randint(1, 20)) for text in TEXTS]
-    assert complete(model, jobs) == [complete(model, [job])[0] for job in jobs]
+    jobs = [job(model, text, rng.choice([1, 1, 3]), rng.randint(1, 20)) for text in TEXTS]
+    assert run_jobs(model, jobs) == [run_jobs(model, [job])[0] for job in jobs]
 
 
 def test_only_greedy_search_does_without_whole_logits(model, monkeypatch):

@@ -7,9 +7,10 @@ import pytest
 import torch
 import transformers
 
-from orderguard.runtime.folder import open_model
-from orderguard.runtime.replay import distances
-from orderguard.serving.batches import Job, complete
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.loading import open_model
+from orderguard.inference.replay import distances
+from orderguard.inference.search import new_search
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import TRANSLATORS, make_checkpoint, sentences
@@ -27,7 +28,16 @@ def generated(folder, beam_size):
 
 
 def written(model, beam_size):
-    return complete(model, [Job(model.tokenizer.encode(text), beam_size, MOST_TOKENS) for text in TEXTS])
+    return run_jobs(
+        model,
+        [
+            Job(
+                model.tokenizer.encode(text),
+                new_search(model.generation, beam_size=beam_size, max_tokens=MOST_TOKENS),
+            )
+            for text in TEXTS
+        ],
+    )
 
 
 @pytest.mark.parametrize("family", TRANSLATORS)
@@ -67,7 +77,7 @@ def test_a_checkpoint_s_generation_rules_are_kept(tmp_path, rules):
 @pytest.mark.parametrize("family", TRANSLATORS)
 def test_int8_stays_near_the_source(built, family):
     model = open_model(built(family, "int8"))
-    assert 0 < np.mean(distances(model, model.reference)) < 0.08
+    assert 0 < np.mean(distances(model, model.reference.answers)) < 0.08
 
 
 def test_a_huge_channel_before_the_output_does_not_spoil_int8(tmp_path):

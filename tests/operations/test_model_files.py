@@ -11,7 +11,7 @@ import torch
 from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
 from orderguard_models.readers import read_checkpoint
 from tests.support.server import COMMAND, wait_for
 

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from orderguard.runtime.sources import BUNDLED
 from orderguard.serving import served
-from orderguard.serving.sources import BUNDLED
 from tests.support.checkpoints import sentences
 from tests.support.engines import stalled, wait_for_queue
 from tests.support.releases import AnswerKey, point
@@ -121,7 +121,7 @@ def test_a_model_for_another_task_is_refused(releases, built, tmp_path):
 
 def test_a_relative_folder_that_is_gone_is_not_looked_for_on_the_hub(releases, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("orderguard.serving.sources.download", lambda name: pytest.fail(name))
+    monkeypatch.setattr("orderguard.runtime.sources.download", lambda name: pytest.fail(name))
     link = point(tmp_path / "sorter", releases["first"])
     with serve({"sorter": "sorter"}) as server:
         link.unlink()

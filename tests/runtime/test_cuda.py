@@ -5,10 +5,9 @@ import onnxruntime
 import pytest
 
 from orderguard.errors import ModelError
-from orderguard.runtime.cuda import choose_device
+from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
-from orderguard.runtime.folder import open_model
-from orderguard.runtime.sessions import Session
+from orderguard.runtime.sessions import Session, choose_device
 from tests.support.checkpoints import TRANSLATORS
 
 # From the CUDA table of ONNX Runtime's docs/OperatorKernels.md, at opset 17. Those with a float32 kernel:

@@ -10,9 +10,10 @@ from types import SimpleNamespace
 import pytest
 
 from orderguard.audit.runner import SLOW_CHECKS, AuditOptions, run_audit
-from orderguard.runtime.folder import open_model
+from orderguard.errors import StoppedError
+from orderguard.inference.loading import open_model
 from orderguard.serving import auditor, served, throttling
-from orderguard.serving.throttling import StoppedError, Throttle
+from orderguard.serving.throttling import Throttle
 from tests.support import surgery
 from tests.support.server import serve, wait_for
 
@@ -177,7 +178,7 @@ def test_an_audit_that_cannot_finish_keeps_the_last_verdict_and_shows_as_stale(l
     with live.serve(audit_interval=0) as client:
         before = health(client)
         live.switch.engine = SimpleNamespace(
-            trace=trace, classify=live.switch.classify, depends_on_batch=False
+            trace=trace, run=live.switch.run, depends_on_batch=False, depends_on_padding=False
         )
         assert client.post("/v1/models/m/audit").status_code == 503
         assert not before["stale"]

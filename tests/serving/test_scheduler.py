@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orderguard.errors import ModelError, OverloadedError
+from orderguard.inference.batching import Job
 from orderguard.runtime.engine import Encoding
 from orderguard.serving import scheduler
 from orderguard.serving.admission import Admission
-from orderguard.serving.batches import Job
 from orderguard.serving.metrics import Metrics
 from orderguard.settings import ModelOptions
 from tests.support.server import wait_for
@@ -39,14 +39,14 @@ class CountingBatch:
     def step(self, joining):
         self._go.wait()
         self._log += joining
-        self._left |= {job: len(job.row.ids) for job in joining}
+        self._left |= {job: len(job.encoding.ids) for job in joining}
         assert 0 < len(self._left) <= self._room
-        if any(POISON in job.row.ids for job in self._left):
+        if any(POISON in job.encoding.ids for job in self._left):
             raise ValueError("poisoned")
         finished = [job for job, left in self._left.items() if left == 1 or job.abandoned]
         self._left = {job: left - 1 for job, left in self._left.items() if job not in finished}
         for job in finished:
-            job.result = job.row.ids[0]
+            job.result = job.encoding.ids[0]
         return finished
 
 
@@ -59,7 +59,7 @@ def run(requests, room, workers=1, cancelled=(), hold=True):
 
     with (
         mock.patch.multiple(scheduler, new_batch=new_batch, IDLE_SECONDS=0.001),
-        mock.patch("orderguard.serving.batches.new_batch", new_batch),
+        mock.patch("orderguard.inference.batching.new_batch", new_batch),
     ):
         if not hold:
             go.set()
@@ -113,7 +113,7 @@ def test_only_the_requests_with_a_bad_text_fail(requests, room, workers, poisone
 def test_requests_take_turns(requests, room):
     """While one has texts waiting, no other gets two places for its one."""
     _, log = run(requests, room)
-    order = [job.row.ids[0] // 1000 for job in log][room:]
+    order = [job.encoding.ids[0] // 1000 for job in log][room:]
     for request in set(order):
         places = [-1, *(place for place, owner in enumerate(order) if owner == request)]
         for start, end in pairwise(places):

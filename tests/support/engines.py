@@ -11,13 +11,13 @@ from tests.support.server import wait_for
 @contextmanager
 def intercepted(server, name, before=lambda rows: None, after=lambda logits: logits):
     engine = server.service.models[name].model.engine
-    classify = engine.classify
+    classify = engine.run
 
     def replacement(rows):
         before(rows)
         return after(classify(rows))
 
-    with mock.patch.object(engine, "classify", replacement):
+    with mock.patch.object(engine, "run", replacement):
         yield
 
 

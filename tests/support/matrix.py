@@ -10,7 +10,7 @@ from orderguard.audit.observe import observe
 from orderguard.audit.runner import CHECKS, AuditOptions, run_audit
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
 from tests.support import surgery
 from tests.support.checkpoints import MAX_LENGTH
 from tests.support.faults import CACHED, FAMILIES, FAULTS, Fault

@@ -12,8 +12,8 @@ from unittest.mock import patch
 import torch
 from torch import nn
 
+from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
-from orderguard.runtime.folder import open_model
 from orderguard.runtime.hub import download
 from orderguard.runtime.profile import Direction
 from orderguard_models.export import export

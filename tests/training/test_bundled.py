@@ -5,7 +5,7 @@ import pytest
 
 from orderguard.audit.probes import load_probes
 from orderguard.runtime.manifest import PROBES
-from orderguard.serving.sources import BUNDLED, bundled_names
+from orderguard.runtime.sources import BUNDLED, bundled_names
 from orderguard_models.networks.saved import Saved
 from orderguard_models.training import direction
 from orderguard_models.training.bundled import rebuild

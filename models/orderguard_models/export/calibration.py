@@ -2,7 +2,7 @@
 
 A few channels after a norm dwarf the rest, and would take up a token's whole int8 range: in t5-small
 those before the output cause nine tenths of the error. And an int8 cache has one range for all its
-channels. Both are evened out here, by shifts and factors that cancel in the weights.
+channels. Both are smoothed here, as in SmoothQuant, by shifts and factors that cancel in the weights.
 """
 
 from dataclasses import replace
@@ -20,7 +20,7 @@ HEADROOM = 2
 
 
 def calibrate(spec: Spec, exact: Model) -> Spec:
-    """`exact` is the same network in fp32, fused. Afterwards cached keys and values lie within ±1."""
+    """The network with smoothed inputs, and keys and values within ±1. `exact` is its fused fp32 build."""
     encoder = spec.encoder
     if not encoder.norm_first:
         encoder = _smooth_inputs(encoder, encoder_samples(exact, len(encoder.tokens)))
@@ -35,7 +35,7 @@ def calibrate(spec: Spec, exact: Model) -> Spec:
 
 
 def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
-    """For post-norm stacks: a norm that also feeds the residual stream passes on its large channels."""
+    """Smooths a post-norm stack, where a norm that also feeds the residual stream has large channels."""
 
     def smooth(layer: int, block: Block) -> Block:
         own, cross, network = block.attention, block.cross_attention, block.feedforward
@@ -54,7 +54,7 @@ def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
 
 
 def _smoothed(inputs: Floats, *layers: Linear) -> list[Linear]:
-    """Layers with one input. The square root shares the unevenness between it and their weights."""
+    """Smooths layers that have one input. The square root shares its range between it and their weights."""
     centre = inputs.mean(axis=0)
     sizes = np.max([np.abs(layer.weight).max(axis=0) for layer in layers], axis=0)
     shares = np.sqrt(_floored(np.abs(inputs - centre).max(axis=0)) / _floored(sizes))
@@ -96,7 +96,7 @@ def _fit_caches(decoder: Stack, samples: Samples) -> Stack:
 
 
 def _floored(peaks: Floats) -> Floats:
-    """A channel that happened to stay quiet still gets some room."""
+    """The peaks with a floor, so that a channel that happened to stay quiet still gets some room."""
     return np.maximum(peaks, max(float(np.median(peaks)) / 4, 1e-12))
 
 

@@ -1,4 +1,4 @@
-"""Build in fp32, prove it against the source, then lower the precision as far as it holds."""
+"""Builds in fp32, compares that with the source, then lowers the precision if the answers hold."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from statistics import mean
 import onnx
 
 from orderguard.errors import ModelError
+from orderguard.inference.replay import distances
 from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
@@ -15,7 +16,6 @@ from orderguard.runtime.manifest import PROBES, REFERENCE, WEIGHTS, Layout, Mani
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.reference import Reference
-from orderguard.runtime.replay import distances
 from orderguard.types import Precision, PrecisionChoice
 from orderguard_models.checkpoint import Checkpoint
 from orderguard_models.export.calibration import calibrate
@@ -54,7 +54,7 @@ def export(
     device: Device | None = None,
     max_length: int | None = None,
 ) -> Exported:
-    """`judge` sees the finished model before it is published, and may raise to prevent that."""
+    """Builds the folder `out`. `judge` sees the finished model first, and may raise to keep it back."""
     out, device = out.resolve(), device or Device()
     profile, network = checkpoint.profile.limited_to(max_length), checkpoint.network
     if precision == "auto" and device.kind == "cuda":
@@ -75,7 +75,7 @@ def export(
                 return Build(lower_stage, out.name, lower_device, manifest)
 
             lowered, note = _tried(build_lower, graphs)
-            found = distances(lowered.open(), reference)
+            found = distances(lowered.open(), reference.answers)
             limit = AUTO_INT8_MEAN if precision == "auto" else MEAN_LIMIT[lower]
             agreement = f"{lower} logits are {mean(found):.1%} from the source's (the limit is {limit:.0%})"
             if mean(found) <= limit:
@@ -149,7 +149,7 @@ def _write(
             **({PROBES: checkpoint.probes} if checkpoint.probes else {}),
         },
     )
-    return Manifest(precision=precision, layouts=layouts, profile=profile, hashes={})
+    return Manifest(precision=precision, layouts=layouts, profile=profile, hashes=hash_files(stage))
 
 
 def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:
@@ -158,7 +158,7 @@ def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:
     for layout in build.manifest.layouts:
         model = build.open(layout)
         reference = reference or record(checkpoint, model)
-        for answer, distance in zip(reference.answers, distances(model, reference), strict=True):
+        for answer, distance in zip(reference.answers, distances(model, reference.answers), strict=True):
             if list(model.tokenizer.encode(answer.text, answer.pair).ids) != list(answer.ids):
                 raise ModelError(f"the exported tokenizer and the source's disagree on {answer.text[:80]!r}")
             if not distance <= FP32_WORST:

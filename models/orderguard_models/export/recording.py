@@ -8,10 +8,12 @@ import numpy as np
 
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.search import Search
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.reference import RecordedAnswer, Reference
-from orderguard.serving.batches import Job, complete
 from orderguard_models.checkpoint import Checkpoint
 
 SENTENCES = 16
@@ -28,17 +30,17 @@ PROSE = [
 
 
 def record(checkpoint: Checkpoint, model: Model) -> Reference:
-    """`model` supplies only the limits, and plausible tokens to feed a decoder."""
+    """The checkpoint's answers. `model` supplies only the limits, and plausible tokens to feed a decoder."""
     samples = sample_sentences()
     sentences = [*PROSE, *samples[:: max(1, len(samples) // SENTENCES)][:SENTENCES]]
     prefixes = cycle(model.profile.prefixes)
     inputs: list[tuple[str, str | None]] = [(next(prefixes) + sentence, None) for sentence in sentences]
-    if model.profile.task == "classification":
+    if task_of(model.profile).takes_pairs:
         inputs += zip(sentences[:8], sentences[-8:], strict=True)
     inputs = [(text, pair) for text, pair in inputs if _length(model, text, pair) <= model.profile.max_length]
     inputs.append((_full_length_text(model, next(prefixes), sentences), None))
     rows = [checkpoint.tokenize(text, pair) for text, pair in inputs]
-    targets = _decoder_inputs(model, rows) if model.profile.task == "translation" else [[] for _ in rows]
+    targets = _decoder_inputs(model, rows) if model.has_decoder else [[] for _ in rows]
     return Reference(answers=[_answer(checkpoint, *case) for case in zip(inputs, rows, targets, strict=True)])
 
 
@@ -58,8 +60,8 @@ def _full_length_text(model: Model, text: str, sentences: Sequence[str]) -> str:
 
 def _decoder_inputs(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
     rules = model.generation
-    jobs = [Job(row, max_tokens=min(DECODER_TOKENS, rules.max_tokens - 1)) for row in rows]
-    written = [result.ids for result in complete(model, jobs)]
+    jobs = [Job(row, Search(rules, min(DECODER_TOKENS, rules.max_tokens - 1))) for row in rows]
+    written = [result.ids for result in run_jobs(model, jobs)]
     everything = [token for ids in written for token in ids] or list(rows[-1].ids)
     written[-1] = list(islice(cycle(everything), rules.max_tokens - 1))
     return [[rules.start_id, *ids] for ids in written]
@@ -68,7 +70,7 @@ def _decoder_inputs(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
 def _answer(
     checkpoint: Checkpoint, texts: tuple[str, str | None], row: Encoding, decoder_ids: list[int]
 ) -> RecordedAnswer:
-    logits = np.atleast_2d(checkpoint.logits(row, decoder_ids))
+    logits = task_of(checkpoint.profile).comparable(checkpoint.profile, checkpoint.logits(row, decoder_ids))
     if not np.isfinite(logits).all():
         raise ModelError("the checkpoint's own output is not a finite number: its weights are damaged")
     columns = []

@@ -1,75 +1,103 @@
 """Runs a fused fp32 model, to see what values its inner tensors take."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
 
 from orderguard.audit.probes import sample_sentences
-from orderguard.runtime.built.engines import BuiltClassifier, BuiltTranslator
+from orderguard.inference.batching import DecoderBatch, Job
+from orderguard.inference.search import GuidedSearch, best_tokens
+from orderguard.runtime.built.encoder import BuiltEncoder, pack
 from orderguard.runtime.built.fused import FusedDecoding
-from orderguard.runtime.built.packing import pack
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
-from orderguard.serving.search import best_tokens
 from orderguard.types import Floats, Integers
 
 ROWS = 16
 STEPS = 24
 LONGEST = 512
 TEMPERATURE = 2  # Hot enough to reach rare words.
-LEADERS = 64
+TOP_K = 64
 RANDOM_SHARE = 0.3
 
 Samples = dict[str, Floats]
-"""By the tensor's name: [tokens, width], or a cache's [rows, heads, tokens, head size]."""
+"""Tensors by name: [tokens, width], or a cache's [rows, heads, tokens, head size]."""
+
+
+class _RecordingDecoding(FusedDecoding):
+    """A Decoding that keeps, from every step, the inner tensors whose names pass a test."""
+
+    def __init__(self, model: Model, wanted: Callable[[str], bool]) -> None:
+        plain = model.translator.start()
+        assert isinstance(plain, FusedDecoding)
+        super().__init__(plain.encoder, plain.decoder)
+        self.recorded: dict[str, list[Floats]] = {name: [] for name in self.decoder.outputs if wanted(name)}
+
+    def step(self, tokens: Sequence[int]) -> Floats:
+        logits, *tensors = self.run(tokens, "output", *self.recorded)
+        for steps, tensor in zip(self.recorded.values(), tensors, strict=True):
+            steps.append(tensor)
+        return np.asarray(logits)
 
 
 def encoder_samples(model: Model, vocabulary: int) -> Samples:
-    assert isinstance(model.engine, BuiltClassifier | BuiltTranslator)
-    names, short_rows = list(model.engine.encoder.outputs), _rows(model, vocabulary)[:-1]
-    return dict(zip(names, model.engine.encoder.run(pack(short_rows), names), strict=True))
+    assert isinstance(model.engine, BuiltEncoder)
+    names, short_rows = list(model.engine.session.outputs), _rows(model, vocabulary)[:-1]
+    return dict(zip(names, model.engine.session.run(pack(short_rows), names), strict=True))
 
 
 def decoder_samples(model: Model, vocabulary: int) -> Samples:
+    """The decoder's tensors as half of its rows write random tokens, and the others their best ones."""
     random, rows, rules = np.random.default_rng(0), _rows(model, vocabulary), model.generation
-    decoding = model.translator.start()
-    assert isinstance(decoding, FusedDecoding)
-    decoding.admit(rows[:-1])
-    decoding.admit(rows[-1:])
-    names = [name for name in decoding.decoder.outputs if name != "output" and not name.endswith(".written")]
-    tokens, runs = np.full(len(rows), rules.start_id), []
-    for _ in range(min(STEPS, rules.max_tokens - 1)):
-        logits, *tensors = decoding.run(tokens.tolist(), "output", *names)
-        runs.append(tensors)
-        tokens = logits.argmax(axis=1)
-        tokens[::2] = random.integers(logits.shape[1], size=ROWS)
+    steps = min(STEPS, rules.max_tokens - 1)
+
+    def choose(row: int, step: int, logits: Floats) -> int:
+        return int(logits.argmax() if row % 2 else random.integers(len(logits)))
+
+    jobs = [Job(row, GuidedSearch(rules, steps, partial(choose, index))) for index, row in enumerate(rows)]
+    decoding = _RecordingDecoding(model, lambda name: name != "output" and not name.endswith(".written"))
+    _decode(model, decoding, jobs[:-1], jobs[-1:])
     caches = {name: value.numpy().copy() for name, value in decoding.cache_feeds().items() if "." in name}
-    return caches | {name: np.concatenate(steps) for name, *steps in zip(names, *runs, strict=True)}
+    return caches | {name: np.concatenate(tensors) for name, tensors in decoding.recorded.items()}
 
 
 def writing_samples(model: Model, batches: list[list[Encoding]]) -> tuple[Floats, Integers]:
-    """Hidden states as the model writes on without ending, and each step's best tokens."""
-    random, rules, hidden, leaders = np.random.default_rng(0), model.generation, [], []
+    """Hidden states as the model samples text without ending, and each step's best tokens."""
+    random, rules, hidden, candidates = np.random.default_rng(0), model.generation, [], []
+
+    def sample(step: int, logits: Floats) -> int:
+        [best], [scores] = best_tokens(logits[None], TOP_K)
+        candidates.append(best)
+        scores = np.where(best == rules.end_id, -np.inf, scores)
+        return int(best[(scores + TEMPERATURE * random.gumbel(size=scores.shape)).argmax()])
+
     for rows in batches:
-        decoding = model.translator.start()
-        assert isinstance(decoding, FusedDecoding)
-        decoding.admit(rows)
-        tokens = np.full(len(rows), rules.start_id)
-        for _ in range(min(STEPS, rules.max_tokens)):
-            logits, states = decoding.run(tokens.tolist(), "output", "hidden")
-            best, scores = best_tokens(logits, LEADERS)
-            hidden.append(states)
-            leaders.append(best)
-            scores = np.where(best == rules.end_id, -np.inf, scores)
-            picks = (scores + TEMPERATURE * random.gumbel(size=scores.shape)).argmax(axis=1)
-            tokens = best[np.arange(len(rows)), picks]
-    return np.concatenate(hidden), np.concatenate(leaders)
+        decoding = _RecordingDecoding(model, lambda name: name == "hidden")
+        _decode(
+            model,
+            decoding,
+            [Job(row, GuidedSearch(rules, min(STEPS, rules.max_tokens), sample)) for row in rows],
+        )
+        hidden += decoding.recorded["hidden"]
+    return np.concatenate(hidden), np.stack(candidates)
 
 
-def garbled_batches(model: Model, vocabulary: int, count: int, *, seed: int) -> list[list[Encoding]]:
+def _decode(model: Model, decoding: FusedDecoding, *groups: list[Job]) -> None:
+    """Runs all the jobs side by side and in their order, which keeps an export repeatable."""
+    batch = DecoderBatch(model, decoding)
+    for jobs in groups:
+        batch.admit(jobs)
+    while batch.running:
+        batch.step([])
+
+
+def noisy_batches(model: Model, vocabulary: int, count: int, *, seed: int) -> list[list[Encoding]]:
     random = np.random.default_rng(seed)
-    return [[_garbled(model, vocabulary, random) for _ in range(2 * ROWS)] for _ in range(count)]
+    return [[_noisy(model, vocabulary, random) for _ in range(2 * ROWS)] for _ in range(count)]
 
 
-def _garbled(model: Model, vocabulary: int, random: np.random.Generator) -> Encoding:
+def _noisy(model: Model, vocabulary: int, random: np.random.Generator) -> Encoding:
     """Three sentences with random tokens in them, after one of the model's prefixes."""
     prefix = random.choice(model.profile.prefixes)
     text = prefix + " ".join(random.choice(sample_sentences(), 3))

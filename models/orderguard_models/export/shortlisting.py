@@ -8,37 +8,37 @@ import numpy as np
 from orderguard.audit.checks.shortlist import misses
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
-from orderguard_models.export.samples import STEPS, garbled_batches, writing_samples
+from orderguard_models.export.samples import STEPS, noisy_batches, writing_samples
 from orderguard_models.spec import Linear, Shortlist
 
 SIZE = 48
 WIDTH_SHARE = 3 / 8
 LEAST_VOCABULARY = 16_000
-"""With few tokens, choosing among them would cost what the sketch saves."""
+"""The smallest vocabulary that gets one. Below it, choosing would cost what the sketch saves."""
 FITTING_BATCHES, TRIAL_BATCHES = 8, 3
 MOST_MISSES = 0.01
-"""int8 rounding in the whole output layer already changes nearly one step in a hundred."""
+"""The largest share of missed steps. int8 rounding in the whole layer already changes nearly as many."""
 SHRINKAGE = 0.1
 OPTIMISM = 0.35
 """The cosine assumed between the parts of a token and of a hidden state that the sketch leaves out."""
 
 
 def fit_shortlist(output: Linear, exact: Model, source_vocabulary: int) -> Shortlist | None:
-    """`output` has been evened. None if it would not pay, or if the rules might forbid all that it lists."""
+    """A shortlist for the smoothed output layer, unless it would not pay or the rules might forbid all of it."""
     rules = exact.generation
     if len(output.weight) < LEAST_VOCABULARY or not rules.is_memoryless or len(rules.banned) > SIZE // 4:
         return None
     assert output.smoothing
-    batches = garbled_batches(exact, source_vocabulary, FITTING_BATCHES, seed=0)
-    hidden, leaders = writing_samples(exact, batches)
-    appearances = np.bincount(leaders.ravel(), minlength=len(output.weight))
+    batches = noisy_batches(exact, source_vocabulary, FITTING_BATCHES, seed=0)
+    hidden, candidates = writing_samples(exact, batches)
+    appearances = np.bincount(candidates.ravel(), minlength=len(output.weight))
     smoothed = (hidden - output.smoothing.centre) * output.smoothing.factors
     return Shortlist(*_narrowed(output, smoothed, np.sqrt(appearances + 0.1, dtype=np.float32)), SIZE)
 
 
 def miss_rate(built: Model, source_vocabulary: int) -> float:
-    """In the finished graph, on texts that the fit did not see."""
-    batches = garbled_batches(built, source_vocabulary, TRIAL_BATCHES, seed=1)
+    """The share of steps that the finished graph misses, on texts that the fit did not see."""
+    batches = noisy_batches(built, source_vocabulary, TRIAL_BATCHES, seed=1)
     return float(np.mean([missed for rows in batches for missed in misses(built, rows, STEPS)]))
 
 

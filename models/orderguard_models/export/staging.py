@@ -48,7 +48,7 @@ def publish(stage: Path, manifest: Manifest, out: Path) -> None:
 
 
 def _refuse_to_overwrite(out: Path) -> None:
-    """Only an empty folder, or one that holds an earlier export and nothing else, is replaced."""
+    """Raises unless `out` is new, empty, or holds an earlier export and nothing else."""
     if not out.exists():
         return
     if not out.is_dir():

@@ -12,7 +12,9 @@ import torch
 import transformers
 
 from orderguard.errors import ModelError, OrderguardError, first_line
-from orderguard.runtime.configs import read_profile
+from orderguard.inference.loading import read_profile
+from orderguard.inference.tasks import declared_task
+from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
@@ -49,7 +51,8 @@ def read(folder: Path) -> Checkpoint:
 
 
 def _read(files: Files) -> Checkpoint:
-    family = files.json("config.json").get("model_type", "")
+    config = Config(files)
+    task = declared_task(config)
     tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
     if not any(name in files for name in [*tokenizer.vocab_files_names.values(), "tokenizer.json"]):
         raise ModelError(f"{files.folder} has no tokenizer: save it beside the weights")
@@ -57,15 +60,14 @@ def _read(files: Files) -> Checkpoint:
     with tempfile.TemporaryDirectory() as scratch:
         for name, content in tokenizer_files.items():
             Path(scratch, name).write_bytes(content)
-        profile = read_profile(files, load_tokenizer(Files(Path(scratch))))
+        profile = read_profile(task, config, load_tokenizer(Files(Path(scratch))))
 
-    if profile.task == "classification":
-        model = _load(transformers.AutoModelForSequenceClassification, files.folder)
-        reader = CLASSIFIERS.get(family)
-    elif reader := TRANSLATORS.get(family):
-        model = _load(transformers.AutoModelForSeq2SeqLM, files.folder)
-    else:
-        raise ModelError(f"{family} translators are not supported; these are: {', '.join(TRANSLATORS)}")
+    reader = (TRANSLATORS if profile.generation else CLASSIFIERS).get(config.family)
+    if profile.generation and not reader:
+        raise ModelError(
+            f"{config.family} translators are not supported; these are: {', '.join(TRANSLATORS)}"
+        )
+    model = _load(getattr(transformers, task.auto_class), files.folder)
     segmented = "token_type_ids" in tokenizer.model_input_names
     network = reader(model) if reader else SingleOutput(model, segmented)
     if isinstance(network, ClassifierSpec) and network.encoder.segments is not None and not segmented:

@@ -13,10 +13,10 @@ from orderguard.api.schemas import (
     TranslateReply,
 )
 from orderguard.audit.report import Report
-from orderguard.serving.classifying import ClassifyRequest
+from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
-from orderguard.serving.translating import TranslateRequest
 
 
 def routes(service: Service) -> APIRouter:
@@ -27,14 +27,14 @@ def routes(service: Service) -> APIRouter:
     @router.post("/v1/translate", responses=answering)
     async def translate(body: TranslateBody) -> TranslateReply:
         options = dict(body)
-        answers = await service.translate(TranslateRequest(texts=options.pop("text"), **options))
+        answers = await service.answer(TranslateRequest(texts=options.pop("text"), **options))
         return TranslateReply(model=answers.model, digest=answers.digest, translations=answers.items)
 
     @router.post("/v1/classify", responses=answering)
     async def classify(body: ClassifyBody) -> ClassifyReply:
         options = dict(body)
         request = ClassifyRequest(texts=options.pop("text"), pairs=options.pop("text_pair"), **options)
-        answers = await service.classify(request)
+        answers = await service.answer(request)
         return ClassifyReply(model=answers.model, digest=answers.digest, results=answers.items)
 
     @router.get("/v1/models")

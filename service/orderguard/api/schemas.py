@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from orderguard.audit.report import Status, Verdict
+from orderguard.inference.classification import Classification
+from orderguard.inference.translation import Translation
 from orderguard.runtime.profile import Direction
 from orderguard.serving.status import State
-from orderguard.types import Classification, Precision, TaskName, TextFormat, Translation
+from orderguard.types import Precision, TaskName, TextFormat
 
 
 def _as_list(value: Any) -> Any:
@@ -21,7 +23,7 @@ Texts = Annotated[
 
 
 class Body(BaseModel):
-    """A misspelt option is refused, never ignored."""
+    """A request's body, in which a misspelt option is refused, never ignored."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 

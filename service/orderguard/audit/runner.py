@@ -1,14 +1,16 @@
 """Runs the checks on a model and gathers their report."""
 
+import secrets
 import shlex
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import get_args
+from typing import Self, get_args
 
 import numpy as np
+import onnxruntime
 
 from orderguard.audit import positions
 from orderguard.audit.checks import batch, cache, causality, length, padding, permutation
@@ -17,20 +19,21 @@ from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.checks.reference import reference
 from orderguard.audit.checks.shortlist import shortlist
-from orderguard.audit.host import describe_host
-from orderguard.audit.probes import Probes
-from orderguard.audit.report import Check, CheckName, Component, Entry, ProbeScores, Report, Trigger
+from orderguard.audit.probes import Probes, load_probes
+from orderguard.audit.report import Check, CheckName, Component, Entry, Host, ProbeScores, Report, Trigger
 from orderguard.audit.samples import Samples
 from orderguard.audit.verdict import diagnose, verdict
 from orderguard.errors import ModelError
+from orderguard.runtime.devices import cpu_name
 from orderguard.runtime.model import Model
 from orderguard.runtime.reference import Reference
+from orderguard.settings import ModelSettings
 
 Finding = Check | Entry | ProbeScores
 
 CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "cache", "order_sensitivity")
-"""A periodic audit takes these in turns."""
+"""The checks that a periodic audit takes in turns."""
 
 STRUCTURAL: dict[CheckName, dict[Component, Callable[[Model, Samples], Iterable[Finding]]]] = {
     "permutation": {"encoder": permutation.encoder, "decoder": permutation.decoder},
@@ -53,6 +56,24 @@ class AuditOptions:
     command: str = ""
     """The `orderguard audit ...` line that repeats the run, without its seed."""
 
+    @classmethod
+    def from_settings(cls, settings: ModelSettings) -> Self:
+        command = ["orderguard", "audit", settings.source]
+        for option in ("precision", "max_length", "probes", "min_pair_accuracy", "require_probes"):
+            value = getattr(settings, option)
+            if value != ModelSettings.model_fields[option].default:
+                command += [f"--{option.replace('_', '-')}", *([] if value is True else [str(value)])]
+        return cls(
+            probes=load_probes(settings.probes) if settings.probes else None,
+            min_pair_accuracy=settings.min_pair_accuracy,
+            require_probes=settings.require_probes,
+            command=shlex.join(command),
+        )
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(2**31)
+
 
 def run_audit(
     model: Model,
@@ -62,7 +83,7 @@ def run_audit(
     trigger: Trigger,
     only: Collection[CheckName] | None = None,
 ) -> Report:
-    """A check's inputs depend only on the seed and its name, so it can be repeated alone.
+    """Runs the checks. Each one's inputs depend only on the seed and its name, so it can be repeated alone.
 
     A graph that cannot run is a finding. Any other exception from the engine ends the audit.
     """
@@ -86,7 +107,13 @@ def run_audit(
         trigger=trigger,
         finished_at=datetime.now(UTC),
         duration_seconds=time.monotonic() - started,
-        host=describe_host(model),
+        # The same int8 file can answer differently on another processor.
+        host=Host(
+            provider=model.provider,
+            precision=model.precision,
+            cpu=cpu_name(),
+            runtime_version=onnxruntime.__version__,
+        ),
         checks=checks,
         positions=positions.latest(finding for finding in findings if isinstance(finding, Entry)),
         probes=next((finding for finding in findings if isinstance(finding, ProbeScores)), None),
@@ -112,7 +139,7 @@ def merge(previous: Report, partial: Report) -> Report:
 def _components(model: Model, name: CheckName) -> list[Component]:
     if name not in STRUCTURAL:
         return ["model"]
-    return [part for part in STRUCTURAL[name] if part != "decoder" or model.profile.task == "translation"]
+    return [part for part in STRUCTURAL[name] if part != "decoder" or model.has_decoder]
 
 
 def _run(

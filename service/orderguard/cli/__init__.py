@@ -13,9 +13,8 @@ from orderguard.cli.export import export
 from orderguard.cli.offline import classify, translate
 from orderguard.cli.serve import serve
 from orderguard.cli.train import train
-from orderguard.errors import AuditFailedError, OrderguardError
+from orderguard.errors import ERROR_PREFIX, AuditFailedError, OrderguardError
 from orderguard.logs import configure_logs
-from orderguard.serving.sources import ERROR_PREFIX
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None

@@ -12,14 +12,14 @@ from rich.console import Console
 
 from orderguard.audit import render
 from orderguard.audit.report import Report
-from orderguard.audit.runner import run_audit
+from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.cli import options
 from orderguard.errors import InvalidInputError
-from orderguard.runtime.cuda import choose_device
+from orderguard.inference.loading import load_model
 from orderguard.runtime.model import Model
 from orderguard.runtime.reference import Reference
-from orderguard.serving.auditor import fresh_seed
-from orderguard.serving.sources import audit_options, find_checkpoint, load_model, require_extra
+from orderguard.runtime.sessions import choose_device
+from orderguard.runtime.sources import Source, require_extra
 
 
 def audit(
@@ -45,9 +45,20 @@ def audit(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
-    name, own, settings = options.one_model(source, **options.given_settings(locals()))
-    checks = replace(audit_options(own), baseline=_read_report(baseline) if baseline else None)
-    model = load_model(name, own, choose_device(settings.device, settings.threads), settings.cache_dir)
+    name, own, settings = options.one_model(
+        source,
+        precision=precision,
+        max_length=max_length,
+        probes=probes,
+        min_pair_accuracy=min_pair_accuracy,
+        require_probes=require_probes,
+        device=device,
+        threads=threads,
+        cache_dir=cache_dir,
+    )
+    checks = replace(AuditOptions.from_settings(own), baseline=_read_report(baseline) if baseline else None)
+    chosen = choose_device(settings.device, settings.threads)
+    model = load_model(name, Source(own.source), own, chosen, settings.cache_dir)
     compared = {"--reference": reference, "--baseline": baseline}
     command = checks.command + "".join(
         f" {flag} {shlex.quote(str(value))}" for flag, value in compared.items() if value
@@ -71,7 +82,7 @@ def _record(source: str, model: Model) -> Reference:
     from orderguard_models.export.recording import record
     from orderguard_models.readers import read_checkpoint
 
-    checkpoint = read_checkpoint(find_checkpoint(source))
+    checkpoint = read_checkpoint(Source(source).checkpoint())
     if checkpoint.profile.task != model.profile.task:
         raise InvalidInputError(
             f"{source} is for {checkpoint.profile.task}, and {model.name} for {model.profile.task}"

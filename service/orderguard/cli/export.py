@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 
 from orderguard.audit.probes import probe_file
+from orderguard.audit.runner import AuditOptions
 from orderguard.cli import options
-from orderguard.runtime.cuda import choose_device
 from orderguard.runtime.model import Model
-from orderguard.serving.sources import audit_options, find_checkpoint, require_extra
+from orderguard.runtime.sessions import choose_device
+from orderguard.runtime.sources import Source, require_extra
 
 
 def export(
@@ -39,11 +40,20 @@ def export(
     no_audit: Annotated[bool, typer.Option("--no-audit", hidden=True)] = False,
 ) -> None:
     """Build a model folder from a checkpoint, compare the two, and audit the result."""
-    _, own, settings = options.one_model(source, **options.given_settings(locals()))
+    _, own, settings = options.one_model(
+        source,
+        precision=precision,
+        max_length=max_length,
+        probes=probes,
+        min_pair_accuracy=min_pair_accuracy,
+        require_probes=require_probes,
+        device=device,
+        threads=threads,
+    )
     require_extra("export")
-    checks = audit_options(own)
+    checks = AuditOptions.from_settings(own)
     gate = None if no_audit else options.audit_gate(checks, allow_failure=allow_failed_audit)
-    chosen_device, folder = choose_device(settings.device, settings.threads), find_checkpoint(source)
+    chosen_device, folder = choose_device(settings.device, settings.threads), Source(source).checkpoint()
     # Leaving by an exception removes the half-written folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))
 

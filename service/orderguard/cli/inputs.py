@@ -47,11 +47,11 @@ class Input:
             raise InvalidInputError(f"{self.name} holds more than {MAX_BYTES // 2**20} MiB: split it")
 
     def lines(self) -> list[Entry]:
-        """Each with its line break."""
+        """The lines, each with its line break."""
         return [Entry(number, line) for number, line in enumerate(_LINE.findall(self._text()), 1) if line]
 
     def paragraphs(self) -> Iterator[Entry]:
-        """Cut only after blank lines, which no sentence crosses, and never inside fenced code."""
+        """The text, cut only after blank lines, which no sentence crosses, and never inside fenced code."""
         first, lines, fenced = 1, [], False
         for line in self.lines():
             lines.append(line.text)
@@ -78,7 +78,7 @@ class Input:
             raise InvalidInputError(f"{self.name} cannot be read as text: {reason}") from error
 
     def _as_declared(self) -> str | None:
-        """A page that is valid UTF-8 is UTF-8, whatever it says: editors seldom update the declaration."""
+        """The page in its declared charset, unless it is valid UTF-8: editors seldom update that."""
         with suppress(UnicodeDecodeError):
             self._content.decode()
             return None

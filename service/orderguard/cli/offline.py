@@ -15,14 +15,16 @@ from rich.progress import Progress as Bar
 
 from orderguard.cli import options
 from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
-from orderguard.errors import InvalidInputError, InvalidTextError
+from orderguard.errors import InvalidInputError, InvalidTextError, TextTooLongError
+from orderguard.inference.classification import Classification
+from orderguard.inference.translation import Translation
 from orderguard.serving.local import LocalModel, Progress, load
-from orderguard.types import Classification, TaskName, TextFormat, Translation
+from orderguard.types import TextFormat
 
 T = TypeVar("T")
 
 CHUNK_CHARACTERS = 50_000
-"""Answers are written after about this much input: enough to fill batches, and little to lose to Ctrl-C."""
+"""How much input is answered at a time: enough to fill batches, and little to lose to Ctrl-C."""
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
 OnFail = Annotated[
@@ -51,12 +53,18 @@ def translate(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Translate a text or HTML document to standard output, keeping its layout."""
-    settings = options.given_settings(locals())
-    del settings["beam_size"]
     given = Input(file)
     format = format or ("html" if given.suffix in HTML_SUFFIXES else "text")
     entries = given.lines() if lines else [given.page()] if format == "html" else list(given.paragraphs())
-    with _load(model, "translation", settings) as translator:
+    with _load(
+        model,
+        on_fail=on_fail,
+        precision=precision,
+        max_length=max_length,
+        device=device,
+        threads=threads,
+        cache_dir=cache_dir,
+    ) as translator:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
             return translator.translate(
@@ -97,13 +105,20 @@ def classify(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Classify each line or row of a file. Writes JSON Lines to standard output."""
-    settings = options.given_settings(locals())
     given = Input(file)
     if format == "table" or (not format and given.suffix in TABLE_SUFFIXES):
         entries = given.rows()
     else:
         entries = [replace(entry, text=text) for entry in given.lines() if (text := entry.text.strip())]
-    with _load(model, "classification", settings) as classifier:
+    with _load(
+        model,
+        on_fail=on_fail,
+        precision=precision,
+        max_length=max_length,
+        device=device,
+        threads=threads,
+        cache_dir=cache_dir,
+    ) as classifier:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Classification]:
             pairs = [entry.pair for entry in chunk if entry.pair is not None]
@@ -121,14 +136,11 @@ def classify(
             _write(json.dumps(record, ensure_ascii=False) + "\n")
 
 
-def _load(source: str, task: TaskName, settings: dict[str, Any]) -> LocalModel:
+def _load(source: str, **settings: Any) -> LocalModel:
     # The audit's outcome is told below, in one line.
     logging.getLogger("orderguard").setLevel(logging.CRITICAL)
     with stderr.status("Loading and auditing the model"):
         model = load(source, **settings)
-    if model.profile.task != task:
-        model.close()
-        raise InvalidInputError(f"{model.name} is a {model.profile.task} model, not one for {task}")
     if (report := model.report).verdict != "pass":
         stderr.print(f"warning: the audit of {model.name} says {report.verdict}: {report.diagnosis}")
     return model
@@ -137,7 +149,7 @@ def _load(source: str, task: TaskName, settings: dict[str, Any]) -> LocalModel:
 def _answers(
     name: str, entries: Sequence[Entry], answer: Callable[[Sequence[Entry], Progress | None], list[T]]
 ) -> Iterator[tuple[Entry, T]]:
-    answer([], None)  # A wrong option is no line's fault.
+    answer([], None)  # A wrong option or model is no line's fault.
     bar = Bar(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False)
     task, done = bar.add_task("", total=_size(entries)), 0
 
@@ -157,12 +169,11 @@ def _answers(
 
 
 def _at_its_line(error: InvalidInputError, name: str, chunk: Sequence[Entry]) -> InvalidInputError:
-    """The Service counts the texts of one call, and a person counts the lines of a file."""
-    if isinstance(error, InvalidTextError):
-        message = f"{name}, {chunk[error.index].place} {error.fault}"
-    else:
-        message = f"{name}: {error}"
-    return InvalidInputError(message.replace("set `truncate` to true", "pass --truncate"))
+    """The error in a person's terms: a line of the file and a flag, not a text's index and an option."""
+    if not isinstance(error, InvalidTextError):
+        return InvalidInputError(f"{name}: {error}")
+    cure = ": shorten it, or pass --truncate" if isinstance(error, TextTooLongError) else ""
+    return InvalidInputError(f"{name}, {chunk[error.index].place} {error.fault}{cure}")
 
 
 def _size(entries: Sequence[Entry]) -> int:
@@ -179,5 +190,5 @@ def _chunks(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 
 def _write(text: str) -> None:
-    """As UTF-8 and with the input's own line breaks, whatever the locale."""
+    """Writes as UTF-8 and with the input's own line breaks, whatever the locale."""
     sys.stdout.buffer.write(text.encode())

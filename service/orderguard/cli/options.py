@@ -8,10 +8,9 @@ import typer
 from rich.console import Console
 
 from orderguard.audit.render import terminal
-from orderguard.audit.runner import AuditOptions, run_audit
+from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.errors import AuditFailedError
 from orderguard.runtime.model import Model
-from orderguard.serving.auditor import fresh_seed
 from orderguard.settings import ModelSettings, Settings, load_settings
 from orderguard.types import PrecisionChoice
 
@@ -38,13 +37,6 @@ CacheDir = Annotated[Path | None, typer.Option(help="Where checkpoints are expor
 AllowFailedAudit = Annotated[
     bool, typer.Option("--allow-failed-audit", help="Write the folder even if its audit fails.")
 ]
-
-
-def given_settings(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments that are settings."""
-    return {
-        name: value for name, value in arguments.items() if name in Settings.model_fields.keys() - {"models"}
-    }
 
 
 def one_model(source: str, **flags: Any) -> tuple[str, ModelSettings, Settings]:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from orderguard.audit.probes.pairs import Kind
 from orderguard.audit.probes.suggest import as_csv, read_sentences, suggest
 from orderguard.errors import InvalidInputError
+from orderguard.inference.probing import ProbeKind
 
 app = typer.Typer(help="Write paired-order probes.", no_args_is_help=True)
 
@@ -21,7 +21,7 @@ def suggest_pairs(
         Path | None, typer.Option(help="A new CSV file to write, in place of standard output.")
     ] = None,
     kind: Annotated[
-        Kind | None,
+        ProbeKind | None,
         typer.Option(help="The answers to leave room for.", show_default="from the file's columns"),
     ] = None,
     limit: Annotated[int, typer.Option(min=1, help="The most pairs to write.")] = 200,

@@ -1,5 +1,6 @@
 """`orderguard serve`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -61,12 +62,39 @@ def serve(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Serve models over HTTP, audited at start-up and on a timer."""
-    flags = options.given_settings(locals())
     # FastAPI takes a while to import, and no other command needs it.
     from orderguard.api.server import Server
 
-    settings = load_settings(models or [], config=config, **flags)
-    if not settings.models:
-        settings = load_settings(DEFAULT_MODELS, config=config, **flags)
+    load = partial(
+        load_settings,
+        config=config,
+        host=host,
+        port=port,
+        device=device,
+        threads=threads,
+        audit_interval=audit_interval,
+        on_fail=on_fail,
+        unready_on_block=unready_on_block,
+        drain_delay=drain_delay,
+        api_key=api_key,
+        api_key_file=api_key_file,
+        log_format=log_format,
+        workers=workers,
+        timeout=timeout,
+        max_wait=max_wait,
+        max_queue=max_queue,
+        max_texts=max_texts,
+        max_body_bytes=max_body_bytes,
+        beam_size=beam_size,
+        max_beam_size=max_beam_size,
+        precision=precision,
+        max_length=max_length,
+        probes=probes,
+        min_pair_accuracy=min_pair_accuracy,
+        require_probes=require_probes,
+        cache_dir=cache_dir,
+    )
+    if not (settings := load(models or [])).models:
+        settings = load(DEFAULT_MODELS)
     configure_logs(settings.log_format)
     Server(Service(settings)).serve_until_stopped()

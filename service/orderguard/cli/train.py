@@ -11,7 +11,7 @@ from orderguard.audit.runner import AuditOptions
 from orderguard.cli import options
 from orderguard.errors import AuditFailedError, InvalidInputError
 from orderguard.runtime.devices import Device, available_cores
-from orderguard.serving.sources import require_extra
+from orderguard.runtime.sources import require_extra
 from orderguard.types import PrecisionChoice
 
 SIZED = "sized to the data"
@@ -55,7 +55,6 @@ def train(
     threads: Annotated[int | None, typer.Option(min=1, show_default="the container's quota")] = None,
 ) -> None:
     """Train a Transformer on a table, audit it, and build a model folder."""
-    arguments = dict(locals(), task="translation" if kind == "translator" else "classification")
     require_extra("training", "train")
 
     from orderguard_models.export import export
@@ -64,7 +63,24 @@ def train(
     from orderguard_models.training import Options, choose_device
     from orderguard_models.training import train as run
 
-    chosen = Options.of(**{name: arguments[name] for name in Options.model_fields})
+    chosen = Options.of(
+        task="translation" if kind == "translator" else "classification",
+        positions=positions,
+        seed=seed,
+        held_out=held_out,
+        vocabulary=vocabulary,
+        max_length=max_length,
+        width=width,
+        heads=heads,
+        layers=layers,
+        dropout=dropout,
+        epochs=epochs,
+        batch_tokens=batch_tokens,
+        learning_rate=learning_rate,
+        source_language=source_language,
+        target_language=target_language,
+        beam_size=beam_size,
+    )
     out, threads = out.resolve(), threads or available_cores()
     checkpoint = checkpoint or out.parent / f"{out.name}.checkpoint"
     if checkpoint.resolve().is_relative_to(out):

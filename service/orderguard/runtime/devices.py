@@ -1,7 +1,12 @@
-"""Where graphs run, and on how many threads."""
+"""The machine: its devices, cores and memory."""
 
+import ctypes
 import math
 import os
+import platform
+import re
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -18,6 +23,20 @@ def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
         if quota > 0:
             return min(cores, math.ceil(quota / period))
     return cores
+
+
+def cpu_name() -> str:
+    with suppress(OSError):
+        info = Path("/proc/cpuinfo").read_text()
+        if name := re.search(r"^model name\s*:\s*(.+)", info, re.MULTILINE):
+            return name[1] + (" (VNNI)" if "_vnni" in info else "")
+    return platform.processor() or platform.machine()
+
+
+def release_free_memory() -> None:
+    """Hands freed memory back to the system. glibc would keep it, against a container's limit."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""What the scheduler and the audit ask of a model: token ids in, arrays out, synchronously.
+"""The Engine protocols, which every model's graphs are run through: token ids in, arrays out, synchronously.
 
 An Engine may be called from several threads; a Decoding belongs to one. A graph that cannot run
 raises ModelError.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -17,7 +17,7 @@ Trace = dict[Tap, Floats]
 embedded: each token before it has met another.
 attended: each token just after the first self-attention, before int8 noise can build up.
 mixed:    each token just after the first convolution or recurrence.
-output:   logits, or the last hidden state of a translator's encoder.
+output:   logits, or the encoder's last hidden state.
 """
 
 Shortlisted = tuple[Integers, Floats]
@@ -35,18 +35,30 @@ class Encoding:
     """Tokens to pad with, under the mask. They must change nothing, which the audit tests."""
 
 
+SourceModel = Callable[[Sequence[tuple[Encoding, Sequence[int]]]], Iterable[Floats]]
+"""The checkpoint that a model was exported from: its output for each encoding and its decoder's input."""
+
+
 class Engine(Protocol):
     @property
     def depends_on_batch(self) -> bool:
-        """Whether batch mates change a row's answer by design, as in stock int8."""
+        """Whether the other rows of a batch change a row's answer by design, as in stock int8."""
+
+    @property
+    def depends_on_padding(self) -> bool:
+        """Whether only rows of one length may share a run, since int8 magnifies padding's rounding."""
+
+    @property
+    def output_shape(self) -> tuple[int | None, ...]:
+        """The shape that a foreign encoder declares for one row's output. None is a size left open."""
 
     def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         """Runs the encoder on one batch. Per-token tensors are [len(row.ids), width]."""
 
 
-class ClassifierEngine(Engine, Protocol):
-    def classify(self, rows: Sequence[Encoding]) -> Floats:
-        """Logits, [rows, labels]."""
+class EncoderEngine(Engine, Protocol):
+    def run(self, rows: Sequence[Encoding]) -> list[Floats]:
+        """Each row's output: one vector, or one for each of its tokens."""
 
 
 class Decoding(Protocol):

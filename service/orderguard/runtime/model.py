@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, cast
 
-from orderguard.runtime.engine import ClassifierEngine, Engine, TranslatorEngine
+from orderguard.runtime.engine import EncoderEngine, Engine, TranslatorEngine
 from orderguard.runtime.profile import Generation, Profile
 from orderguard.runtime.reference import Reference
 from orderguard.runtime.tokenizer import Tokenizer
@@ -31,13 +31,11 @@ class Model:
         return self.profile.generation is not None
 
     @property
-    def classifier(self) -> ClassifierEngine:
-        assert self.profile.task == "classification"
-        return cast(ClassifierEngine, self.engine)
+    def encoder(self) -> EncoderEngine:
+        return cast(EncoderEngine, self.engine)
 
     @property
     def translator(self) -> TranslatorEngine:
-        assert self.profile.task == "translation"
         return cast(TranslatorEngine, self.engine)
 
     @property

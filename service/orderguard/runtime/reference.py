@@ -16,10 +16,10 @@ class RecordedAnswer(Record):
     columns: Sequence[int] = ()
     """The vocabulary entries whose logits were kept."""
     logits: Sequence[Sequence[float]]
-    """One row for a classifier; one for each decoder token for a translator."""
+    """One row for the whole text, or one for each token that the encoder reads or the decoder is fed."""
 
     @property
-    def row(self) -> Encoding:
+    def encoding(self) -> Encoding:
         return Encoding(self.ids, self.segments)
 
 

@@ -1,8 +1,12 @@
 """The boundary with ONNX Runtime: its options, its silent fallbacks and its errors."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from importlib import metadata
 from typing import Any
 
 import numpy as np
@@ -11,17 +15,21 @@ from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.devices import Device
+from orderguard.types import Floats
+
+log = logging.getLogger(__name__)
 
 FATAL_ONLY = 4
 OUT_OF_MEMORY = ("bad_alloc", "Failed to allocate", "out of memory")
 
 
 @contextmanager
-def _translated(action: str) -> Iterator[None]:
+def _own_errors(action: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # ONNX Runtime's exception classes share no other base.
         # A shortage says nothing about the model, so an audit must not take it for a finding.
+        # ONNX Runtime gives it no class or code of its own.
         if isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY):
             raise MemoryError(f"ONNX Runtime has no memory left to {action}") from error
         raise ModelError(f"ONNX Runtime cannot {action}: {first_line(error)}") from error
@@ -62,7 +70,7 @@ class Session:
     ) -> None:
         self.device = device
         provider_options = {"device_id": device.index, "use_tf32": 0} if device.kind == "cuda" else {}
-        with _translated("load the graph"):
+        with _own_errors("load the graph"):
             self._session = onnxruntime.InferenceSession(
                 graph,
                 _options(device, external or {}, may_saturate),
@@ -76,7 +84,7 @@ class Session:
 
     def run(self, feeds: Mapping[str, Any], outputs: Sequence[str]) -> list[Any]:
         """Arrays in and out. Feeds that the graph does not take are left out."""
-        with _translated("run the graph"):
+        with _own_errors("run the graph"):
             return list(self._session.run(outputs, {name: feeds[name] for name in self.inputs}))
 
     def bind(
@@ -95,7 +103,7 @@ class Session:
         bound: dict[str, Any] = {}
 
         def run(feeds: Mapping[str, Any]) -> list[Any]:
-            with _translated("run the graph"):
+            with _own_errors("run the graph"):
                 for name in outputs:
                     binding.bind_output(name, "cpu")
                 for name in resident:
@@ -140,3 +148,39 @@ def one_operator(kind: str, inputs: Sequence[str], device: Device) -> Session:
     graph = helper.make_graph([helper.make_node(kind, inputs, ["y"])], kind, [x], [y])
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
     return Session(model.SerializeToString(), device)
+
+
+def log_softmax(logits: Floats) -> Floats:
+    """Log-probabilities by ONNX Runtime's kernel: over a vocabulary, numpy is several times slower."""
+    return np.asarray(_log_softmax_session().run({"x": logits}, ["y"])[0])
+
+
+@cache
+def _log_softmax_session() -> Session:
+    return one_operator("LogSoftmax", ["x"], Device(threads=1))
+
+
+def choose_device(choice: str, threads: int | None = None) -> Device:
+    """The device for auto, cpu, cuda or cuda:N. CUDA is tried, since it is listed even with no GPU."""
+    if all(any(metadata.distributions(name=name)) for name in ("onnxruntime", "onnxruntime-gpu")):
+        raise ModelError(
+            "onnxruntime and onnxruntime-gpu are both installed and overwrite each other: "
+            "uninstall both, then install one"
+        )
+    cpu = Device(threads=threads) if threads else Device()
+    if choice == "cpu":
+        return cpu
+    gpu = replace(cpu, kind="cuda", index=int(choice.partition(":")[2] or 0), optional=choice == "auto")
+    installed = gpu.provider in onnxruntime.get_available_providers()
+    try:
+        if not installed:
+            raise ModelError("onnxruntime-gpu is not installed (`make gpu` installs it)")
+        onnxruntime.preload_dlls()
+        one_operator("MatMul", ["x", "x"], gpu).run({"x": np.ones((2, 2), np.float32)}, ["y"])
+    except ModelError as error:
+        if not gpu.optional:
+            raise ModelError(f"cannot use --device {choice}: {error}") from error
+        if installed:
+            log.warning("using the CPU: %s", error)
+        return cpu
+    return gpu

@@ -1,8 +1,10 @@
 """Text to token ids and back, for the tokenizer files that models come with."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Protocol
+from weakref import WeakKeyDictionary, proxy
 
 import sentencepiece
 import tokenizers
@@ -157,3 +159,17 @@ class MarianTokenizer:
     @staticmethod
     def _look_up(pieces: list[str], ids: dict[str, int]) -> list[int]:
         return [ids.get(piece, ids["<unk>"]) for piece in [*pieces, "</s>"]]
+
+
+_alphabets: WeakKeyDictionary[Tokenizer, Callable[[str], bool]] = WeakKeyDictionary()
+
+
+def known_characters(tokenizer: Tokenizer) -> Callable[[str], bool]:
+    """A cached test of whether the vocabulary can spell a character without its unknown token."""
+    if tokenizer not in _alphabets:
+        unknown = tokenizer.special_ids - set(tokenizer.encode("").ids)
+        weak = proxy(tokenizer)  # A strong reference would keep every swapped-out model's tokenizer alive.
+        _alphabets[tokenizer] = lru_cache(8192)(
+            lambda character: unknown.isdisjoint(weak.encode(character).ids)
+        )
+    return _alphabets[tokenizer]

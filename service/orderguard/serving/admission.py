@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from orderguard.errors import OverloadedError
 from orderguard.settings import ModelOptions
 
-MEMORY = 0.995
+DECAY = 0.995
 """The weight that the past keeps with each finished text."""
 ENOUGH_TEXTS = 32
 
@@ -16,9 +16,9 @@ class Admission:
         self._seconds = self._texts = 0.0
 
     def observe(self, seconds: float, finished: int) -> None:
-        """One step, taken while others were waiting. Steps with room to spare would understate the pace."""
-        self._seconds = self._seconds * MEMORY**finished + seconds
-        self._texts = self._texts * MEMORY**finished + finished
+        """Records a step that ran while others waited. Steps with room to spare would understate the pace."""
+        self._seconds = self._seconds * DECAY**finished + seconds
+        self._texts = self._texts * DECAY**finished + finished
 
     @property
     def room(self) -> float:
@@ -31,7 +31,7 @@ class Admission:
         return min(limits.max_queue, seconds * self._workers * self._texts / self._seconds)
 
     def check(self, texts: int, waiting: int, requests: int, sizes: Iterable[int]) -> None:
-        """The queue holds `waiting` texts, in `requests` of these `sizes`.
+        """Raises OverloadedError if `texts` more would wait too long behind `requests` of these `sizes`.
 
         Requests are served in turns, so a huge one stands before a small one with only a few texts.
         """

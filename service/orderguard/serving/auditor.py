@@ -1,28 +1,23 @@
 """One loaded model's audits, and what they mean for it.
 
-A start-up failure stands at once. A later one stands only when it repeats, with its seed and with a
+A start-up failure counts at once. A later one counts only when it repeats, with its seed and with a
 fresh one. Only that check passing on those same seeds lifts it.
 """
 
 import logging
-import secrets
 from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
 
 from orderguard.audit.report import CheckName, Report, Trigger
-from orderguard.audit.runner import CHECKS, SLOW_CHECKS, AuditOptions, merge, run_audit
+from orderguard.audit.runner import CHECKS, SLOW_CHECKS, AuditOptions, fresh_seed, merge, run_audit
 from orderguard.runtime.model import Model
 from orderguard.serving.throttling import Throttle
 
 log = logging.getLogger(__name__)
 
 TURN_SECONDS = 2.0
-"""A periodic audit starts no further slow check once it has computed for this long."""
-
-
-def fresh_seed() -> int:
-    return secrets.randbelow(2**31)
+"""The computing time after which a periodic audit starts no further slow check."""
 
 
 def _failed(report: Report) -> set[CheckName]:
@@ -35,31 +30,31 @@ class Auditor:
         self._model, self._options = model, options
         self._turns = deque(SLOW_CHECKS)
         self.report = self._run(throttle, trigger, fresh_seed(), CHECKS)
-        self._standing = {name: [self.report.seed] for name in _failed(self.report)}
+        self._confirmed = {name: [self.report.seed] for name in _failed(self.report)}
         self._options = replace(options, baseline=self.report)
 
     def audit(self, trigger: Trigger, throttle: Throttle) -> Report:
-        """If this raises, the last report and its consequences stay as they were."""
+        """Audits again, and confirms or lifts failures. If this raises, the last report stays."""
         seed = fresh_seed()
         report = (
             self._turn(throttle, seed)
             if trigger == "periodic"
             else self._run(throttle, trigger, seed, CHECKS)
         )
-        standing: dict[CheckName, list[int]] = {}
-        for name, seeds in self._standing.items():
+        confirmed: dict[CheckName, list[int]] = {}
+        for name, seeds in self._confirmed.items():
             repeats = [self._run(throttle, trigger, old_seed, [name]) for old_seed in seeds]
             if still_failing := next(filter(_failed, repeats), None):
-                report, standing[name] = _amend(report, still_failing), seeds
+                report, confirmed[name] = _amend(report, still_failing), seeds
             elif name not in _failed(report):  # It may not have had its turn in this audit.
                 report = _amend(report, repeats[-1])
-        for name in _failed(report) - standing.keys():
+        for name in _failed(report) - confirmed.keys():
             seeds = [seed, fresh_seed()]
             if all(_failed(self._run(throttle, trigger, again, [name])) for again in seeds):
-                standing[name] = seeds
+                confirmed[name] = seeds
             else:
                 report = _amend(report, _unconfirmed(report, name))
-        self.report, self._standing = merge(self.report, report), standing
+        self.report, self._confirmed = merge(self.report, report), confirmed
         return self.report
 
     def _turn(self, throttle: Throttle, seed: int) -> Report:

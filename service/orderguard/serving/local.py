@@ -5,23 +5,23 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import wait
-from functools import partial
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 from orderguard.audit.report import Report
 from orderguard.errors import AuditFailedError, InvalidTextError, UnavailableError
+from orderguard.inference.batching import Job
+from orderguard.inference.classification import Classification, ClassifyRequest
+from orderguard.inference.requests import Answer, Request
+from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.runtime.profile import Profile
-from orderguard.serving.batches import Job
-from orderguard.serving.classifying import ClassifyRequest
-from orderguard.serving.service import Service, Watch
-from orderguard.serving.translating import TranslateRequest
+from orderguard.serving.service import Service
 from orderguard.settings import load_settings
-from orderguard.types import Answers, Classification, Item, PrecisionChoice, TextFormat, Translation
+from orderguard.types import PrecisionChoice, TextFormat
 
 Progress = Callable[[float], None]
-"""Is told, several times a second, what share of a call is done."""
+"""A function that is told, several times a second, what share of a call is done."""
 
 PROGRESS_SECONDS = 0.1
 A_YEAR = 365 * 24 * 3600
@@ -31,7 +31,7 @@ NO_LIMITS: dict[str, Any] = {
     "max_wait": A_YEAR,
     "timeout": A_YEAR,
 }
-"""A server's limits protect callers from each other. Here there is only one."""
+"""Settings that lift a server's limits, which only protect callers from each other."""
 
 # Otherwise Python prints a failed audit's whole report, which the caller gets as an error anyway.
 logging.getLogger("orderguard").addHandler(logging.NullHandler())
@@ -68,14 +68,26 @@ def load(
 
     Raises AuditFailedError for a model that fails, unless `on_fail` is "warn".
     """
-    options: dict[str, Any] = {name: value for name, value in locals().items() if name != "model"}
-    # A server's variables may name other models, and a key that is of no use here.
-    settings = load_settings([os.fspath(model)], environment={}, audit_interval=0, **options | NO_LIMITS)
+    settings = load_settings(
+        [os.fspath(model)],
+        environment={},  # A server's variables may name other models, and a key that is of no use here.
+        device=device,
+        threads=threads,
+        precision=precision,
+        max_length=max_length,
+        probes=probes,
+        min_pair_accuracy=min_pair_accuracy,
+        require_probes=require_probes,
+        on_fail=on_fail,
+        cache_dir=cache_dir,
+        audit_interval=0,
+        **NO_LIMITS,
+    )
     return LocalModel(Service(settings))
 
 
 class LocalModel:
-    """Safe to call from several threads, whose texts then share batches. Close it, or use it in `with`."""
+    """A loaded model. Calls from several threads share batches. Close it, or use it in `with`."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -117,7 +129,7 @@ class LocalModel:
         self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
     ) -> Translation | list[Translation]:
         request = TranslateRequest(texts=_texts(text), model=self.name, **options)
-        items = self._run(partial(self._service.translate, request), progress)
+        items = self._run(request, progress)
         return items[0] if isinstance(text, str) else items
 
     @overload
@@ -148,11 +160,11 @@ class LocalModel:
     ) -> Classification | list[Classification]:
         pairs = None if text_pair is None else _texts(text_pair)
         request = ClassifyRequest(texts=_texts(text), pairs=pairs, model=self.name, **options)
-        items = self._run(partial(self._service.classify, request), progress)
+        items = self._run(request, progress)
         return items[0] if isinstance(text, str) else items
 
     def close(self) -> None:
-        """Waits for the calls that other threads have begun."""
+        """Stops the model's threads, once the calls that other threads have begun are done."""
         with self._calls_changed:
             was_open, self._open = self._open, False
             self._calls_changed.wait_for(lambda: not self._calls)
@@ -168,14 +180,12 @@ class LocalModel:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _run(
-        self, call: Callable[[Watch], Coroutine[Any, Any, Answers[Item]]], progress: Progress | None
-    ) -> list[Item]:
+    def _run(self, request: Request[Answer], progress: Progress | None) -> list[Answer]:
         jobs: list[Job] = []
         with self._calls_changed:
             if not self._open:
                 raise UnavailableError(f"{self.name} has been closed")
-            future = asyncio.run_coroutine_threadsafe(call(jobs.extend), self._loop)
+            future = asyncio.run_coroutine_threadsafe(self._service.answer(request, jobs.extend), self._loop)
             self._calls += 1
         try:
             while progress and not wait([future], PROGRESS_SECONDS).done:

@@ -74,7 +74,7 @@ class Metrics:
 
 
 class StatusCollector(Collector):
-    """Gauges are read at each scrape, so none outlives what it describes."""
+    """The gauges. They are read at each scrape, so none outlives what it describes."""
 
     def __init__(self, statuses: Callable[[], Iterable[ModelStatus]]) -> None:
         self._statuses = statuses

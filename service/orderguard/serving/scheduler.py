@@ -1,4 +1,7 @@
-"""One model's queue and worker threads. A worker's loop is: schedule, run, finish."""
+"""One model's queue and worker threads. A worker's loop is: schedule, run, finish.
+
+A worker takes whatever is waiting. Holding texts back for others of their length gains no throughput.
+"""
 
 import logging
 import math
@@ -11,9 +14,9 @@ from contextlib import suppress
 from typing import Any
 
 from orderguard.errors import ModelError, first_line
+from orderguard.inference.batching import Batch, Job, new_batch, run_jobs
 from orderguard.runtime.model import Model
 from orderguard.serving.admission import Admission
-from orderguard.serving.batches import Batch, Job, complete, new_batch
 from orderguard.serving.metrics import BatchMeters
 from orderguard.settings import ModelOptions
 
@@ -28,14 +31,14 @@ class Submission(Future[list[Any]]):
     def __init__(self, jobs: Sequence[Job]) -> None:
         super().__init__()
         self.jobs = jobs
-        self.waiting = deque(sorted(jobs, key=lambda job: -len(job.row.ids)))
+        self.waiting = deque(sorted(jobs, key=lambda job: -len(job.encoding.ids)))
         self.unfinished = len(jobs)
         self.error: Exception | None = None
         self.queued_at = time.monotonic()
 
 
 class Scheduler:
-    """Workers start when there is work and leave when there is none, so nothing needs closing."""
+    """A fair queue. Workers come and go with the work, so nothing needs closing."""
 
     def __init__(self, model: Model, meters: BatchMeters, limits: ModelOptions, workers: int) -> None:
         self._model, self._meters, self._most_workers = model, meters, workers
@@ -53,7 +56,7 @@ class Scheduler:
 
     @property
     def longest_step_seconds(self) -> float:
-        """How long the worker that has been silent longest has been so. A dead one is silent for ever."""
+        """The longest time since any worker began a step. For a dead worker it is infinite."""
         with self._changed:
             now, workers = time.monotonic(), self._workers.items()
             return max((now - seen if worker.is_alive() else math.inf for worker, seen in workers), default=0)
@@ -65,7 +68,7 @@ class Scheduler:
             self._admission.check(texts, self.waiting, len(self._queue), sizes)
 
     def submit(self, jobs: Sequence[Job]) -> Future[list[Any]]:
-        """Cancelling the future takes the jobs out of the queue, and out of their batch."""
+        """Queues a request. Cancelling the future takes the jobs out of the queue, and out of their batch."""
         submission = Submission(jobs)
         if not jobs:
             submission.set_result([])
@@ -149,13 +152,16 @@ class Scheduler:
         """After a failed step, runs each text alone, so that a bad one fails by itself."""
         if len(jobs) == 1:
             log.error(
-                "%s failed on a text of %d tokens", self._model.name, len(jobs[0].row.ids), exc_info=error
+                "%s failed on a text of %d tokens",
+                self._model.name,
+                len(jobs[0].encoding.ids),
+                exc_info=error,
             )
             self._finish(jobs, ModelError(f"{self._model.name} failed on this text: {first_line(error)}"))
             return
         for job in jobs:
             try:
-                complete(self._model, [job])
+                run_jobs(self._model, [job])
                 self._finish([job])
             except Exception as own_error:
                 self._isolate([job], own_error)

@@ -6,34 +6,51 @@ import math
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Literal
 
 from orderguard.audit.report import Report, Trigger
-from orderguard.audit.runner import AuditOptions, run_audit
-from orderguard.errors import ModelError, SwapRefusedError, UnavailableError, first_line
-from orderguard.runtime.memory import release_free_memory
+from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
+from orderguard.errors import ModelError, StoppedError, SwapRefusedError, UnavailableError, first_line
+from orderguard.inference.loading import load_model
+from orderguard.runtime.devices import Device, release_free_memory
 from orderguard.runtime.model import Model
-from orderguard.serving.auditor import Auditor, fresh_seed
-from orderguard.serving.process import Process
+from orderguard.runtime.sources import Source
+from orderguard.serving.auditor import Auditor
+from orderguard.serving.metrics import Metrics
 from orderguard.serving.scheduler import Scheduler
-from orderguard.serving.sources import anchored, audit_options, load_model
 from orderguard.serving.status import ModelStatus, State
-from orderguard.serving.throttling import StoppedError, Throttle
+from orderguard.serving.throttling import Throttle
 from orderguard.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 
 HISTORY = 48
 OVERDUE_SECONDS = 900
-"""An audit is stale this long after the next one was due."""
+"""How long after the next audit was due the last one becomes stale."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """What the models of one server share."""
+
+    device: Device
+    workers: int
+    cache_dir: Path
+    metrics: Metrics
+    is_busy: Callable[[], bool]
+    stopping: threading.Event = field(default_factory=threading.Event)
+    swapping: threading.Lock = field(default_factory=threading.Lock)
+    """Lets one swap run at a time, since each holds two copies of a model in memory."""
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """A request keeps the one that it began with, so a swap interrupts nothing."""
+    """One version of a model. A request keeps the one that it began with, so a swap interrupts nothing."""
 
     model: Model
     scheduler: Scheduler
@@ -41,28 +58,29 @@ class Loaded:
 
 
 class ServedModel:
-    """All of its loading and auditing happens on one thread of its own."""
+    """A model under its served name. All of its loading and auditing happens on one thread of its own."""
 
-    def __init__(self, name: str, settings: ModelSettings, process: Process) -> None:
-        self.name, self.settings, self._process = name, anchored(settings), process
+    def __init__(self, name: str, settings: ModelSettings, resources: Resources) -> None:
+        self.name, self.settings, self._resources = name, settings, resources
+        self._source = Source(settings.source)
         self.model: Model | None = None
         self.loaded: Loaded | None = None
         self.started: Future[None] = Future()
         """Done after the start-up audit, whatever its verdict. Holds the error if loading failed."""
-        self._meters = process.metrics.add_model(name)
-        self._options = audit_options(settings)
+        self._meters = resources.metrics.add_model(name)
+        self._options = AuditOptions.from_settings(settings)
         self._history: deque[Report] = deque(maxlen=HISTORY)
         self._was_ready = self._unfinished = False
         self._due = math.inf
         self._changed = threading.Condition()
         self._asked: dict[Trigger, Future[Report]] = {}
-        self._thread = threading.Thread(target=self._live, name=f"{name} audits", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=f"{name} audits", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
     def join(self) -> None:
-        """Call once the process is stopping."""
+        """Waits for the model's thread, once the server is stopping."""
         with self._changed:
             self._changed.notify()
         self._thread.join(timeout=10)
@@ -107,7 +125,7 @@ class ServedModel:
         return loaded
 
     def request(self, trigger: Literal["manual", "reload"]) -> Future[Report]:
-        """An audit or a swap. Callers who ask before it starts share it, so asking often costs no more."""
+        """Asks for an audit or a swap. Callers who ask before it starts share it."""
         with self._changed:
             if trigger not in self._asked:
                 self._asked[trigger] = Future()
@@ -115,7 +133,7 @@ class ServedModel:
             self._changed.notify()
             return self._asked[trigger]
 
-    def _live(self) -> None:
+    def _run(self) -> None:
         try:
             self.model = self._load()
             self._admit(self.model, Auditor(self.model, self._options, "startup", self._throttle("startup")))
@@ -140,7 +158,7 @@ class ServedModel:
             before.scheduler.retire(self.settings.timeout)
 
     def _next_turn(self) -> tuple[Trigger, Future[Report]] | None:
-        stopping = self._process.stopping
+        stopping = self._resources.stopping
         with self._changed:
             left = min(self._due - time.monotonic(), threading.TIMEOUT_MAX)
             self._changed.wait_for(lambda: self._asked or stopping.is_set(), left)
@@ -150,11 +168,13 @@ class ServedModel:
             return trigger, self._asked.pop(trigger, Future())
 
     def _load(self) -> Model:
-        process = self._process
-        return load_model(self.name, self.settings, process.device, process.cache_dir, process.stopping)
+        shared = self._resources
+        return load_model(
+            self.name, self._source, self.settings, shared.device, shared.cache_dir, shared.stopping.is_set
+        )
 
     def _admit(self, model: Model, auditor: Auditor) -> None:
-        workers = 1 if model.provider == "CUDAExecutionProvider" else self._process.workers
+        workers = 1 if model.provider == "CUDAExecutionProvider" else self._resources.workers
         self._record(auditor.report)
         self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), auditor)
         self.model = model
@@ -176,9 +196,9 @@ class ServedModel:
         return report
 
     def _swap(self) -> Report:
-        metrics = self._process.metrics
+        metrics = self._resources.metrics
         try:
-            with self._process.swapping:
+            with self._resources.swapping:
                 self._admit(*self._candidate())
         except Exception as error:
             metrics.reloads.labels(self.name, "refused").inc()
@@ -199,22 +219,22 @@ class ServedModel:
         if report.verdict != "fail" and self._options.probes is None and model.probes != running.model.probes:
             report = self._on_old_probes(model, running)
         if report.verdict == "fail":
-            self._process.metrics.count_audit(report)
+            self._resources.metrics.count_audit(report)
             raise ModelError(f"the new one failed its audit: {report.diagnosis}")
         return model, auditor
 
     def _on_old_probes(self, model: Model, running: Loaded) -> Report:
-        """A candidate that brings other probes must not escape the comparison by that."""
+        """Scores a candidate on the running model's probes, so that bringing others avoids no comparison."""
         options = AuditOptions(baseline=running.auditor.report, command=self._options.command)
         candidate = self._throttle("reload").wrap(replace(model, probes=running.model.probes))
         return run_audit(candidate, options, seed=fresh_seed(), trigger="reload", only=["paired_order"])
 
     def _throttle(self, trigger: Trigger) -> Throttle:
         def should_yield() -> bool:
-            """A periodic audit hurries once someone is waiting behind it."""
-            return trigger == "periodic" and not self._asked and self._process.is_busy()
+            """Whether to pause for requests. A periodic audit hurries once someone waits behind it."""
+            return trigger == "periodic" and not self._asked and self._resources.is_busy()
 
-        return Throttle(self._process.stopping, should_yield)
+        return Throttle(self._resources.stopping, should_yield)
 
     def _schedule(self) -> None:
         self._due = time.monotonic() + (self.settings.audit_interval or math.inf)
@@ -222,7 +242,7 @@ class ServedModel:
     def _record(self, report: Report) -> None:
         self._unfinished = False
         self._schedule()
-        self._process.metrics.count_audit(report)
+        self._resources.metrics.count_audit(report)
         checks = [check.model_copy(update={"curve": [], "inputs": []}) for check in report.checks]
         probes = report.probes and report.probes.model_copy(update={"failed": []})
         self._history.append(report.model_copy(update={"checks": checks, "probes": probes}))

@@ -6,15 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from orderguard.errors import StoppedError
 from orderguard.runtime.model import Model
 
 BUSY_SHARE = 0.05
 """The share of the time that a periodic audit computes while requests are being answered."""
-GLANCE_SECONDS = 0.05
-
-
-class StoppedError(Exception):
-    """The server is shutting down."""
+POLL_SECONDS = 0.05
 
 
 class Throttle:
@@ -32,7 +29,7 @@ class Throttle:
         self.worked_seconds += worked
         rested_at = time.monotonic() + worked * (1 / BUSY_SHARE - 1)
         while self._should_yield() and (left := rested_at - time.monotonic()) > 0:
-            if self._stopping.wait(min(left, GLANCE_SECONDS)):
+            if self._stopping.wait(min(left, POLL_SECONDS)):
                 break
         if self._stopping.is_set():
             raise StoppedError

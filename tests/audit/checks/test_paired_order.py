@@ -11,8 +11,8 @@ import transformers
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.probes import parse_probes
-from orderguard.audit.probes.running import likelihoods
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
+from orderguard.inference.translation import TranslationTask
 from orderguard.runtime.profile import Direction
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
@@ -36,11 +36,13 @@ def run(model, text=None, floor=None, required=False, baseline=None):
 class FirstAdjective:
     """A classifier whose right answers are known: positive when "good" comes before "bad"."""
 
+    depends_on_padding = False
+
     def __init__(self, tokenizer, depends_on_batch=False):
         self.good, self.bad = (tokenizer.encode(word).ids[1] for word in ("good", "bad"))
         self.depends_on_batch, self.largest_batch = depends_on_batch, 0
 
-    def classify(self, rows):
+    def run(self, rows):
         self.largest_batch = max(self.largest_batch, len(rows))
         return np.array([[0, row.ids.index(self.bad) - row.ids.index(self.good)] for row in rows], float)
 
@@ -99,35 +101,41 @@ def test_sensitivity_counts_answers_that_move(model):
 def test_likelihoods_match_torch(built, checkpoint):
     model = open_model(built("t5"))
     source = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint("t5")).eval()
-    rows = [model.tokenizer.encode(text) for text in ["the dog bit the man", "a cat"]]
-    targets = [model.tokenizer.encode_target(text) for text in ["good", "the man bit the dog"]]
+    probes = [("the dog bit the man", "good"), ("a cat", "the man bit the dog")]
+    rows = [model.tokenizer.encode(text) for text, _ in probes]
+    targets = [model.tokenizer.encode_target(target) for _, target in probes]
     with torch.no_grad():
         expected = [
             -len(target) * source(torch.tensor([row.ids]), labels=torch.tensor([target])).loss.item()
             for row, target in zip(rows, targets, strict=True)
         ]
-    assert likelihoods(model, rows, targets) == pytest.approx(expected, abs=1e-3)
+    assert TranslationTask().score_probes(model, probes).ravel() == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_open_direction_is_the_one_that_makes_the_targets_likeliest(built):
     model = open_model(built("t5"))
-    prefixes, target = ["dog: ", "bank: ", "film: "], model.tokenizer.encode_target("good bad")
-    rows = [model.tokenizer.encode(prefix + "the cat saw a man") for prefix in prefixes]
-    best = rows[likelihoods(model, rows, [target] * 3).argmax()]
+    prefixes = ["dog: ", "bank: ", "film: "]
+    probes = [(prefix + "the cat saw a man", "good bad") for prefix in prefixes]
+    best = model.tokenizer.encode(probes[TranslationTask().score_probes(model, probes).argmax()][0])
     asked = []
 
     def start():
         decoding = model.translator.start()
         admit = decoding.admit
         return SimpleNamespace(
-            admit=lambda rows: (asked.append(rows), admit(rows)), keep=decoding.reorder, step=decoding.step
+            admit=lambda rows: (asked.append(rows), admit(rows)),
+            reorder=decoding.reorder,
+            shortlist=None,
+            step=decoding.step,
         )
 
     directions = tuple(Direction(source="en", target=prefix, prefix=prefix) for prefix in prefixes)
     watched = replace(
         model,
         profile=model.profile.model_copy(update={"directions": directions}),
-        engine=SimpleNamespace(start=start, depends_on_batch=False),
+        engine=SimpleNamespace(
+            start=start, continuous=True, depends_on_batch=False, depends_on_padding=False
+        ),
     )
     run(watched, "text_a,target_a,text_b,target_b\nthe cat saw a man,good bad,the man saw a cat,bad good")
     assert best in asked[-1]

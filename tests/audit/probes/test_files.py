@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from orderguard.audit.probes import choose_probes, parse_probes, probe_file, sample_sentences
-from orderguard.audit.probes.builtin import builtin_probes
+from orderguard.audit.probes.choose import builtin_probes
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Direction, Profile
 

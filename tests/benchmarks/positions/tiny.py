@@ -7,8 +7,8 @@ import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from orderguard.audit.runner import AuditOptions, run_audit
+from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
-from orderguard.runtime.folder import open_model
 from orderguard.testing import permutation_gap
 from orderguard_models.export import export
 from orderguard_models.networks import PAD, Shape

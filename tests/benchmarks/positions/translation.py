@@ -12,7 +12,7 @@ import torch
 
 from orderguard.audit.probes import choose_probes, load_probes
 from orderguard.runtime.profile import Direction
-from orderguard.serving.sources import BUNDLED
+from orderguard.runtime.sources import BUNDLED
 from orderguard.testing import permutation_gap
 from orderguard.text.tables import read_table
 from orderguard_models.networks import END, Shape

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from orderguard.audit.host import cpu_name
+from orderguard.runtime.devices import cpu_name
 from tests.benchmarks.speed import cases
 
 CASES = {

@@ -5,12 +5,13 @@ import random
 import numpy as np
 import pytest
 
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.loading import open_model
+from orderguard.inference.search import new_search
 from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
-from orderguard.runtime.folder import open_model
 from orderguard.runtime.manifest import read_manifest
-from orderguard.serving.batches import Job, complete
 from tests.support.checkpoints import sentences
 
 TEXTS = sentences(64, seed=7, longest=30)
@@ -22,14 +23,20 @@ TEXTS = sentences(64, seed=7, longest=30)
 def test_logits_alone_and_among_63_others(built, family, precision):
     model = open_model(built(family, precision))
     jobs = [Job(model.tokenizer.encode(text)) for text in TEXTS]
-    np.testing.assert_allclose(complete(model, jobs), [complete(model, [job])[0] for job in jobs], atol=1e-5)
+    np.testing.assert_allclose(run_jobs(model, jobs), [run_jobs(model, [job])[0] for job in jobs], atol=1e-5)
 
 
 @pytest.mark.parametrize("family", ["t5", "marian"])
 def test_translations_alone_and_among_63_others_with_other_options(built, family):
     model, rng = open_model(built(family, "int8"), device=Device(threads=1)), random.Random(0)
-    jobs = [Job(model.tokenizer.encode(text), rng.choice([1, 1, 2, 5]), rng.randint(1, 50)) for text in TEXTS]
-    assert complete(model, jobs) == [complete(model, [job])[0] for job in jobs]
+    jobs = [
+        Job(
+            model.tokenizer.encode(text),
+            new_search(model.generation, beam_size=rng.choice([1, 1, 2, 5]), max_tokens=rng.randint(1, 50)),
+        )
+        for text in TEXTS
+    ]
+    assert run_jobs(model, jobs) == [run_jobs(model, [job])[0] for job in jobs]
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -8,9 +8,9 @@ import onnx
 import pytest
 
 from orderguard.errors import ModelError
-from orderguard.runtime.folder import open_model
+from orderguard.inference.loading import open_model
+from orderguard.inference.replay import distances
 from orderguard.runtime.foreign.layout import find_graphs
-from orderguard.runtime.replay import distances
 from tests.support import surgery
 from tests.support.checkpoints import sentences
 from tests.support.server import serve
@@ -27,7 +27,7 @@ def copy(specimens, tmp_path):
 
 
 def distance(specimens, family, folder):
-    return max(distances(open_model(folder), specimens.reference(family)))
+    return max(distances(open_model(folder), specimens.reference(family).answers))
 
 
 def fingerprint(folder):

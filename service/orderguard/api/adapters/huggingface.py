@@ -9,10 +9,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 from orderguard.api.adapters.wire import LabelScore, Protocol, ranked, validate
 from orderguard.api.schemas import Body
 from orderguard.errors import InvalidInputError
+from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
-from orderguard.serving.classifying import ClassifyRequest
 from orderguard.serving.service import Service
-from orderguard.serving.translating import TranslateRequest
 from orderguard.types import FinishReason
 
 PROTOCOL = Protocol("Hugging Face Inference", {422: 400})
@@ -83,12 +83,12 @@ def routes(service: Service) -> APIRouter:
             await asyncio.shield(asyncio.wrap_future(served.started))
         model = served.require_loaded().model
         if model.profile.task == "classification":
-            return [ranked(item) for item in (await service.classify(_classification(body, model))).items]
+            return [ranked(item) for item in (await service.answer(_classification(body, model))).items]
         return [
             Translated(
                 translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
             )
-            for item in (await service.translate(_translation(body, model))).items
+            for item in (await service.answer(_translation(body, model))).items
         ]
 
     return router

@@ -13,10 +13,10 @@ from orderguard.api.adapters.wire import Protocol, read_json, request_body, vali
 from orderguard.api.gate import bearer_key
 from orderguard.api.schemas import Body, Texts
 from orderguard.errors import InvalidInputError, UnauthorizedError
+from orderguard.inference.languages import choose_direction
+from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
-from orderguard.serving.directions import choose_direction
 from orderguard.serving.service import Service
-from orderguard.serving.translating import TranslateRequest
 from orderguard.text.languages import language_name
 from orderguard.types import FinishReason, TextFormat
 
@@ -80,17 +80,18 @@ def routes(service: Service) -> APIRouter:
     async def translate(request: Request, model: str | None = None) -> LibreReply:
         fields = await _fields(request)
         body = validate(LibreBody, fields)
-        served = service.choose("translation", model or body.model, body.source, body.target)
-        assumed = body.source == "auto" and _only_source(served.require_ready().model, body.target)
-        answers = await service.translate(
-            TranslateRequest(
-                texts=body.q,
-                model=served.name,
-                source=body.source,
-                target=body.target,
-                format=body.format or "text",
-            )
+        asked = TranslateRequest(
+            texts=body.q,
+            model=model or body.model,
+            source=body.source,
+            target=body.target,
+            format=body.format or "text",
         )
+        answers, assumed = await service.answer(asked), ""
+        if body.source == "auto":
+            assumed = choose_direction(
+                service.find(answers.model).require_loaded().model, None, body.target
+            ).source
 
         def like_q(values: Sequence[T]) -> T | list[T]:
             return values[0] if isinstance(fields["q"], str) else list(values)
@@ -105,14 +106,9 @@ def routes(service: Service) -> APIRouter:
     @router.get("/languages")
     @router.get("/models/{model}/languages")
     async def languages(model: str | None = None) -> list[Language]:
-        opened = [served.model for served in service.models.values() if served.model]
-        return _languages([each for each in opened if model in (None, each.name)])
+        return _languages([each for each in service.opened if model in (None, each.name)])
 
     return router
-
-
-def _only_source(model: Model, target: str) -> str:
-    return choose_direction(model, None, target).source
 
 
 def _languages(models: Sequence[Model]) -> list[Language]:
@@ -132,7 +128,7 @@ async def _find_key(request: Request) -> str:
 
 
 async def _fields(request: Request) -> dict[str, Any]:
-    """From the query string, with a JSON object or a form."""
+    """The fields of the query string, together with those of a JSON object or a form."""
     content = await request.body()
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     fields: list[tuple[str, Any]] = _form(request.scope["query_string"])
@@ -159,7 +155,7 @@ async def _fields(request: Request) -> dict[str, Any]:
 
 
 def _form(content: bytes) -> list[tuple[str, str]]:
-    """Starlette would replace bytes that are not UTF-8, and translate the damage."""
+    """A form's fields. Starlette's parser would silently replace bytes that are not UTF-8."""
     try:
         return parse_qsl(
             content.decode(), keep_blank_values=True, errors="strict", max_num_fields=MOST_FIELDS

@@ -19,11 +19,11 @@ from orderguard.api.adapters.tensors import (
 from orderguard.api.adapters.wire import ErrorReply, Protocol, read_json, request_body, validate
 from orderguard.api.schemas import Body, TranslateOptions
 from orderguard.errors import InvalidInputError, UnknownModelError
+from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
-from orderguard.serving.classifying import ClassifyRequest
 from orderguard.serving.served import ServedModel
 from orderguard.serving.service import Service
-from orderguard.serving.translating import TranslateRequest
 from orderguard.types import TaskName
 
 PROTOCOL = Protocol("Open Inference Protocol", {422: 400})
@@ -202,13 +202,13 @@ async def _run(
     """The digest of the model that answered, and each output's values, flat."""
     if model.profile.task == "translation":
         options = dict(validate(TranslateOptions, parameters, "parameters"))
-        written = await service.translate(TranslateRequest(texts=texts["text"], model=model.name, **options))
+        written = await service.answer(TranslateRequest(texts=texts["text"], model=model.name, **options))
         return written.digest, {
             "translation": [item.text for item in written.items],
             "finish_reason": [item.finish_reason for item in written.items],
         }
     truncate = validate(ClassifyOptions, parameters, "parameters").truncate
-    judged = await service.classify(
+    judged = await service.answer(
         ClassifyRequest(
             texts=texts["text"], pairs=texts.get("text_pair"), model=model.name, truncate=truncate
         )

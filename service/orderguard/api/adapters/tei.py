@@ -10,10 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 from orderguard.api.adapters.wire import ErrorReply, LabelScore, Protocol, ranked
 from orderguard.api.schemas import Body
 from orderguard.errors import InvalidInputError
+from orderguard.inference.classification import Classification, ClassifyRequest
 from orderguard.runtime.model import Model
-from orderguard.serving.classifying import ClassifyRequest
 from orderguard.serving.service import Service
-from orderguard.types import Classification
 
 ERROR_TYPES = {400: "Empty", 424: "Backend", 429: "Overloaded", 503: "Unhealthy", 504: "Overloaded"}
 DTYPES = {"int8": "int8", "fp16": "float16", "fp32": "float32"}
@@ -152,15 +151,14 @@ def _is_reranker(model: Model) -> bool:
 
 
 def _choose(service: Service, name: str | None, *, reranker: bool) -> Model:
-    """These clients name no model, so a classifier and a re-ranker each get their own route's requests."""
+    """The model for a route. These clients name none, so a classifier and a re-ranker each get their own."""
     if name is None:
-        opened = [served.model for served in service.models.values() if served.model]
-        able = [model for model in opened if model.profile.task == "classification"]
+        able = [model for model in service.opened if model.profile.task == "classification"]
         names = [model.name for model in able if _is_reranker(model) == reranker] or [m.name for m in able]
         if len(names) > 1:
             raise InvalidInputError(f"end the server's URL with /models/NAME, one of: {', '.join(names)}")
-        name = names[0] if names and len(opened) == len(service.models) else None
-    return service.choose("classification", name).require_loaded().model
+        name = names[0] if names and len(service.opened) == len(service.models) else None
+    return service.choose(ClassifyRequest(texts=[], model=name)).require_loaded().model
 
 
 async def _score(
@@ -174,4 +172,4 @@ async def _score(
         truncation_side="left" if options.truncation_direction.lower() == "left" else "right",
         head="identity" if options.raw_scores else "sigmoid" if _is_reranker(model) else None,
     )
-    return (await service.classify(request)).items
+    return (await service.answer(request)).items

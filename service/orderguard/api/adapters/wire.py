@@ -13,8 +13,8 @@ from pydantic import BaseModel, ValidationError
 from orderguard.api.gate import FindKey, bearer_key, gated_router
 from orderguard.api.problems import STATUSES, error_reply
 from orderguard.errors import InvalidInputError
+from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
-from orderguard.types import Classification
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -72,7 +72,7 @@ def read_json(content: bytes) -> Any:
 
 
 def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
-    """Fails as FastAPI's own validation does, naming the field."""
+    """Parses data by a schema, and fails as FastAPI's own validation does, naming the field."""
     try:
         return schema.model_validate(data)
     except ValidationError as error:
@@ -81,7 +81,7 @@ def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
 
 
 def request_body(schema: type[BaseModel], *media_types: str) -> dict[str, Any]:
-    """For /docs. Nested schemas are written out, since nothing else would publish them."""
+    """A body's description for /docs. Nested schemas are written out, since nothing else publishes them."""
     described = schema.model_json_schema()
     definitions = described.pop("$defs", {})
 

@@ -8,32 +8,24 @@ from itertools import islice, takewhile
 import numpy as np
 
 from orderguard.audit.probes import Side, choose_probes, sample_sentences
-from orderguard.audit.probes.running import batches, logits, noise, source_row
 from orderguard.audit.report import Check
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 
-TEXTS = {"classification": 32, "translation": 12}
-TOKENS_WRITTEN = 16
+TEXTS = 32
+DECODED_TEXTS = 12
 _check = partial(Check, name="order_sensitivity", component="model")
 
 
 def order_sensitivity(model: Model, rng: np.random.Generator) -> Check:
     sides = _sides(model)
     drawn = (_two_orders(model, sides[index], rng) for index in rng.permutation(len(sides)))
-    trials = list(islice(filter(None, drawn), TEXTS[model.profile.task]))
+    trials = list(islice(filter(None, drawn), DECODED_TEXTS if model.has_decoder else TEXTS))
     if not trials:
         return _check(status="skipped", detail="no sample text both fits the model and has tokens to shuffle")
-    rows = [row for trial in trials for row in trial]
-    if model.profile.task == "translation":
-        written = _greedy(model, rows)
-        answer, moved = "translation", [a != b for a, b in zip(written[::2], written[1::2], strict=True)]
-    else:
-        scores = logits(model, rows)
-        a, b = scores[::2], scores[1::2]
-        answer, moved = "score", list(np.abs(a - b).max(axis=1) > noise(model))
-        if scores.shape[1] > 1:
-            answer, moved = "label", list(np.logical_and(moved, a.argmax(axis=1) != b.argmax(axis=1)))
+    task = task_of(model.profile)
+    moved, answer = task.answers_differ(model, trials), task.probing(model.profile).answer
     detail = f"shuffling the tokens changed the {answer} of {sum(moved)} of {len(moved)} texts"
     return _check(status="pass", value=float(np.mean(moved)), detail=detail)
 
@@ -48,7 +40,8 @@ def _sides(model: Model) -> list[Side]:
 
 def _two_orders(model: Model, side: Side, rng: np.random.Generator) -> tuple[Encoding, Encoding] | None:
     """Shuffles the text's own tokens: special tokens, a prefix and a second sentence stay in place."""
-    row, frame = source_row(model, side), source_row(model, replace(side, text="")).ids
+    encode = task_of(model.profile).encode_probe
+    row, frame = encode(model, side.prefix + side.text, side.pair), encode(model, side.prefix, side.pair).ids
     start = _shared(row.ids, frame)
     end = len(row.ids) - _shared(row.ids[start:][::-1], frame[start:][::-1])
     own = list(row.ids[start:end])
@@ -62,23 +55,3 @@ def _two_orders(model: Model, side: Side, rng: np.random.Generator) -> tuple[Enc
 
 def _shared(first: Sequence[int], second: Sequence[int]) -> int:
     return sum(1 for _ in takewhile(lambda ids: ids[0] == ids[1], zip(first, second, strict=False)))
-
-
-def _greedy(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
-    """The first tokens of each translation."""
-    rules = model.generation
-    written: list[list[int]] = [[] for _ in rows]
-    for batch in batches(model, rows):
-        decoding = model.translator.start()
-        decoding.admit([rows[index] for index in batch])
-        tokens = [rules.start_id] * len(batch)
-        for position in range(min(TOKENS_WRITTEN, rules.max_tokens)):
-            tokens = decoding.step(tokens).argmax(axis=1).tolist()
-            if position == 0 and rules.first_id is not None:
-                tokens = [rules.first_id] * len(batch)
-            for index, token in zip(batch, tokens, strict=True):
-                if rules.end_id not in written[index]:
-                    written[index].append(token)
-            if all(rules.end_id in written[index] for index in batch):
-                break
-    return written

@@ -1,4 +1,4 @@
-"""The same words in two orders, with opposite right answers. A blind model gets none of the pairs."""
+"""Scores the same words in two orders, with opposite right answers. A blind model gets no pair right."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,8 @@ from itertools import islice
 
 from orderguard.audit.probes import Pair, Probes, Side, choose_probes, score_logits, score_translations
 from orderguard.audit.probes.choose import candidate_prefixes
-from orderguard.audit.probes.running import likelihoods, logits, noise, source_row
 from orderguard.audit.report import Check, ProbeScores, Report, Status
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
@@ -27,17 +27,24 @@ def paired_order(
     chosen = choose_probes(model.profile, probes, model.probes)
     if chosen.kind == "translation":
         chosen = _settle_prefixes(model, chosen)
-    chosen = chosen.sift(partial(_within_limits, model))
+    chosen = chosen.sift(partial(_scorable, model))
     if not chosen.pairs:
         return _check(
             status="fail" if require_probes else "skipped",
             detail=f"no probes fit this model ({chosen.source}: {chosen.explain_left_out()})",
             advice="Pass pairs of your own with --probes FILE; `orderguard probes suggest` drafts them.",
         ), None
+    probing = task_of(model.profile).probing(model.profile)
+    noise = probing.noise[model.precision]
     if chosen.kind == "translation":
-        scores = score_translations(chosen, partial(_likelihoods, model), noise=noise(model))
+        scores = score_translations(chosen, partial(_scores, model), noise=noise)
     else:
-        scores = score_logits(chosen, partial(_logits, model), model.profile.labels, noise=noise(model))
+        scores = score_logits(
+            chosen,
+            lambda sides: _scores(model, [(side, side.pair) for side in sides]),
+            probing.labels,
+            noise=noise,
+        )
     check = _judge(scores, min_pair_accuracy, baseline.probes if baseline else None)
     if chosen.left_out:
         check.detail += f"; {len(chosen.left_out)} left out: {chosen.explain_left_out()}"
@@ -79,22 +86,17 @@ def _judge(scores: ProbeScores, floor: float | None, baseline: ProbeScores | Non
     return check
 
 
-def _logits(model: Model, sides: Sequence[Side]) -> Floats:
-    return logits(model, [source_row(model, side) for side in sides])
+def _scores(model: Model, trials: Sequence[tuple[Side, str | None]]) -> Floats:
+    probes = [(side.prefix + side.text, second) for side, second in trials]
+    return task_of(model.profile).score_probes(model, probes)
 
 
-def _likelihoods(model: Model, trials: Sequence[tuple[Side, str]]) -> Floats:
-    rows = [source_row(model, side) for side, _ in trials]
-    return likelihoods(model, rows, [model.tokenizer.encode_target(target) for _, target in trials])
-
-
-def _within_limits(model: Model, pair: Pair) -> Pair | str:
+def _scorable(model: Model, pair: Pair) -> Pair | str:
+    """The pair, or why the model cannot score it."""
     for side in pair.sides:
-        if len(source_row(model, side).ids) > model.profile.max_length:
-            return f"is longer than the model's {model.profile.max_length} tokens"
-        generation = model.profile.generation
-        if generation and len(model.tokenizer.encode_target(side.expected)) > generation.max_tokens:
-            return f"has a target longer than the model's {generation.max_tokens} tokens"
+        second = side.expected if model.has_decoder else side.pair
+        if flaw := task_of(model.profile).probe_flaw(model, side.prefix + side.text, second):
+            return flaw
     return pair
 
 
@@ -118,7 +120,7 @@ def _likeliest(model: Model, prefixes: Sequence[str], sample: Sequence[Pair]) ->
     usable = [
         pair
         for pair in sample
-        if all(isinstance(_within_limits(model, pair.with_prefix(prefix)), Pair) for prefix in prefixes)
+        if all(isinstance(_scorable(model, pair.with_prefix(prefix)), Pair) for prefix in prefixes)
     ]
     trials = [(pair.with_prefix(prefix).a, pair.a.expected) for prefix in prefixes for pair in usable]
-    return prefixes[int(_likelihoods(model, trials).reshape(len(prefixes), len(usable)).sum(axis=1).argmax())]
+    return prefixes[int(_scores(model, trials).reshape(len(prefixes), len(usable)).sum(axis=1).argmax())]

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from statistics import median
 
 from orderguard.audit.report import Check
+from orderguard.inference.replay import distances, replay
 from orderguard.runtime.model import Model
 from orderguard.runtime.reference import RecordedAnswer, Reference
-from orderguard.runtime.replay import distances, replay
 from orderguard.types import Precision
 
 LIMITS: dict[Precision, float] = {"fp32": 1e-3, "fp16": 0.02, "int8": 0.25}
-"""For the median distance of a graph that was never compared with its source."""
+"""The limit on the median distance of a graph that was never compared with its source."""
 EXPORTED_FLOORS: dict[Precision, float] = {"fp32": 1e-4, "fp16": 0.01, "int8": 0.02}
 WORST_OVER_MEDIAN = 3
 NOISE_ANSWERS = 16
@@ -32,7 +32,7 @@ def reference(model: Model, given: Reference | None) -> Check:
     if mismatch := _other_tokens(model, answers):
         return mismatch
 
-    found = distances(model, Reference(answers=answers))
+    found = distances(model, answers)
     typical, worst = median(found), max(found)
     limit, worst_limit = _limits(model, answers)
     value, threshold = max((typical, limit), (worst, worst_limit), key=lambda pair: pair[0] / pair[1])
@@ -88,7 +88,7 @@ def _other_tokens(model: Model, answers: Sequence[RecordedAnswer]) -> Check | No
 
 
 def _limits(model: Model, answers: Sequence[RecordedAnswer]) -> tuple[float, float]:
-    """For the median distance, and for the largest."""
+    """The limits on the median distance and on the largest."""
     limit, largest_noise = LIMITS[model.precision], 0.0
     if model.reference and model.reference.exported_distance is not None:
         limit = max(EXPORTED_FLOORS[model.precision], model.reference.exported_distance)
@@ -100,13 +100,13 @@ def _limits(model: Model, answers: Sequence[RecordedAnswer]) -> tuple[float, flo
 
 
 def _requantised(model: Model, answers: Sequence[RecordedAnswer]) -> list[float]:
-    """Stock int8's error is near 0.02 in some models and 0.3 in others. Batch mates round it afresh."""
+    """Stock int8's own noise, 0.02 to 0.3 by model: how far answers in a batch are from those alone."""
     short = sorted(answers, key=lambda answer: len(answer.ids))[:NOISE_ANSWERS]
     batched = [
         answer.model_copy(update={"logits": logits})
-        for answer, logits in zip(short, replay(model, short), strict=True)
+        for answer, logits in zip(short, replay(model, short, together=True), strict=True)
     ]
-    return distances(model, Reference(answers=batched))
+    return distances(model, batched)
 
 
 def _advice(model: Model, *, only_some: bool, recorded: bool) -> str:

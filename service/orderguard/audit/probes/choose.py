@@ -1,12 +1,17 @@
-"""Finds the probes for a model, and puts them in its terms."""
+"""Finds the probes for a model, and puts them in its terms.
+
+A language model wrote the labels and translations of the built-in probes.
+"""
 
 from dataclasses import replace
+from functools import cache
+from importlib.resources import files
 
-from orderguard.audit.probes.builtin import builtin_probes
 from orderguard.audit.probes.files import ANSWER_COLUMNS, parse_probes
-from orderguard.audit.probes.pairs import Kind, Pair, Probes
+from orderguard.audit.probes.pairs import Pair, Probes
+from orderguard.inference.languages import matching_directions
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.profile import Profile
-from orderguard.text.languages import language_code
 from orderguard.text.tables import fold
 
 _SYNONYMS = {
@@ -17,6 +22,18 @@ _SYNONYMS = {
 }
 
 
+@cache
+def builtin_probes(name: str) -> Probes:
+    data = files("orderguard.audit.probes").joinpath("data", f"{name}.tsv").read_bytes()
+    return parse_probes(data, f"built-in {name} probes")
+
+
+def sample_sentences() -> list[str]:
+    """Plain English sentences, all different, always in the same order."""
+    names = "sentiment", "entailment", "translation"
+    return list(dict.fromkeys(pair.a.text for name in names for pair in builtin_probes(name).pairs))
+
+
 def choose_probes(profile: Profile, given: Probes | None = None, own: bytes | None = None) -> Probes:
     """The user's probes, else the folder's own, else built-in ones. With no pairs, `left_out` says why."""
     if given is None and own is not None:
@@ -24,37 +41,25 @@ def choose_probes(profile: Profile, given: Probes | None = None, own: bytes | No
     return _builtin(profile) if given is None else _fit(given, profile)
 
 
-def kind_for(profile: Profile) -> Kind:
-    if profile.task == "translation":
-        return "translation"
-    return "labels" if len(profile.labels) > 1 else "ranking"
-
-
 def _fit(probes: Probes, profile: Profile) -> Probes:
-    kind = kind_for(profile)
-    if probes.kind != kind:
-        have, need = (" and ".join(ANSWER_COLUMNS[each]) for each in (probes.kind, kind))
-        reason = f"they have {have}, and this model needs {need}"
-        return replace(probes, pairs=(), left_out=(reason,))
-    if kind == "translation":
+    probing = task_of(profile).probing(profile)
+    if probes.kind != probing.kind:
+        have, need = (" and ".join(ANSWER_COLUMNS[each]) for each in (probes.kind, probing.kind))
+        return replace(probes, pairs=(), left_out=(f"they have {have}, and this model needs {need}",))
+    if probes.kind == "translation":
         return probes.sift(lambda pair: _directed(pair, profile))
-    return probes.sift(lambda pair: _labelled(pair, profile.labels)) if kind == "labels" else probes
+    return probes.sift(lambda pair: _labelled(pair, probing.labels)) if probes.kind == "labels" else probes
 
 
 def _builtin(profile: Profile) -> Probes:
-    kind = kind_for(profile)
-    if kind == "ranking":
-        return builtin_probes("ranking")
-    if kind == "labels":
-        for probes in (builtin_probes("sentiment"), builtin_probes("entailment")):
-            if (fitted := _fit(probes, profile)).pairs:
-                return fitted
-        reason = f"they are for sentiment and entailment, and its labels are {_list(profile.labels)}"
-    elif profile.directions and (fitted := _fit(builtin_probes("translation"), profile)).pairs:
-        return replace(fitted, pairs=_one_language_each(fitted.pairs), left_out=())
-    else:
-        reason = "they are for models that declare English to German, French or Spanish"
-    return Probes("built-in probes", kind, (), (reason,))
+    probing = task_of(profile).probing(profile)
+    for name in probing.builtin:
+        if (fitted := _fit(builtin_probes(name), profile)).pairs:
+            if fitted.kind == "translation":
+                return replace(fitted, pairs=_one_language_each(fitted.pairs), left_out=())
+            return fitted
+    labels = f", and its labels are {_list(probing.labels)}" if probing.labels else ""
+    return Probes("built-in probes", probing.kind, (), (f"they are for {probing.builtin_scope}{labels}",))
 
 
 def _one_language_each(pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:
@@ -96,14 +101,8 @@ def candidate_prefixes(pair: Pair, profile: Profile) -> list[str]:
         d.prefix and pair.a.text.startswith(d.prefix) for d in profile.directions
     ):
         return [""]
-    return list(
-        dict.fromkeys(
-            direction.prefix
-            for direction in profile.directions
-            if pair.source_language in ("", language_code(direction.source))
-            and pair.target_language in ("", language_code(direction.target))
-        )
-    )
+    directions = matching_directions(profile, pair.source_language, pair.target_language)
+    return list(dict.fromkeys(direction.prefix for direction in directions))
 
 
 def _list(labels: tuple[str, ...]) -> str:

@@ -6,12 +6,13 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from orderguard.audit.probes.pairs import HIGHER, LOWER, Kind, Pair, Probes, Side
+from orderguard.audit.probes.pairs import HIGHER, LOWER, Pair, Probes, Side
 from orderguard.errors import InvalidInputError
+from orderguard.inference.probing import ProbeKind
 from orderguard.text.languages import language_code
 from orderguard.text.tables import TableRow, fold, read_table
 
-ANSWER_COLUMNS: dict[Kind, tuple[str, ...]] = {
+ANSWER_COLUMNS: dict[ProbeKind, tuple[str, ...]] = {
     "labels": ("label_a", "label_b"),
     "translation": ("target_a", "target_b"),
     "ranking": ("higher",),
@@ -35,7 +36,7 @@ def load_probes(path: Path) -> Probes:
 
 
 def parse_probes(source: Path | bytes, name: str) -> Probes:
-    """Pairs that cannot show order are left out, each with its reason."""
+    """Reads a probe file. Pairs that cannot show order are left out, each with its reason."""
     rows = read_table(source, ("text_a", "text_b"), optional=_OPTIONAL, headerless=False, name=name)
     kinds = [kind for kind, columns in ANSWER_COLUMNS.items() if any(row[c] for row in rows for c in columns)]
     if len(kinds) != 1:
@@ -59,7 +60,7 @@ def probe_file(probes: Probes) -> bytes:
     return out.getvalue().encode()
 
 
-def _cells(pair: Pair, kind: Kind) -> dict[str, str]:
+def _cells(pair: Pair, kind: ProbeKind) -> dict[str, str]:
     a, b = pair.sides
     answers = ["a" if a.expected == HIGHER else "b"] if kind == "ranking" else [a.expected, b.expected]
     return {
@@ -74,7 +75,7 @@ def _cells(pair: Pair, kind: Kind) -> dict[str, str]:
     }
 
 
-def _pair(row: TableRow, kind: Kind, name: str) -> Pair:
+def _pair(row: TableRow, kind: ProbeKind, name: str) -> Pair:
     cells = {key: cell.removeprefix("'") if _FORMULA.match(cell) else cell for key, cell in row.cells.items()}
     row = TableRow(row.line, cells)
     if kind != "ranking":

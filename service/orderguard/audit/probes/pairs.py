@@ -1,12 +1,13 @@
-"""What a set of probes is."""
+"""A set of probes: pairs, each with two sides."""
 
 import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
-Kind = Literal["labels", "ranking", "translation"]
+from orderguard.inference.probing import ProbeKind
+
 HIGHER, LOWER = "higher", "lower"
 
 
@@ -17,7 +18,7 @@ class Side:
     """A label, a translation, or for a single-logit model HIGHER or LOWER."""
     pair: str | None = None
     prefix: str = ""
-    """Goes before the text, to ask a translator for the right language."""
+    """The text that goes first, to ask a translator for the right language."""
 
     def __str__(self) -> str:
         return self.text if self.pair is None else f"{self.text} | {self.pair}"
@@ -43,7 +44,7 @@ class Pair:
 @dataclass(frozen=True, slots=True)
 class Probes:
     source: str
-    kind: Kind
+    kind: ProbeKind
     pairs: tuple[Pair, ...]
     left_out: tuple[str, ...] = ()
     """Why each pair of the file that is not in `pairs` cannot be scored."""
@@ -54,7 +55,7 @@ class Probes:
 
     @property
     def digest(self) -> str:
-        """The same for the same pairs, however their file was saved or sorted."""
+        """A hash that is the same for the same pairs, however their file was saved or sorted."""
         pairs = sorted(
             sorted((side.text, side.pair or "", side.expected) for side in pair.sides) for pair in self.pairs
         )

@@ -29,7 +29,7 @@ class _Outcome:
 
 
 def score_answers(probes: Probes, predict: Callable[[Sequence[Side]], Sequence[str]]) -> ProbeScores:
-    """`predict` gives each side's label or translation."""
+    """Scores probes by the label or translation that `predict` gives for each side."""
     answers = predict(probes.sides)
     outcomes = [
         _Outcome(pair, (a, b), (fold(a) == fold(pair.a.expected), fold(b) == fold(pair.b.expected)), True)
@@ -45,7 +45,7 @@ def score_logits(
     *,
     noise: float = FLOAT_NOISE,
 ) -> ProbeScores:
-    """`predict` gives [sides, labels]. The probes name their labels as `labels` does: see choose_probes."""
+    """Scores probes by `predict`'s logits, [sides, labels]. The probes must spell labels as `labels` does."""
     logits = np.asarray(predict(probes.sides), np.float64).reshape(len(probes.pairs), 2, -1)
     outcomes = []
     for pair, (a, b) in zip(probes.pairs, logits, strict=True):
@@ -67,7 +67,7 @@ def score_translations(
     *,
     noise: float = FLOAT_NOISE,
 ) -> ProbeScores:
-    """`likelihood` gives each target's log-probability after its source, `side.prefix + side.text`.
+    """Scores probes by each target's log-probability after its source, `side.prefix + side.text`.
 
     A side is right when its own target is likelier than the other side's. Translators repair odd
     input, so their output text would prove nothing.
@@ -83,7 +83,7 @@ def score_translations(
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
-    """At 95%."""
+    """The 95% Wilson interval of a share."""
     z = 1.959964
     centre = successes + z**2 / 2
     reach = z * math.sqrt(successes * (trials - successes) / trials + z**2 / 4)
@@ -91,7 +91,7 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 
 
 def _summary(probes: Probes, outcomes: list[_Outcome]) -> ProbeScores:
-    """The slice `all` comes first."""
+    """The scores of each slice, with `all` first."""
     slices = {"all": outcomes}
     for outcome in sorted(outcomes, key=lambda outcome: outcome.pair.slice):
         if outcome.pair.slice not in ("", "all"):

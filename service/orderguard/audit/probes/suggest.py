@@ -9,8 +9,8 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from orderguard.audit.probes.files import ANSWER_COLUMNS, escape_formula
-from orderguard.audit.probes.pairs import Kind
 from orderguard.errors import InvalidInputError
+from orderguard.inference.probing import ProbeKind
 from orderguard.text.tables import TableRow, read_table
 
 LONGEST_TEXT = 400
@@ -66,7 +66,7 @@ class Suggestion:
 
 
 def read_sentences(path: Path) -> list[TableRow]:
-    """A list of sentences, a table with a text column, or a translator's training data."""
+    """Reads a list of sentences, a table with a text column, or a translator's training data."""
     try:
         return read_table(path, ["text"], optional=["pair", "label", "target"])
     except InvalidInputError as error:
@@ -77,7 +77,7 @@ def read_sentences(path: Path) -> list[TableRow]:
 
 
 def suggest(rows: Sequence[TableRow], limit: int) -> list[Suggestion]:
-    """At most one for each sentence, taken from the slices in turn."""
+    """Draft pairs: at most one for each sentence, taken from the slices in turn."""
     slices: dict[str, list[Suggestion]] = {}
     seen: set[str] = set()
     for row in rows:
@@ -99,7 +99,7 @@ def swap(text: str) -> tuple[str, str] | None:
     return None
 
 
-def as_csv(suggestions: Sequence[Suggestion], kind: Kind | None) -> str:
+def as_csv(suggestions: Sequence[Suggestion], kind: ProbeKind | None) -> str:
     """A probe file whose second answers are blank. With no `kind`, the input's columns decide it."""
     rows = [suggestion.row for suggestion in suggestions]
     kind = kind or ("translation" if any(row["target"] and not row["label"] for row in rows) else "labels")

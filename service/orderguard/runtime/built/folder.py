@@ -5,13 +5,15 @@ from functools import partial
 from pydantic import ValidationError
 
 from orderguard.errors import ModelError
-from orderguard.runtime.built.engines import BuiltClassifier, BuiltTranslator
+from orderguard.runtime.built.decoder import BuiltTranslator
+from orderguard.runtime.built.encoder import BuiltEncoder
 from orderguard.runtime.built.fused import FusedDecoding
 from orderguard.runtime.built.portable import PortableDecoding
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files, sha256
-from orderguard.runtime.foreign import Graph, GraphClassifier
+from orderguard.runtime.foreign.encoder import GraphEncoder
+from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.manifest import MANIFEST, PROBES, REFERENCE, WEIGHTS, Layout, Manifest, graph_file
 from orderguard.runtime.model import Model
 from orderguard.runtime.reference import Reference
@@ -22,7 +24,7 @@ from orderguard.runtime.tokenizer import load_tokenizer
 def open_built(
     files: Files, manifest: Manifest, name: str, device: Device, layout: Layout | None = None
 ) -> Model:
-    """`layout` overrides the best one for the device."""
+    """The folder's model. `layout` overrides the best one for the device."""
     layout = layout or _best_layout(files, manifest, device)
     try:
         engine = _engine(files, manifest, device, layout)
@@ -60,14 +62,14 @@ def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
 def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) -> Engine:
     if layout == "traced":
         graph = Graph.read(files, graph_file("classifier", layout), device)
-        return GraphClassifier(graph, manifest.profile.pad_id)
+        return GraphEncoder(graph, manifest.profile.pad_id)
     external = {WEIGHTS: files.read(WEIGHTS)}
 
     def session(role: str) -> Session:
         return Session(files.read(graph_file(role, layout)), device, external=external, may_saturate=False)
 
-    if manifest.profile.task == "classification":
-        return BuiltClassifier(session("classifier"))
+    if graph_file("classifier", layout) in manifest.hashes:
+        return BuiltEncoder(session("classifier"), pooled=True)
     encoder, decoder = session("encoder"), session("decoder")
     if layout == "fused":
         return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orderguard.runtime.built.packing import pack
-from orderguard.runtime.built.stepping import BuiltDecoding, capacity_for
+from orderguard.runtime.built.decoder import BuiltDecoding, capacity_for
+from orderguard.runtime.built.encoder import pack
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.sessions import Session
 from orderguard.types import Integers
 
 
-def _untouched(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _lazy_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Zeros that take memory only where they are written: numpy would ask for huge pages."""
     pages = mmap.mmap(-1, dtype.itemsize * math.prod(shape), access=mmap.ACCESS_COPY)
     return np.frombuffer(pages, dtype).reshape(shape)
@@ -35,7 +35,7 @@ class Cache:
         tensors, old_slots, heads, old_length, head_size = self.array.shape
         shape = (tensors, capacity_for(slots, old_slots), heads, capacity_for(length, old_length), head_size)
         if shape != self.array.shape:
-            old, self.array, self._bound = self.array, _untouched(shape, self.array.dtype), (0, {})
+            old, self.array, self._bound = self.array, _lazy_zeros(shape, self.array.dtype), (0, {})
             for slot, count in enumerate(used):
                 self.array[:, slot, :, :count] = old[:, slot, :, :count]
 
@@ -74,7 +74,8 @@ class FusedDecoding(BuiltDecoding):
         for source, target in zip(sources.tolist(), self.slots.tolist(), strict=True):
             if source != target:
                 self._own.copy(source, target, self.positions[source])
-                # A beam usually replaces a sibling, whose slot already holds their source.
+                # The fused operator cannot share one source among beams. But a beam usually replaces
+                # a sibling, whose slot already holds their source.
                 if target >= len(self._sentences) or self._sentences[target] != self._sentences[source]:
                     self._cross.copy(source, target, self.lengths[source])
         origins = sources[np.argsort(self.slots)]

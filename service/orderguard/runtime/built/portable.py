@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from orderguard.runtime.built.packing import pack
-from orderguard.runtime.built.stepping import BuiltDecoding, capacity_for
+from orderguard.runtime.built.decoder import BuiltDecoding, capacity_for
+from orderguard.runtime.built.encoder import pack
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.sessions import Session
 from orderguard.types import Integers

@@ -1,4 +1,4 @@
-"""A graph that reads padded rows of tokens: a classifier, or a translator's encoder."""
+"""A graph that reads padded rows of tokens: a model with no decoder, or a translator's encoder."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +13,8 @@ from orderguard.runtime.foreign.taps import output_name
 from orderguard.types import Floats, Integers
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
+OUTPUTS = ("logits", "last_hidden_state")
+"""The output to read, in order of preference. A graph with none of these is read at its first."""
 
 Layout = Callable[[Floats, int], Floats]
 """Brings a tap's tensor for a number of rows to [rows, tokens, width], or raises ValueError."""
@@ -29,7 +31,7 @@ LAYOUTS: tuple[Layout, ...] = (
 
 
 def arrange(layout: Layout, tensor: Floats, rows: int, tokens: int) -> Floats | None:
-    """None when the tensor does not hold one vector for each token."""
+    """The tensor as [rows, tokens, width], or None if it does not hold one vector for each token."""
     with suppress(ValueError, IndexError):
         arranged = layout(tensor, rows)
         if arranged.shape[1] == tokens:
@@ -37,7 +39,9 @@ def arrange(layout: Layout, tensor: Floats, rows: int, tokens: int) -> Floats | 
     return None
 
 
-class Encoder:
+class GraphEncoder:
+    """An EncoderEngine. `first_position` matters only to a graph that takes `position_ids`."""
+
     def __init__(self, graph: Graph, pad_id: int, first_position: int = 0) -> None:
         graph.expect_inputs(INPUTS.__contains__)
         if "input_ids" not in graph.inputs:
@@ -45,6 +49,23 @@ class Encoder:
         self.graph = graph
         self._pad_id, self._first_position = pad_id, first_position
         self._layouts = self._find_layouts()
+        self.output = next((name for name in OUTPUTS if name in graph.outputs), next(iter(graph.outputs)))
+        sizes = graph.outputs[self.output].shape[1:]
+        self.output_shape = tuple(size if isinstance(size, int) else None for size in sizes)
+        self.depends_on_batch = graph.depends_on_batch
+        self.depends_on_padding = graph.precision == "int8"
+        # Release 0.1 offered these two attributes, and `classify`.
+        self.couples_rows = self.depends_on_batch
+        self.labels = self.output_shape[-1] if self.output_shape else None
+
+    def run(self, rows: Sequence[Encoding]) -> list[Floats]:
+        return [trace["output"] for trace in self._run(rows, {})]
+
+    def classify(self, rows: Sequence[Encoding]) -> Floats:
+        return np.stack(self.run(rows))
+
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
+        return self._run(rows, self._layouts)
 
     def feeds(self, rows: Sequence[Encoding]) -> dict[str, Integers]:
         shape = len(rows), max(len(row.ids) + len(row.masked) for row in rows)
@@ -56,14 +77,14 @@ class Encoder:
         positions = np.tile(np.arange(shape[1]) + self._first_position, (len(rows), 1))
         return dict(zip(INPUTS, (ids, mask, segments, positions), strict=True))
 
-    def trace(self, rows: Sequence[Encoding], output: str) -> list[Trace]:
+    def _run(self, rows: Sequence[Encoding], layouts: dict[Tap, Layout]) -> list[Trace]:
         feeds = self.feeds(rows)
-        result, *tensors = self.graph.run(feeds, [output, *map(output_name, self._layouts)])
+        result, *tensors = self.graph.run(feeds, [self.output, *map(output_name, layouts)])
         count, tokens = feeds["input_ids"].shape
         if len(result) != count or (result.ndim == 3 and result.shape[1] != tokens):
             raise ModelError(f"the graph answers {count} rows of {tokens} tokens with shape {result.shape}")
-        batch: Trace = {"output": np.asarray(result, np.float32)}
-        for (tap, layout), tensor in zip(self._layouts.items(), tensors, strict=True):
+        batch: Trace = {"output": np.asarray(result[:, None] if result.ndim == 1 else result, np.float32)}
+        for (tap, layout), tensor in zip(layouts.items(), tensors, strict=True):
             if (arranged := arrange(layout, tensor, count, tokens)) is not None:
                 batch[tap] = arranged
         return [
@@ -95,36 +116,3 @@ class Encoder:
             if min(errors) < np.inf:
                 layouts[tap] = LAYOUTS[errors.index(min(errors))]
         return layouts
-
-
-class GraphClassifier:
-    """A ClassifierEngine. `first_position` matters only to a graph that takes `position_ids`."""
-
-    def __init__(self, graph: Graph, pad_id: int, first_position: int = 0) -> None:
-        self._logits = graph.output("logits")
-        shape = graph.outputs[self._logits].shape
-        if len(shape) > 2:
-            raise ModelError(
-                f"{graph.name} gives {self._logits} for each token, not one row of logits: "
-                "export it with --task text-classification"
-            )
-        self._encoder = Encoder(graph, pad_id, first_position)
-        self.depends_on_batch = graph.depends_on_batch
-        self.labels: int | None = shape[1] if len(shape) == 2 and isinstance(shape[1], int) else None
-
-    def classify(self, rows: Sequence[Encoding]) -> Floats:
-        if self._encoder.graph.precision != "int8" or self.depends_on_batch:
-            return self._classify(rows)
-        # Padding changes attention's sums in the last bit, which rounding to int8 would magnify.
-        found: dict[int, Floats] = {}
-        for length in {len(row.ids) for row in rows}:
-            group = [index for index, row in enumerate(rows) if len(row.ids) == length]
-            found.update(zip(group, self._classify([rows[index] for index in group]), strict=True))
-        return np.stack([found[index] for index in range(len(rows))])
-
-    def _classify(self, rows: Sequence[Encoding]) -> Floats:
-        [logits] = self._encoder.graph.run(self._encoder.feeds(rows), [self._logits])
-        return np.asarray(logits, np.float32).reshape(len(rows), -1)
-
-    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
-        return self._encoder.trace(rows, self._logits)

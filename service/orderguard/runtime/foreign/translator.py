@@ -7,7 +7,7 @@ import numpy as np
 
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Encoding, Tap, Trace
-from orderguard.runtime.foreign.encoder import LAYOUTS, Encoder, arrange
+from orderguard.runtime.foreign.encoder import LAYOUTS, GraphEncoder, arrange
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
 from orderguard.types import Floats, Integers
@@ -23,11 +23,10 @@ Arrays = dict[str, Any]
 class GraphTranslator:
     """A TranslatorEngine. Its rows share one past length, so a batch starts and runs together."""
 
-    continuous = False
+    continuous = depends_on_padding = False
 
-    def __init__(self, encoder: Encoder, first: Graph, later: Graph | None = None) -> None:
+    def __init__(self, encoder: GraphEncoder, first: Graph, later: Graph | None = None) -> None:
         self._encoder, self._first, self._later = encoder, first, later or first
-        self._hidden = encoder.graph.output("last_hidden_state")
         for graph in (self._first, self._later):
             graph.expect_inputs(lambda name: name in INPUTS or name.startswith(PAST))
         self._pasts = {name: PRESENT + name.removeprefix(PAST) for name in self._later.inputs if PAST in name}
@@ -35,13 +34,14 @@ class GraphTranslator:
             for graph in (first,) if ".encoder." in past else (first, self._later):
                 if present not in graph.outputs:
                     raise ModelError(f"{graph.name} does not give {present}, which the next step takes")
+        self.output_shape = encoder.output_shape
         self.cached = bool(self._pasts)
-        """Without a cache, every step runs the whole prefix again."""
+        """Whether the decoder has a cache. Without one, every step runs the whole prefix again."""
         self.depends_on_batch = any(graph.depends_on_batch for graph in (encoder.graph, first, self._later))
         self._taps = [tap for tap in first.taps if tap in self._later.taps]
 
     def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
-        return self._encoder.trace(rows, self._hidden)
+        return self._encoder.trace(rows)
 
     def start(self) -> "GraphDecoding":
         return GraphDecoding(self)
@@ -51,7 +51,7 @@ class GraphTranslator:
 
     def encode(self, rows: Sequence[Encoding]) -> Arrays:
         feeds = self._encoder.feeds(rows)
-        [hidden] = self._encoder.graph.run(feeds, [self._hidden])
+        [hidden] = self._encoder.graph.run(feeds, [self._encoder.output])
         return {"encoder_hidden_states": hidden, "encoder_attention_mask": feeds["attention_mask"]}
 
     def decode(

@@ -1,13 +1,14 @@
-"""What both layouts' decoders share: one graph run a token, over caches written in place."""
+"""A built translator, and what both layouts' decoders share: one run a token, with caches in place."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from orderguard.runtime.engine import Shortlisted, Shortlister, Trace
+from orderguard.runtime.built.encoder import BuiltEncoder
+from orderguard.runtime.engine import Decoding, Encoding, Shortlisted, Shortlister, Trace
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
 
@@ -15,14 +16,27 @@ LENGTH_STEP = 32
 
 
 def capacity_for(needed: int, current: int) -> int:
-    """Keeps a capacity that fits and is not wasteful, so that resizing stays rare."""
+    """The size to give a cache: the current one while it fits without waste, so resizing is rare."""
     if needed <= current <= 4 * max(needed, LENGTH_STEP):
         return current
     return -(-(needed + needed // 2) // LENGTH_STEP) * LENGTH_STEP
 
 
+class BuiltTranslator(BuiltEncoder):
+    """A TranslatorEngine."""
+
+    continuous = True
+
+    def __init__(self, encoder: Session, start: Callable[[], Decoding]) -> None:
+        super().__init__(encoder, pooled=False)
+        self.start = start
+
+    def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> None:
+        return None
+
+
 class BuiltDecoding(ABC):
-    """Per-row state is kept by cache slot. `slots[row]` is where the caller's row lives."""
+    """A Decoding that keeps each row's state in a cache slot. `slots[row]` is where the caller's row lives."""
 
     def __init__(self, encoder: Session, decoder: Session) -> None:
         self.encoder, self.decoder = encoder, decoder

@@ -1,11 +1,13 @@
-"""Greedy and beam search, one step at a time, with the same results as transformers' `generate`."""
+"""Greedy, beam and guided search, one step at a time, with the same results as transformers' `generate`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from orderguard.errors import ModelError
+from orderguard.runtime.engine import Decoding, Shortlisted
 from orderguard.runtime.profile import Generation
 from orderguard.types import FinishReason, Floats, Integers
 
@@ -21,27 +23,32 @@ class Hypothesis:
 class Search:
     """Greedy search. `beams` holds the tokens fed to each of this text's rows, from the start token on."""
 
+    size = 1
+    """The most rows that it takes in a batch."""
     width = 1
-    """How many of each row's best tokens `advance` needs."""
+    """How many of each row's best tokens `extend` needs."""
 
     def __init__(self, rules: Generation, max_tokens: int) -> None:
         self.rules, self.max_tokens = rules, max_tokens
-        self._memoryless = rules.is_memoryless
-        self.beams = [[rules.start_id]]
+        self._needs_all_logits = not rules.is_memoryless
+
+    def start(self) -> None:
+        """Starts from the first token, as a job does again after its batch has failed."""
+        self.beams = [[self.rules.start_id]]
         self.result: Hypothesis | None = None
 
     @property
-    def is_plain(self) -> bool:
+    def can_use_shortlist(self) -> bool:
         """Whether the next token is simply the best one that is not banned outright."""
-        free = self._forced is None and len(self.beams[0]) > self.rules.min_tokens
-        return free and self.width == 1 and self._memoryless
+        return (
+            not self._needs_all_logits and self._forced is None and len(self.beams[0]) > self.rules.min_tokens
+        )
 
     def constrain(self, scores: Floats) -> None:
-        """Applies the model's generation rules, in place, to the scores of this text's rows."""
+        """Applies the model's generation rules, in place, to the logits of this text's rows."""
         rules, written = self.rules, len(self.beams[0]) - 1
         if (forced := self._forced) is not None:
-            scores[:] = -np.inf
-            scores[:, forced] = 0
+            _force(scores, forced)
             return
         if written < rules.min_tokens:
             scores[:, rules.end_id] = -np.inf
@@ -56,14 +63,27 @@ class Search:
                 if beam[len(beam) - len(before) :] == before:
                     scores[row, last] = -np.inf
 
-    def advance(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
+    def constrain_shortlist(self, ids: Integers, scores: Floats) -> None:
+        for (banned,) in self.rules.banned:
+            scores[ids == banned] = -np.inf
+
+    def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
         """Takes each row's best tokens. Returns the row that each new beam continues: none at the end."""
         beam, token = self.beams[0], tokens[0][0]
         if self._ends(token):
-            self.result = self._written(beam, token)
+            self.result = self._hypothesis(beam, token)
             return []
         beam.append(token)
         return [0]
+
+    def follow(self, logits: Floats) -> Hypothesis | None:
+        """What greedy search writes given each step's logits, or None if it has not ended by the last."""
+        self.start()
+        for scores in logits:
+            self.constrain(scores[None])
+            if not self.extend([[int(scores.argmax())]], []):
+                break
+        return self.result
 
     @property
     def _forced(self) -> int | None:
@@ -82,22 +102,47 @@ class Search:
     def _ends(self, token: int) -> bool:
         return token == self.rules.end_id or self._at_limit
 
-    def _written(self, beam: list[int], token: int) -> Hypothesis:
+    def _hypothesis(self, beam: list[int], token: int) -> Hypothesis:
         if token != self.rules.end_id:
             return Hypothesis([*beam[1:], token], "length")
         return Hypothesis(beam[1:], "length" if self._must_end else "stop")
 
 
+class GuidedSearch(Search):
+    """Writes the token that `choose(step, logits)` returns, for `steps` steps, whatever the rules say."""
+
+    def __init__(self, rules: Generation, steps: int, choose: Callable[[int, Floats], int]) -> None:
+        super().__init__(rules, steps)
+        self._choose, self._needs_all_logits = choose, True
+
+    def constrain(self, scores: Floats) -> None:
+        _force(scores, self._choose(len(self.beams[0]) - 1, scores[0]))
+
+    def _ends(self, token: int) -> bool:
+        return self._at_limit
+
+
 class BeamSearch(Search):
-    """Its scores are log-probabilities."""
+    """Beam search, whose scores are log-probabilities."""
 
     def __init__(self, rules: Generation, max_tokens: int, size: int) -> None:
         super().__init__(rules, max_tokens)
         self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
+        self._needs_all_logits = True
+
+    def start(self) -> None:
+        super().start()
         self._totals = [0.0]
         self._finished: list[tuple[float, Hypothesis]] = []
 
-    def advance(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
+    def constrain(self, scores: Floats) -> None:
+        # Imported here so that probes can be chosen and scored without ONNX Runtime.
+        from orderguard.runtime.sessions import log_softmax
+
+        scores[:] = log_softmax(scores)
+        super().constrain(scores)
+
+    def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
         length = len(self.beams[0])
         candidates = [
             (-(total + score), row, token)
@@ -112,7 +157,7 @@ class BeamSearch(Search):
                 running.append((-cost, row, token))
             elif rank < self.size:
                 self._finished.append(
-                    (self._per_length(-cost, length), self._written(self.beams[row], token))
+                    (self._per_length(-cost, length), self._hypothesis(self.beams[row], token))
                 )
         self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: self.size]
         if not running or self._cannot_improve(running[0][0], length):
@@ -133,6 +178,60 @@ class BeamSearch(Search):
         if self.rules.early_stopping == "never" and self.rules.length_penalty > 0:
             length = self.max_tokens
         return self.rules.early_stopping is True or self._per_length(best, length) <= self._finished[-1][0]
+
+
+def new_search(rules: Generation, *, beam_size: int | None = None, max_tokens: int | None = None) -> Search:
+    """Greedy or beam search. What is left out is the model's own default."""
+    size, limit = beam_size or rules.beam_size, max_tokens or rules.default_tokens or rules.max_tokens
+    return Search(rules, limit) if size == 1 else BeamSearch(rules, limit, size)
+
+
+def advance(decoding: Decoding, searches: Sequence[Search]) -> list[list[int]]:
+    """Runs the decoder once and extends every search. Returns what each one's `extend` returned."""
+    tokens = [beam[-1] for search in searches for beam in search.beams]
+    if not (shortlist := decoding.shortlist):
+        return _from_logits(searches, decoding.step(tokens))
+    listed = {search: search.can_use_shortlist for search in searches}
+    logits, shortlisted = shortlist(tokens, [listed[search] for search in searches for _ in search.beams])
+    greedy = iter(_from_shortlists([search for search in searches if listed[search]], shortlisted))
+    others = iter(_from_logits([search for search in searches if not listed[search]], logits))
+    return [next(greedy if listed[search] else others) for search in searches]
+
+
+def require_finite(scores: Floats) -> None:
+    if not np.isfinite(scores).all():
+        raise ModelError("the model's output is not a finite number; if it is fp16, export it as fp32")
+
+
+def _force(scores: Floats, token: int) -> None:
+    scores[:] = -np.inf
+    scores[:, token] = 0
+
+
+def _from_logits(searches: Sequence[Search], scores: Floats) -> list[list[int]]:
+    if not searches:
+        return []
+    starts = accumulate((len(search.beams) for search in searches), initial=0)
+    spans = {search: slice(*ends) for search, ends in zip(searches, pairwise(starts), strict=True)}
+    for search, span in spans.items():
+        search.constrain(scores[span])
+    best, best_scores = best_tokens(scores, max(search.width for search in searches))
+    require_finite(best_scores[:, 0])
+    tokens, values = best.tolist(), best_scores.tolist()
+    return [search.extend(tokens[span], values[span]) for search, span in spans.items()]
+
+
+def _from_shortlists(searches: Sequence[Search], shortlisted: Shortlisted) -> list[list[int]]:
+    if not searches:
+        return []
+    ids, scores = shortlisted
+    for search, own_ids, own_scores in zip(searches, ids, scores, strict=True):
+        search.constrain_shortlist(own_ids, own_scores)
+    places = np.arange(len(ids)), scores.argmax(axis=1)
+    require_finite(scores[places])
+    return [
+        search.extend([[token]], []) for search, token in zip(searches, ids[places].tolist(), strict=True)
+    ]
 
 
 def best_tokens(scores: Floats, count: int) -> tuple[Integers, Floats]:

@@ -1,0 +1,1 @@
+"""Text in, answers out, with no threads and no clock. Every model is run through this package."""

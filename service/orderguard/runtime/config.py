@@ -1,0 +1,51 @@
+"""The configuration files of a Hugging Face checkpoint or ONNX export: the parts that every task reads."""
+
+from typing import Any
+
+from orderguard.errors import ModelError
+from orderguard.runtime.files import Files
+from orderguard.runtime.profile import Profile
+
+UNSTATED_LENGTH = 512
+# These number their positions from the pad id plus one, which leaves fewer than the config says.
+OFFSET_BY_PAD_ID = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mpnet", "data2vec-text"}
+
+
+class Config:
+    def __init__(self, files: Files) -> None:
+        if "config.json" not in files:
+            raise ModelError(f"{files.folder} has no config.json")
+        self.files = files
+        self.values, self.tokenizer = files.json("config.json"), files.json("tokenizer_config.json")
+        for key, kind in (("id2label", dict), ("num_labels", int), ("pad_token_id", int)):
+            if not isinstance(self.values.get(key), kind | None):
+                raise ModelError(f"cannot use {files.folder / 'config.json'}: {key} is no {kind.__name__}")
+        self.family = str(self.values.get("model_type", ""))
+        heads = self.values.get("architectures")
+        self.head = str(heads[0]) if heads and isinstance(heads, list) else ""
+        """The class that the model was saved from, such as BertForSequenceClassification."""
+        self.pad_id = self.values.get("pad_token_id") or 0
+        self.label_count = len(self.values.get("id2label") or ()) or self.values.get("num_labels", 2)
+
+    @property
+    def first_position(self) -> int:
+        return self.pad_id + 1 if self.family in OFFSET_BY_PAD_ID else 0
+
+    @property
+    def positions(self) -> int:
+        """How many tokens the network has positions for."""
+        stated = self.values.get("max_position_embeddings") or self.values.get("n_positions")
+        return int(stated or UNSTATED_LENGTH) - self.first_position
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        names = self.values.get("id2label") or {index: f"LABEL_{index}" for index in range(self.label_count)}
+        labels = tuple(str(names[index]) for index in sorted(names, key=int))
+        if len(set(labels)) < len(labels):
+            raise ValueError("id2label gives two classes one name")
+        return labels
+
+    def profile(self, *, max_length: int | None = None, **fields: Any) -> Profile:
+        """A Profile with a task's own fields. `max_length` replaces the tokenizer's limit."""
+        limit = max_length or self.tokenizer.get("model_max_length") or self.positions
+        return Profile(max_length=int(min(self.positions, limit)), pad_id=self.pad_id, **fields)

@@ -1,0 +1,130 @@
+"""What a MODEL argument means: a folder, a bundled name or a hub id, and the folder to open for it."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib import metadata, util
+from pathlib import Path
+from subprocess import PIPE
+
+from filelock import FileLock
+
+from orderguard.errors import ERROR_PREFIX, ModelError, StoppedError
+from orderguard.runtime.devices import Device
+from orderguard.runtime.files import sha256
+from orderguard.runtime.hub import HUB_ID, download
+from orderguard.runtime.manifest import FORMAT_VERSION, MANIFEST
+from orderguard.settings import PREFIX, ModelOptions
+
+log = logging.getLogger(__name__)
+
+PACKAGE = Path(__file__).parents[1]
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1] / "models" / "bundled"
+CHECKPOINT_FILES = ["*.safetensors", "pytorch_model*.bin"]
+
+
+def bundled_names() -> list[str]:
+    return sorted(manifest.parents[1].name for manifest in BUNDLED.glob(f"*/built/{MANIFEST}"))
+
+
+def require_extra(purpose: str, extra: str = "export") -> None:
+    if not all(map(util.find_spec, ("torch", "transformers", "onnxscript"))):
+        raise ModelError(
+            f"{purpose} needs the {extra} extra: run `pip install '.[{extra}]'` in orderguard's checkout"
+        )
+
+
+class Source:
+    """A MODEL argument. Its kind is decided once, so a folder that has gone never reads as a hub id."""
+
+    def __init__(self, argument: str) -> None:
+        """Refuses at once, and with no network, what cannot be a model."""
+        self.argument, path = argument, Path(argument).expanduser()
+        if path.is_file():
+            raise ModelError(f"{argument} is a file: give the model's folder")
+        self._path = path.absolute() if path.is_dir() else None
+        self._is_bundled = not self._path and argument in bundled_names()
+        if not (self._path or self._is_bundled or HUB_ID.fullmatch(argument)):
+            raise ModelError(f"there is no model folder at {argument}")
+
+    def checkpoint(self) -> Path:
+        """The source's own files, downloaded if they are on the hub."""
+        if self._path and not self._path.is_dir():
+            raise ModelError(f"there is no model folder at {self._path}")
+        return self._path or (
+            BUNDLED / self.argument / "checkpoint" if self._is_bundled else download(self.argument)
+        )
+
+    def folder(
+        self, options: ModelOptions, device: Device, cache_dir: Path, is_stopping: Callable[[], bool]
+    ) -> Path:
+        """A built or foreign folder. A checkpoint is exported into the cache first, unless it is there."""
+        # A link that moves while the files are being read would mix two releases.
+        folder = self.checkpoint().resolve()
+        needs_float = options.precision in ("fp32", "fp16") or (device.kind == "cuda" and not device.optional)
+        if self._is_bundled and not needs_float:
+            return folder.with_name("built")
+        if (folder / MANIFEST).is_file() or any(folder.glob("*.onnx")):
+            return folder
+        if any(any(folder.glob(pattern)) for pattern in CHECKPOINT_FILES):
+            return self._exported(folder, options, device, cache_dir, is_stopping).resolve()
+        if any(folder.glob("onnx/*.onnx")):
+            return folder
+        raise ModelError(
+            f"{self.argument} holds no model: expected {MANIFEST}, an .onnx file or a checkpoint's weights"
+        )
+
+    def _exported(
+        self,
+        checkpoint: Path,
+        options: ModelOptions,
+        device: Device,
+        cache_dir: Path,
+        is_stopping: Callable[[], bool],
+    ) -> Path:
+        precision = "fp32" if options.precision == "auto" and device.kind == "cuda" else options.precision
+        flags = [
+            "--precision",
+            precision,
+            *(["--max-length", str(options.max_length)] if options.max_length else []),
+        ]
+        paths = [path.resolve() for path in sorted(checkpoint.iterdir()) if path.is_file()]
+        stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+        key = sha256(json.dumps([metadata.version("orderguard"), FORMAT_VERSION, flags, stamps]).encode())
+        flags += ["--threads", str(device.threads), "--device", "cpu", "--no-audit"]
+        folder = cache_dir / key[:24]
+        if (folder / MANIFEST).is_file():
+            return folder
+        require_extra(f"{self.argument} is a checkpoint, and exporting it")
+        try:
+            cache_dir.mkdir(parents=True, exist_ok=True)
+            # One export at a time: each takes all the cores and a few copies of its weights.
+            with FileLock(cache_dir / "export.lock"):
+                if not (folder / MANIFEST).is_file():
+                    log.info("exporting %s into %s", self.argument, folder)
+                    _export([str(checkpoint), "--out", str(folder), *flags], is_stopping)
+        except OSError as error:
+            raise ModelError(f"cannot write to {cache_dir} ({error.strerror}): set --cache-dir") from error
+        return folder
+
+
+def _export(arguments: list[str], is_stopping: Callable[[], bool]) -> None:
+    """Exports in a child process, which keeps torch, its memory and its hold on the GIL out of the server."""
+    command = [sys.executable, "-P", "-m", "orderguard", "export", *arguments]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=environment) as process:
+        while True:
+            try:
+                summary, errors = process.communicate(timeout=0.2)
+                break
+            except subprocess.TimeoutExpired:
+                if is_stopping():
+                    process.terminate()
+                    raise StoppedError from None
+    if process.returncode:
+        reason = errors.strip().rpartition("\n")[2] or f"the export ended with status {process.returncode}"
+        raise ModelError(reason.removeprefix(ERROR_PREFIX))
+    log.info("%s", summary.strip())
