@@ -86,11 +86,11 @@ def decode(data: bytes) -> str:
 
 
 def _is_windows_1252(data: bytes) -> bool:
-    """Nearly any bytes decode as Windows-1252, so rule out damaged UTF-8 and other alphabets."""
+    """Whether the bytes are Windows-1252. Nearly any would decode, so this rules out the alternatives."""
     lenient = data.decode("utf-8", "replace")
     damaged = lenient.count("\ufffd")
-    sound = len(lenient) - len(lenient.encode("ascii", "ignore")) - damaged
-    return damaged > sound and bool(charset_normalizer.from_bytes(data, cp_isolation=["cp1252"]))
+    valid = len(lenient) - len(lenient.encode("ascii", "ignore")) - damaged
+    return damaged > valid and bool(charset_normalizer.from_bytes(data, cp_isolation=["cp1252"]))
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:
@@ -108,9 +108,8 @@ def _only_table(archive: zipfile.ZipFile) -> str:
 def _sheets(data: bytes) -> list[Grid]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
-    return [
-        list(enumerate(([_cell(value) for value in row] for row in sheet), 1)).__iter__ for sheet in sheets
-    ]
+    cells = ([[_cell(value) for value in row] for row in sheet] for sheet in sheets)
+    return [list(enumerate(rows, 1)).__iter__ for rows in cells]
 
 
 def _cell(value: object) -> str:

@@ -49,7 +49,7 @@ _MARKUP = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?""")
-_RAISED = re.compile(r"(?:</?(?:a|span)\b[^<>]{0,500}+>|[^<>]{1,40}+){1,12}+</sup>", re.IGNORECASE)
+_SUPERSCRIPT = re.compile(r"(?:</?(?:a|span)\b[^<>]{0,500}+>|[^<>]{1,40}+){1,12}+</sup>", re.IGNORECASE)
 _CHARACTER = re.compile(r"&#?\w{1,32};?|[ \t\n\r\f]+|.", re.DOTALL)
 
 
@@ -85,7 +85,7 @@ class _Reader:
         self.parts: list[str | Passage] = []
         self._passage = Passage()
         self._open: list[_Element] = []
-        self._kept: list[Mark] = []
+        self._protected: list[Mark] = []
         """An untranslated inline element so far. Once closed, it is one word of its sentence."""
 
     @property
@@ -97,8 +97,8 @@ class _Reader:
             self._end_implied(token.name)
         before = self._translating
         mark = self._track(token)
-        if self._kept or (token.inline and token.kind == "open" and before and not self._translating):
-            self._keep(mark)
+        if self._protected or (token.inline and token.kind == "open" and before and not self._translating):
+            self._protect(mark)
         elif not (token.inline and before and self._translating):
             self.end_passage()
             self.parts.append(token.written)
@@ -107,20 +107,20 @@ class _Reader:
         else:
             self._passage.add_mark(mark)
 
-    def _keep(self, mark: Mark) -> None:
-        self._kept.append(mark)
-        if mark.opener is self._kept[0]:
-            self._passage.add_kept("".join(kept.written for kept in self._kept))
-            self._kept = []
+    def _protect(self, mark: Mark) -> None:
+        self._protected.append(mark)
+        if mark.opener is self._protected[0]:
+            self._passage.add_protected("".join(protected.written for protected in self._protected))
+            self._protected = []
         elif self._translating:
             self.end_passage()  # With no end tag of its own, it cannot move about in a sentence.
 
     def end_passage(self) -> None:
-        self.parts += [self._passage, *(kept.written for kept in self._kept)]
-        self._passage, self._kept = Passage(), []
+        self.parts += [self._passage, *(protected.written for protected in self._protected)]
+        self._passage, self._protected = Passage(), []
 
     def _track(self, token: _Token) -> Mark:
-        """Follows which elements are open."""
+        """Updates the stack of open elements, and returns the token's mark."""
         if token.kind == "open":
             if len(self._open) == MAX_DEPTH:
                 raise InvalidInputError(f"the HTML nests more than {MAX_DEPTH} elements deep")
@@ -161,8 +161,12 @@ def _tokens(source: str) -> Iterator[_Token]:
             closing = re.compile(rf"</{name}(?=[\s/>])[^>]*+>?", re.IGNORECASE).search(source, done)
             done = closing.end() if closing else len(source)
             yield _Token(source[match.start() : done], "whole", name)
-        elif name == "sup" and (raised := _RAISED.match(source, done)) and _is_footnote(raised[0]):
-            done = raised.end()
+        elif (
+            name == "sup"
+            and (superscript := _SUPERSCRIPT.match(source, done))
+            and _is_footnote(superscript[0])
+        ):
+            done = superscript.end()
             yield _Token(source[match.start() : done], "whole", name)
         elif not name or name in _VOID or (match[0].endswith("/>") and not _ends_in_bare_value(match[0])):
             yield _Token(match[0], "whole", name)
@@ -172,18 +176,18 @@ def _tokens(source: str) -> Iterator[_Token]:
         yield _Token(source[done:], "text")
 
 
-def _is_footnote(raised: str) -> bool:
-    """A link or a number in brackets, as an exponent is not."""
-    return "<a" in raised.lower() or "[" in html.unescape(raised)
+def _is_footnote(superscript: str) -> bool:
+    """Whether a superscript is a link or a number in brackets, and so no exponent."""
+    return "<a" in superscript.lower() or "[" in html.unescape(superscript)
 
 
 def _ends_in_bare_value(tag: str) -> bool:
-    """As <a href=/docs/> does."""
+    """Whether the final slash belongs to an unquoted value, as in <a href=/docs/>."""
     return tag[-3] not in "\"'" and "=" in tag.rsplit(maxsplit=1)[-1]
 
 
 def _translate(name: str, attributes: str) -> bool | None:
-    """None where the element follows its parent."""
+    """Whether to translate an element, or None if it follows its parent."""
     values = {key: value.strip("\"'") for key, value in _ATTRIBUTE.findall(attributes.lower())}
     if name in _UNTRANSLATED or "notranslate" in values.get("class", "").split():
         return False

@@ -14,7 +14,7 @@ _SHORTEST_WRAPPED_LINE = 40
 
 
 def read_plain(text: str) -> Iterator[str | Passage]:
-    """A line break or a tab ends a passage, unless it only wraps a sentence. Fenced code is left alone."""
+    """Splits at line breaks and tabs, except those that only wrap a sentence. Fenced code is left alone."""
     for index, part in enumerate(_FENCED.split(text)):
         yield from [part] if index % 2 else _passages(part)
 
@@ -26,11 +26,8 @@ def _passages(text: str) -> Iterator[str | Passage]:
         bullet = match[0] if (match := _BULLET.match(line)) else ""
         one_newline = _ONE_NEWLINE.fullmatch(gap) is not None
         # A capital may begin a new line's own sentence, unless this paragraph has already been seen to wrap.
-        if (
-            one_newline
-            and _is_unfinished(previous)
-            and (line[:1].islower() or (wrapped and line and not bullet))
-        ):
+        continues = line[:1].islower() or (wrapped and line and not bullet)
+        if one_newline and _is_unfinished(previous) and continues:
             passage.add_mark(Mark(gap, "break"))
             passage.add_text(" ", [""])
             wrapped = True

@@ -14,20 +14,17 @@ _QUOTE = re.compile(r"""["“”„«»‹›`]|(?<!\w)['‘’]|['‘’](?!\w)
 _UNREADABLE = re.compile("[\ud800-\udfff\ufffc]")
 _CLOSING = re.compile(r"""["'”“’‘»«]*(?:\s[»”](?=\s))?""")
 _NEXT_LETTER = re.compile(r"\s*(\S?)")
-_CUTS = [
-    re.compile(pattern)
-    for pattern in (
-        r"[.!?;:](?=\s)|\s[–—-](?=\s)|[。；：！？]",
-        r",(?=\s)|[，、]",
-        r"\S(?=\s)",
-    )
-]
-LONGEST_PIECE = 5000
-"""Characters. A longer piece is cut without asking whether it fits, which keeps the work linear."""
+_CUTS = (
+    re.compile(r"[.!?;:](?=\s)|\s[–—-](?=\s)|[。；：！？]"),
+    re.compile(r",(?=\s)|[，、]"),
+    re.compile(r"\S(?=\s)"),
+)
+MAX_SPAN = 5000
+"""The length in characters above which a span is cut without calling `fits`, to keep the work linear."""
 
 
 def sentence_spans(text: str, language: str | None) -> Iterator[Span]:
-    """In order, with only white space outside them."""
+    """The sentences' spans in order, with only white space outside them."""
     masked = _UNREADABLE.sub("X", _QUOTE.sub(" ", text))
     start = 0
     for end in _sentence_ends(masked, language_code(language or "en")):
@@ -40,10 +37,10 @@ def sentence_spans(text: str, language: str | None) -> Iterator[Span]:
 
 
 def _sentence_ends(text: str, language: str) -> Iterator[int]:
-    """A window at a time, because sentencex takes quadratic time over some punctuation."""
+    """Where sentences end, found a window at a time since sentencex is quadratic on some punctuation."""
     start = 0
     while start < len(text):
-        window, ends = text[start : start + 2 * LONGEST_PIECE], [0]
+        window, ends = text[start : start + 2 * MAX_SPAN], [0]
         for sentence in map(str.strip, sentencex.segment(language, window)):
             if sentence and (found := window.find(sentence, ends[-1])) >= 0:
                 ends.append(found + len(sentence))
@@ -56,16 +53,16 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
 
 def trimmed(text: str, start: int, end: int) -> Iterator[Span]:
     """The span without its outer white space, unless that is all of it."""
-    piece = text[start:end]
-    if core := piece.strip():
-        start += len(piece) - len(piece.lstrip())
+    part = text[start:end]
+    if core := part.strip():
+        start += len(part) - len(part.lstrip())
         yield start, start + len(core)
 
 
 def fitting_spans(text: str, span: Span, fits: Callable[[Span], bool]) -> Iterator[Span]:
     """Halves a span until its parts fit: at a clause, else between words, else between characters."""
     start, end = span
-    if end - start == 1 or (end - start <= LONGEST_PIECE and fits(span)):
+    if end - start == 1 or (end - start <= MAX_SPAN and fits(span)):
         yield span
         return
     cut = _cut(text, start, end)
@@ -75,7 +72,7 @@ def fitting_spans(text: str, span: Span, fits: Callable[[Span], bool]) -> Iterat
 
 def _cut(text: str, start: int, end: int) -> int:
     middle = (start + end) // 2
-    reach = min((end - start) * 4 // 9, LONGEST_PIECE // 2)
+    reach = min((end - start) * 4 // 9, MAX_SPAN // 2)
     for pattern in _CUTS:
         cuts = [match.end() for match in pattern.finditer(text, middle - reach, middle + reach)]
         if cuts:

@@ -43,7 +43,7 @@ class TableRow:
 
 @dataclass(frozen=True, slots=True)
 class _Layout:
-    places: dict[str, int]
+    indices: dict[str, int]
     width: int
     header: list[str] | None = None
 
@@ -71,7 +71,7 @@ def read_table(
         if not rows:
             raise InvalidInputError("it has a header but no rows")
         if layout.header is None and "label" in columns:
-            _check_unnamed_labels(rows, columns)
+            _check_headerless_labels(rows, columns)
     except OSError as error:
         raise InvalidInputError(f"cannot read {name}: {error.strerror}") from error
     except InvalidInputError as error:
@@ -85,33 +85,34 @@ def fold(name: str) -> str:
 
 
 def _find_layout(
-    readings: Sequence[Grid], columns: Sequence[str], optional: Sequence[str], headerless: bool
+    candidates: Sequence[Grid], columns: Sequence[str], optional: Sequence[str], headerless: bool
 ) -> tuple[_Layout, Iterator[Line]]:
-    tops = [_top(grid) for grid in readings]
+    tops = [_first_rows(grid) for grid in candidates]
     headers = [
-        (len(places), -order, -index, _Layout(places, len(cells), cells))
+        (len(indices), -order, -index, _Layout(indices, len(cells), cells))
         for order, top in enumerate(tops)
         for index, (_, cells) in enumerate(top)
-        if (places := _places(cells, [*columns, *optional]))
+        if (indices := _column_indices(cells, [*columns, *optional]))
     ]
-    complete = [header for header in headers if header[-1].places.keys() >= set(columns)]
-    if complete:
-        _, order, index, layout = max(complete, key=lambda header: header[:3])
+    headers.sort(key=lambda header: header[:3], reverse=True)
+    for _, order, index, layout in headers:
+        if set(columns) - layout.indices.keys():
+            continue
         names = [fold(cell) for cell in layout.header or []]
-        for place in layout.places.values():
-            if names.count(names[place]) > 1:
-                raise InvalidInputError(f"its header has two columns named {names[place]}")
-        return layout, islice(_filled(readings[-order]), 1 - index, None)
+        for name in (names[at] for at in layout.indices.values()):
+            if names.count(name) > 1:
+                raise InvalidInputError(f"its header has two columns named {name}")
+        return layout, islice(_nonblank_rows(candidates[-order]), 1 - index, None)
     if not any(tops):
         raise InvalidInputError("it is empty")
-    for *_, layout in sorted(headers, key=lambda header: header[:3], reverse=True):
+    for *_, layout in headers:
         if layout.header and (layout.width > 1 or not headerless):
-            missing = ", ".join(column for column in columns if column not in layout.places)
+            missing = ", ".join(column for column in columns if column not in layout.indices)
             raise InvalidInputError(f"it has no column {missing}; its header is {_show(layout.header)}")
-    grid, top = max(zip(readings, tops, strict=True), key=lambda reading: _regularity(reading[1]))
+    grid, top = max(zip(candidates, tops, strict=True), key=lambda candidate: _regularity(candidate[1]))
     if len(columns) == 1 and tops[0]:
-        grid, top = readings[0], tops[0]  # In a list of sentences, commas are punctuation.
-    if headerless and (found := _unnamed(grid, top, columns)):
+        grid, top = candidates[0], tops[0]  # In a list of sentences, commas are punctuation.
+    if headerless and (found := _by_position(grid, top, columns)):
         return found
     line, cells = top[0]
     raise InvalidInputError(
@@ -119,41 +120,43 @@ def _find_layout(
     )
 
 
-def _filled(grid: Grid) -> Iterator[Line]:
+def _nonblank_rows(grid: Grid) -> Iterator[Line]:
     for line, raw in grid():
         cells = [cell.strip() for cell in raw]
         if any(cells):
             yield line, cells
 
 
-def _top(grid: Grid) -> list[Line]:
-    """The first rows. A fault among them is raised later, if this turns out to be the right reading."""
+def _first_rows(grid: Grid) -> list[Line]:
+    """The first rows. An error among them is raised later, if this grid is the one that is chosen."""
     top: list[Line] = []
     with suppress(InvalidInputError):
-        top.extend(islice(_filled(grid), HEADER_WITHIN))
+        top.extend(islice(_nonblank_rows(grid), HEADER_WITHIN))
     return top
 
 
 def _regularity(top: list[Line]) -> tuple[int, int]:
-    """The right separator cuts the most rows into one number of cells."""
+    """How many rows share one number of cells, which is highest with the right separator."""
     widths = Counter(len(cells) for _, cells in top if len(cells) > 1)
     return max(widths.values(), default=0), len(top)
 
 
-def _places(cells: Sequence[str], columns: Sequence[str]) -> dict[str, int]:
-    """Where a header has each column. Its own name wins, then its aliases in order."""
+def _column_indices(cells: Sequence[str], columns: Sequence[str]) -> dict[str, int]:
+    """The index of each column in a header. A column's own name wins, then its aliases in order."""
     names = [fold(cell).replace("-", "") if len(cell) < 40 else "" for cell in cells]
     wanted = [(column, fold(column)) for column in columns]
     wanted += [(column, alias) for column in columns for alias in ALIASES.get(column, "").split()]
-    places: dict[str, int] = {}
+    indices: dict[str, int] = {}
     for column, name in wanted:
-        if name in names and column not in places and names.index(name) not in places.values():
-            places[column] = names.index(name)
-    return places
+        if name in names and column not in indices and names.index(name) not in indices.values():
+            indices[column] = names.index(name)
+    return indices
 
 
-def _unnamed(grid: Grid, top: list[Line], columns: Sequence[str]) -> tuple[_Layout, Iterator[Line]] | None:
-    """Columns by position, below any title. Tatoeba's last column, a credit, is passed over."""
+def _by_position(
+    grid: Grid, top: list[Line], columns: Sequence[str]
+) -> tuple[_Layout, Iterator[Line]] | None:
+    """Assigns columns by position, below any title. Tatoeba's last column, a credit, is ignored."""
     widths = [sum(bool(cell) and not cell.startswith("CC-BY") for cell in cells) for _, cells in top]
     first = next((index for index, width in enumerate(widths) if width >= len(columns)), None)
     if first is None or widths[first] > len(columns) or first > widths.count(len(columns)):
@@ -161,7 +164,7 @@ def _unnamed(grid: Grid, top: list[Line], columns: Sequence[str]) -> tuple[_Layo
     line, cells = top[first]
     filled = [index for index, cell in enumerate(cells) if cell]
     layout = _Layout(dict(zip(columns, filled, strict=False)), len(cells))
-    rest = islice(_filled(grid), first + 1, None)
+    rest = islice(_nonblank_rows(grid), first + 1, None)
     if all(is_language(cells[index]) for index in filled) and len(filled) > 1:
         return layout, rest
     return layout, chain([(line, cells)], rest)
@@ -177,15 +180,15 @@ def _rows(lines: Iterator[Line], layout: _Layout, required: Sequence[str]) -> It
                 "put quotes around a text that holds the separator"
             )
         cells += [""] * (layout.width - len(cells))
-        row = {column: unicodedata.normalize("NFC", cells[place]) for column, place in layout.places.items()}
+        row = {column: unicodedata.normalize("NFC", cells[index]) for column, index in layout.indices.items()}
         for column in required:
             if not row[column]:
                 raise InvalidInputError(f"line {line} has no {column}: {_show(cells)}")
         yield TableRow(line, row)
 
 
-def _check_unnamed_labels(rows: Sequence[TableRow], columns: Sequence[str]) -> None:
-    """A first label that never comes again is an unknown header, or a text in the wrong column."""
+def _check_headerless_labels(rows: Sequence[TableRow], columns: Sequence[str]) -> None:
+    """Refuses a first label that never recurs: it is an unknown header, or a text in the wrong column."""
     if not any(row["label"] == rows[0]["label"] for row in rows[1:]):
         raise InvalidInputError(
             f"it needs a header that names {', '.join(columns)}; "
