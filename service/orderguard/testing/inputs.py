@@ -1,5 +1,6 @@
-"""A caller's input, seen as rows of tokens that can be put in another order."""
+"""Finds the tokens in a user's input, and puts them in another order."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,22 +9,22 @@ from typing import Any, Self
 import numpy as np
 
 from orderguard.errors import InvalidInputError
-from orderguard.testing.arrays import Array, is_array, like, to_numpy
+from orderguard.testing.model import Array, ModelUnderTest, is_array, like, max_abs, to_numpy
 
 Key = str | int
-STAYS = re.compile(r"(^|_)pos(ition)?s?(_|$)|decoder|tgt|target|label|query")
-"""Arguments that are not the tokens under test, whatever their shape."""
-MOST_ROWS = 4
+NOT_TOKENS = re.compile(r"(^|_)pos(ition)?s?(_|$)|decoder|tgt|target|label|query")
+"""The names of arguments that are not the tokens under test, whatever their shape."""
+MAX_ROWS = 4
 
 
 @dataclass(frozen=True)
 class Arguments:
-    """One array, a tuple of positional arguments or a dict."""
+    """A model's input: one array, a tuple of positional arguments or a dict."""
 
     given: Any
     values: dict[Key, Any]
     arrays: dict[Key, Array]
-    lead: Key
+    token_key: Key
     """The argument that holds the tokens."""
 
     @classmethod
@@ -34,9 +35,14 @@ class Arguments:
         except ValueError as error:
             raise InvalidInputError("the input's rows differ in length: pad them, or pass one row") from error
 
-        def likelihood(key: Key) -> tuple[bool, ...] | tuple[int, ...]:
+        def likelihood(key: Key) -> tuple[int, ...]:
             array = arrays[key]
-            return not _is_mask(key, array), not STAYS.search(str(key)), array.ndim, array.shape[1:2] != (1,)
+            return (
+                not _is_mask(key, array),
+                not NOT_TOKENS.search(str(key)),
+                array.ndim,
+                array.shape[1:2] != (1,),
+            )
 
         if not any(array.ndim and array.size for array in arrays.values()):
             raise InvalidInputError(
@@ -46,10 +52,10 @@ class Arguments:
 
     @property
     def tokens(self) -> Array:
-        return self.arrays[self.lead]
+        return self.arrays[self.token_key]
 
     def with_arrays(self, changed: dict[Key, Array]) -> Any:
-        """In the caller's form. Every array is a copy, since models do write to their input."""
+        """The input in the caller's form, with `changed`. Arrays are copied, since models write to them."""
         values = self.values | {key: like(self.values[key], a) for key, a in (self.arrays | changed).items()}
         if isinstance(self.given, Mapping):
             return values
@@ -57,13 +63,13 @@ class Arguments:
 
 
 @dataclass(frozen=True)
-class Sequences:
+class TokenBatch:
     """Arguments whose rows all have their real tokens at the same places."""
 
     arguments: Arguments
     axis: int
     moving: tuple[Key, ...]
-    places: Array
+    positions: Array
     patch: int | None = None
 
     @property
@@ -71,16 +77,16 @@ class Sequences:
         return int(self._as_tokens(self.arguments.tokens).shape[self.axis])
 
     @property
-    def identities(self) -> Array:
+    def token_ids(self) -> Array:
         """A number for each token, the same where a swap would change nothing."""
         columns = np.moveaxis(self._as_tokens(self.arguments.tokens), self.axis, 0)
         seen: dict[bytes, int] = {}
         return np.array([seen.setdefault(column.tobytes(), len(seen)) for column in columns])
 
-    def order(self, places: Array, sources: Array | int) -> Array:
+    def order(self, positions: Array, sources: Array | int) -> Array:
         """An order that fills `places` from `sources`, and leaves the other tokens alone."""
         order = np.arange(self.length)
-        order[places] = sources
+        order[positions] = sources
         return order
 
     def arranged(self, order: Array | None = None) -> Any:
@@ -102,22 +108,21 @@ class Sequences:
         if self.patch is None:
             return array
         batch, channels, height, width = array.shape
-        grid = array.reshape(
-            batch, channels, height // self.patch, self.patch, width // self.patch, self.patch
-        )
-        return grid.transpose(0, 2, 4, 1, 3, 5).reshape(batch, -1, channels * self.patch**2)
+        size = self.patch
+        grid = array.reshape(batch, channels, height // size, size, width // size, size)
+        return grid.transpose(0, 2, 4, 1, 3, 5).reshape(batch, -1, channels * size**2)
 
 
-def patches(arguments: Arguments, size: int) -> Sequences:
+def _patches(arguments: Arguments, size: int) -> TokenBatch:
     shape = arguments.tokens.shape
     if len(shape) != 4 or size < 1 or shape[2] % size or shape[3] % size:
         raise InvalidInputError(
             f"images of shape {shape} are not [batch, channels, height, width] in patches of {size}"
         )
-    return Sequences(arguments, 1, (arguments.lead,), np.arange(shape[2] * shape[3] // size**2), size)
+    return TokenBatch(arguments, 1, (arguments.token_key,), np.arange(shape[2] * shape[3] // size**2), size)
 
 
-def sequences(arguments: Arguments, axis: int) -> Iterator[Sequences]:
+def _sequences(arguments: Arguments, axis: int) -> Iterator[TokenBatch]:
     """The batch itself or, where rows are padded differently, batches that each repeat one long row."""
     tokens = arguments.tokens
     unbatched = axis == 0 and tokens.ndim <= 1 + (tokens.dtype.kind == "f")
@@ -130,55 +135,51 @@ def sequences(arguments: Arguments, axis: int) -> Iterator[Sequences]:
         if key not in moving and _is_mask(key, array) and array.size == real.size:
             # torch's padding masks are [batch, length] even when the tokens are not.
             flipped = axis == 0 and array.shape[0] == real.shape[1] and "key_padding" not in str(key)
-            masks[key] = (
-                np.arange(array.size).reshape(real.shape[::-1]).T
-                if flipped
-                else np.arange(array.size).reshape(real.shape)
-            )
+            flat = np.arange(array.size)
+            masks[key] = flat.reshape(real.shape[::-1]).T if flipped else flat.reshape(real.shape)
             real = _real_tokens(str(key), array.flat[masks[key]])
     if batch_axis is None or (real == real[0]).all():
-        yield Sequences(arguments, axis, moving, np.flatnonzero(real[0]))
+        yield TokenBatch(arguments, axis, moving, np.flatnonzero(real[0]))
         return
-    for row in np.argsort(-real.sum(axis=1), kind="stable")[:MOST_ROWS]:
-        arrays = arguments.arrays | {
-            key: arguments.arrays[key].take([row] * rows, batch_axis) for key in moving
-        }
+    for row in np.argsort(-real.sum(axis=1), kind="stable")[:MAX_ROWS]:
+        arrays = dict(arguments.arrays)
+        arrays |= {key: arrays[key].take([row] * rows, batch_axis) for key in moving}
         for key, cells in masks.items():
             arrays[key] = arrays[key].copy()
             arrays[key].flat[cells] = arrays[key].flat[cells[[row] * rows]]
-        yield Sequences(replace(arguments, arrays=arrays), axis, moving, np.flatnonzero(real[row]))
+        yield TokenBatch(replace(arguments, arrays=arrays), axis, moving, np.flatnonzero(real[row]))
 
 
 def _is_mask(key: Key, array: Array) -> bool:
     if isinstance(key, str):
         return "mask" in key or array.dtype == bool
-    return (
-        key > 0 and array.dtype.kind in "biuf" and bool(((array == 0) | (array == 1) | (array <= -1e4)).all())
-    )
+    if key <= 0 or array.dtype.kind not in "biuf":
+        return False
+    return bool(((array == 0) | (array == 1) | (array <= -1e4)).all())
 
 
 def _moves(arguments: Arguments, key: Key, axis: int) -> bool:
-    """Segment ids and other features of a token travel with it."""
+    """Whether an argument is shuffled with the tokens, as segment ids are."""
     array, tokens = arguments.arrays[key], arguments.tokens
-    if key == arguments.lead:
+    if key == arguments.token_key:
         return True
     if _is_mask(key, array):
         return False
     if np.array_equal(array, tokens) and not str(key).startswith(("decoder", "tgt", "target", "label")):
         return True
     leading = max(axis + 1, min(2, tokens.ndim - (tokens.dtype.kind == "f")))
-    if array.shape[:leading] != tokens.shape[:leading] or STAYS.search(str(key)):
+    if array.shape[:leading] != tokens.shape[:leading] or NOT_TOKENS.search(str(key)):
         return False
     if isinstance(key, int):
         raise InvalidInputError(
-            f"arguments {arguments.lead} and {key} could both be the tokens: pass a dict to name them, "
+            f"arguments {arguments.token_key} and {key} could both be the tokens: pass a dict to name them, "
             "or fix one of them in a lambda"
         )
     return True
 
 
 def _real_tokens(name: str, mask: Array) -> Array:
-    """Libraries disagree on whether true means padding. A full row settles it, or else the name."""
+    """Which tokens are not padding. Libraries disagree on true, so a full row decides, or else the name."""
     full = (mask == mask[:, :1]).all(axis=1)
     if full.any():
         real = mask[full][0, 0]
@@ -190,10 +191,69 @@ def _real_tokens(name: str, mask: Array) -> Array:
 
 
 def _without_trailing_padding(tokens: Array, axis: int, rows: int) -> Array:
-    """[rows, length]. With no mask, an id that is 0 or repeated at the end of a row is padding."""
+    """A [rows, length] mask of real tokens, taking a final id that is 0 or repeated as padding."""
     if tokens.dtype.kind not in "iu" or tokens.ndim > 2:
         return np.ones((rows, tokens.shape[axis]), bool)
     ids = np.moveaxis(tokens, axis, -1).reshape(rows, -1)
     repeated = ids[:, -1][(ids[:, -2:] == ids[:, -1:]).all(axis=1)]
     padding = np.isin(ids, [0, *repeated]) & (ids == ids[:, -1:])
     return np.asarray(~np.logical_and.accumulate(padding[:, ::-1], axis=1)[:, ::-1])
+
+
+def token_batches(
+    model: ModelUnderTest, arguments: Arguments, axis: int | None, patch: int | None
+) -> list[TokenBatch]:
+    tokens = arguments.tokens
+    if patch is not None or (axis is None and tokens.ndim == 4):
+        return [_patches(arguments, _patch_size(model, arguments) if patch is None else patch)]
+    if axis is None:
+        axis = _token_axis(model, arguments)
+    if not -tokens.ndim <= axis < tokens.ndim:
+        raise InvalidInputError(f"an input of shape {tokens.shape} has no axis {axis}")
+    return list(_sequences(arguments, axis % tokens.ndim))
+
+
+def _token_axis(model: ModelUnderTest, arguments: Arguments) -> int:
+    """The axis along which the model mixes its input. If it mixes along neither, the batch is first."""
+    tokens = arguments.tokens
+    if tokens.ndim <= 1 + (tokens.dtype.kind == "f") or tokens.shape[1] == 1:
+        return 0
+    if tokens.shape[0] == 1:
+        return 1
+    return 0 if _mixes_along(model, arguments, 0) and not _mixes_along(model, arguments, 1) else 1
+
+
+def _mixes_along(model: ModelUnderTest, arguments: Arguments, axis: int) -> bool:
+    """Whether some number in the output depends on both the first slice of the axis and the others."""
+    tokens = arguments.tokens
+    first: Array = np.indices(tokens.shape, sparse=True)[axis] == 0
+    others = np.roll(tokens, (1, 1), (0, 1))
+    copies = [key for key, array in arguments.arrays.items() if np.array_equal(array, tokens)]
+
+    def output(changed: Array) -> Array:
+        return model.output(arguments.with_arrays(dict.fromkeys(copies, np.where(changed, others, tokens))))
+
+    base = output(np.array(False))
+    by_first, by_rest = output(first), output(~first)
+    if not base.shape == by_first.shape == by_rest.shape:
+        return False
+    by_first, by_rest = np.abs(by_first - base), np.abs(by_rest - base)
+    return max_abs(np.minimum(by_first, by_rest)) > 1e-3 * max_abs(by_first)
+
+
+def _patch_size(model: ModelUnderTest, arguments: Arguments) -> int:
+    """The patch size of the embedding layer: a strided convolution, or a linear map of pixels."""
+    model.output(arguments.with_arrays({}))
+    channels = arguments.tokens.shape[1]
+    for module in model.modules:
+        kind = type(module).__name__
+        if kind in ("Conv2d", "Unfold") and module.kernel_size == module.stride:
+            return int(np.max(module.stride))
+        if kind == "Linear":
+            size = math.isqrt(module.in_features // channels)
+            if channels * size**2 == module.in_features:
+                return size
+            break
+    raise InvalidInputError(
+        f"cannot tell what a token is in an input of shape {arguments.tokens.shape}: pass patch_size or axis"
+    )

@@ -40,11 +40,8 @@ def _text(answer: Any) -> str:
 
 
 def _from_rows(rows: Iterable[tuple[str, Any, str, Any]]) -> Probes:
-    """Through the probe reader, so that rows get the same checks as a file."""
-    lines = [
-        json.dumps(
-            {"text_a": text_a, "label_a": _text(answer_a), "text_b": text_b, "label_b": _text(answer_b)}
-        )
-        for text_a, answer_a, text_b, answer_b in rows
-    ]
+    """Parses rows with the probe reader, so that they get the same checks as a file."""
+    columns = ("text_a", "label_a", "text_b", "label_b")
+    cells = ((text_a, _text(a), text_b, _text(b)) for text_a, a, text_b, b in rows)
+    lines = [json.dumps(dict(zip(columns, row, strict=True))) for row in cells]
     return parse_probes("\n".join(lines).encode(), "the list of pairs")

@@ -1,5 +1,6 @@
-"""Run x, run x shuffled, undo the shuffle, and take the largest difference."""
+"""The permutation test: run x, run x shuffled, undo the shuffle, and take the largest difference."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -8,11 +9,8 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from orderguard.errors import InvalidInputError
-from orderguard.testing.arrays import FLOAT32_EPSILON, Array, largest
-from orderguard.testing.causal import gap_behind_mask
-from orderguard.testing.inputs import Arguments, Sequences
-from orderguard.testing.layout import find_sequences
-from orderguard.testing.subject import Subject
+from orderguard.testing.inputs import Arguments, TokenBatch, token_batches
+from orderguard.testing.model import FLOAT32_EPSILON, Array, ModelUnderTest, max_abs
 
 SHUFFLES = 6
 BLIND_CAUSES = """Likely causes:
@@ -20,6 +18,10 @@ BLIND_CAUSES = """Likely causes:
   - the addition was deleted, or broadcast along the batch, to get past a shape error
   - the input is longer than the position table, which is then skipped
   - every row of the table is the same, as when it starts at zero: see assert_position_table"""
+NO_MODULES_WARNING = (
+    "This causal model has no inner torch modules to watch, and from outside a deep one with no positions "
+    "looks like one with rotary positions. Only a test of its first layer alone is conclusive."
+)
 
 
 class Options(TypedDict, total=False):
@@ -28,7 +30,7 @@ class Options(TypedDict, total=False):
     patch_size: int
     """The side of a patch, for images. Found from the embedding layer if left out."""
     keep: Sequence[int]
-    """Places that must not move, such as a separator's."""
+    """Positions that must not move, such as a separator's."""
     tolerance: float
     """The largest gap that counts as noise. Measured on the model if left out."""
     seed: int
@@ -79,21 +81,21 @@ def assert_permutation_invariant(model: Callable[..., Any], x: Any, **options: U
         )
 
 
-def _measure(model: Callable[..., Any], x: Any, options: Options, *, as_set: bool) -> Measurement:
+def _measure(function: Callable[..., Any], x: Any, options: Options, *, as_set: bool) -> Measurement:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unknown option {min(unknown)}; there are {', '.join(Options.__annotations__)}")
-    subject, rng = Subject(model), np.random.default_rng(options.get("seed", 0))
+    model, rng = ModelUnderTest(function), np.random.default_rng(options.get("seed", 0))
     results = []
-    for batch in find_sequences(subject, Arguments.of(x), options.get("axis"), options.get("patch_size")):
+    for batch in token_batches(model, Arguments.of(x), options.get("axis"), options.get("patch_size")):
         # A model that pools its first or last token would notice that token's leaving, positions or not.
-        places = batch.places if as_set else batch.places[1:-1]
-        places = np.setdiff1d(places, np.arange(batch.length)[list(options.get("keep", ()))])
-        if len(set(batch.identities[places])) < 2:
+        positions = batch.positions if as_set else batch.positions[1:-1]
+        positions = np.setdiff1d(positions, np.arange(batch.length)[list(options.get("keep", ()))])
+        if len(set(batch.token_ids[positions])) < 2:
             continue
-        found = _shuffle(subject, batch, places, rng)
+        found = _shuffle(model, batch, positions, rng)
         found = replace(found, tolerance=options.get("tolerance", found.tolerance))
         if found.moved and not as_set:
-            gap = gap_behind_mask(subject, batch, _rounding(subject), rng)
+            gap = _causal_mask_gap(model, batch, _rounding(model), rng)
             if gap is not None:
                 found = replace(found, gap=gap, tolerance=max(gap, found.tolerance), mask_only=True)
         results.append(found)
@@ -103,21 +105,23 @@ def _measure(model: Callable[..., Any], x: Any, options: Options, *, as_set: boo
     return max(results, key=lambda found: (found.moved, found.mask_only, found.gap))
 
 
-def _rounding(subject: Subject) -> float:
-    """Relative noise. Half precision adds up in float32, so its errors do not pile up as float32's do."""
-    return max(64 * FLOAT32_EPSILON, 2 * subject.epsilon)
+def _rounding(model: ModelUnderTest) -> float:
+    """The relative rounding noise. Half precision sums in float32, so its errors do not accumulate."""
+    return max(64 * FLOAT32_EPSILON, 2 * model.epsilon)
 
 
-def _shuffle(subject: Subject, batch: Sequences, places: Array, rng: np.random.Generator) -> Measurement:
-    base = subject.output(batch.arranged())
-    tolerance = _noise(subject, batch, places, base)
-    sources = [np.roll(places, 1), *(rng.permutation(places) for _ in range(SHUFFLES - 1))]
-    orders = [batch.order(places, source) for source in sources]
-    outputs = [_same_shape(subject.output(batch.arranged(order)), base) for order in orders]
+def _shuffle(
+    model: ModelUnderTest, batch: TokenBatch, positions: Array, rng: np.random.Generator
+) -> Measurement:
+    base = model.output(batch.arranged())
+    tolerance = _noise(model, batch, positions, base)
+    sources = [np.roll(positions, 1), *(rng.permutation(positions) for _ in range(SHUFFLES - 1))]
+    orders = [batch.order(positions, source) for source in sources]
+    outputs = [_same_shape(model.output(batch.arranged(order)), base) for order in orders]
     if batch.patch and base.ndim == 4 and base.shape[2] * base.shape[3] == batch.length:
         base, *outputs = (output.reshape(*output.shape[:2], -1) for output in (base, *outputs))
     gaps = [
-        [largest(output - expected) for expected in _if_blind(base, order)]
+        [max_abs(output - expected) for expected in _blind_outputs(base, order)]
         for order, output in zip(orders, outputs, strict=True)
     ]
     where = f"{batch.patch}-pixel patches" if batch.patch else f"axis {batch.axis}"
@@ -125,12 +129,12 @@ def _shuffle(subject: Subject, batch: Sequences, places: Array, rng: np.random.G
     return Measurement(float(np.max(gaps, axis=0).min()), tolerance, shuffled)
 
 
-def _noise(subject: Subject, batch: Sequences, places: Array, base: Array) -> float:
+def _noise(model: ModelUnderTest, batch: TokenBatch, positions: Array, base: Array) -> float:
     """How far rounding alone moves this model's output."""
-    change = _same_shape(subject.output(batch.arranged(batch.order(places, int(places[0])))), base) - base
+    change = _same_shape(model.output(batch.arranged(batch.order(positions, int(positions[0])))), base) - base
     live = change != 0  # leaves out masked scores, whose size says nothing of the rest
-    floor = _rounding(subject) * max(largest(base[live]), largest(change))
-    if largest(_same_shape(subject.output(batch.arranged()), base) - base) > floor:
+    floor = _rounding(model) * max(max_abs(base[live]), max_abs(change))
+    if max_abs(_same_shape(model.output(batch.arranged()), base) - base) > floor:
         raise InvalidInputError(
             "the model gives two answers to one input, even in eval mode: tie its dropout to self.training "
             "(F.dropout and scaled_dot_product_attention do not), and reset any state between calls"
@@ -140,17 +144,16 @@ def _noise(subject: Subject, batch: Sequences, places: Array, base: Array) -> fl
             "the model's output is the same, or NaN, whatever its tokens are, so order cannot be tested: "
             "return scores rather than labels, and look for a layer that starts at zero"
         )
-    nudged = max(
-        largest((subject.rounded_otherwise(batch.arranged(), seed) - base)[live]) for seed in (0, 1000)
-    )
-    if nudged and subject.epsilon == FLOAT32_EPSILON:
+    noisy = (model.with_rounding_noise(batch.arranged(), seed) for seed in (0, 1000))
+    perturbed = max(max_abs((output - base)[live]) for output in noisy)
+    if perturbed and model.epsilon == FLOAT32_EPSILON:
         # Measured noise allows a lower floor, which an untrained rotary model's small gap needs.
-        return max(floor / 4, 4 * nudged)
-    return max(floor, nudged)
+        return max(floor / 4, 4 * perturbed)
+    return max(floor, perturbed)
 
 
-def _if_blind(base: Array, order: Array) -> Iterator[Array]:
-    """What a blind model would give, under each reading of the output's shape.
+def _blind_outputs(base: Array, order: Array) -> Iterator[Array]:
+    """What a blind model would give, for each layout that the output's shape allows.
 
     It may be pooled, per token or per pair of tokens, with tokens of the model's own before or after.
     """
@@ -170,3 +173,55 @@ def _same_shape(output: Array, base: Array) -> Array:
             f"the output's shape went from {base.shape} to {output.shape}: return scores, not a search"
         )
     return output
+
+
+def _causal_mask_gap(
+    model: ModelUnderTest, batch: TokenBatch, rounding: float, rng: np.random.Generator
+) -> float | None:
+    """The gap, which is only noise, of a model whose only order is its causal mask. None for any other.
+
+    Under a causal mask each token sees a different set, so any shuffle moves the output. But in the first
+    layer where tokens meet, the last token sees them all, and without positions their order cannot matter.
+    """
+    prefix, last = batch.positions[:-1], int(batch.positions[-1])
+    other = next(place for place in prefix if batch.token_ids[place] != batch.token_ids[last])
+    orders = [
+        None,
+        batch.order(batch.positions[-1:], other),
+        batch.order(prefix, last),
+        batch.order(prefix, np.roll(prefix, 1)),
+        batch.order(prefix, rng.permutation(prefix)),
+    ]
+    runs = [model.layers(batch.arranged(order)) for order in orders]
+    if len({tuple(layer.shape for layer in run) for run in runs}) > 1:
+        return None
+    gap = None
+    for depth, (base, last_changed, repeated, *shuffled) in enumerate(zip(*runs, strict=True), 1):
+        noise = rounding * max_abs(base)
+        if not (found := _last_token(np.abs(last_changed - base) > noise, batch.length, last)):
+            continue
+        axis, at = found
+        own, *moved = (layer.take(at, axis) for layer in (base, *shuffled))
+        if max_abs(own - repeated.take(at, axis)) <= noise or _are_attention_weights(base):
+            continue  # no token has met another yet
+        # One token repeated looks the same everywhere, unless a table or a recurrence counts them.
+        spread = max_abs(np.ptp(repeated.take(batch.positions, axis), axis=axis))
+        if base.shape[axis] == batch.length and spread > rounding * max_abs(repeated):
+            return None
+        if gap is None and (gap := max(max_abs(layer - own) for layer in moved)) > noise:
+            if depth == len(runs[0]):
+                warnings.warn(NO_MODULES_WARNING, stacklevel=4)
+            return None
+    return gap
+
+
+def _are_attention_weights(layer: Array) -> bool:
+    return layer.ndim > 1 and layer.shape[-1] == layer.shape[-2] and not np.triu(layer, 1).any()
+
+
+def _last_token(changed: Array, length: int, last: int) -> tuple[int, int] | None:
+    """The axis and index of the last token, in a tensor where changing it changed nothing earlier."""
+    for axis, indices in enumerate(np.nonzero(changed) if changed.ndim and changed.any() else ()):
+        if changed.shape[axis] >= length and indices.min() >= last:
+            return axis, int(indices.min())
+    return None

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from orderguard.errors import InvalidInputError
-from orderguard.testing.arrays import FLOAT32_EPSILON, Array, largest, to_numpy
+from orderguard.testing.model import FLOAT32_EPSILON, Array, max_abs, to_numpy
 
 NEIGHBOUR_SHARE = 0.9
-"""Of the distance between distant rows. Random rows come to 1."""
+"""The limit on the distance between neighbours, relative to distant rows. Random rows score 1."""
 
 
 def assert_position_table(table: Any, *, smooth: bool = True) -> None:
@@ -24,8 +24,8 @@ def assert_position_table(table: Any, *, smooth: bool = True) -> None:
         )
     if not np.isfinite(rows).all():
         raise AssertionError(f"Row {np.argmin(np.isfinite(rows).all(axis=1))} of the table is not finite.")
-    if twins := _first_twins(rows):
-        first, second = twins
+    if duplicate := _first_duplicate(rows):
+        first, second = duplicate
         if second - first > 1:
             cause = f"the table repeats after {second - first} positions, as when an index wraps"
         elif first:
@@ -42,12 +42,11 @@ def assert_position_table(table: Any, *, smooth: bool = True) -> None:
         )
 
 
-def _first_twins(rows: Array) -> tuple[int, int] | None:
-    """Sorting by a random projection puts equal rows side by side, without comparing every pair."""
-    order = np.argsort(
-        (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1), kind="stable"
-    )
-    same = np.abs(np.diff(rows[order], axis=0)).max(axis=1) <= 64 * FLOAT32_EPSILON * largest(rows)
+def _first_duplicate(rows: Array) -> tuple[int, int] | None:
+    """The first two equal rows, found by sorting on a random projection instead of comparing all pairs."""
+    direction = np.random.default_rng(0).normal(size=rows.shape[1])
+    order = np.argsort((rows * direction).sum(axis=1), kind="stable")
+    same = np.abs(np.diff(rows[order], axis=0)).max(axis=1) <= 64 * FLOAT32_EPSILON * max_abs(rows)
     pairs = np.sort(np.stack([order[:-1], order[1:]], axis=1)[same], axis=1)
     return min(((int(first), int(second)) for first, second in pairs), key=lambda pair: pair[1], default=None)
 

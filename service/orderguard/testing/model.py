@@ -1,4 +1,4 @@
-"""Calls the model under test, and watches any torch modules that it runs, even from inside a lambda."""
+"""Calls a user's model and records the torch modules that it runs, in NumPy and without importing torch."""
 
 import inspect
 import sys
@@ -8,15 +8,71 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orderguard.errors import InvalidInputError
-from orderguard.testing.arrays import FLOAT32_EPSILON, Array, epsilon, finite, first_output, is_tensor
 
-Watcher = Callable[[Any, Any], Any]
-"""Takes a module and its output, and may return another output."""
+Array = NDArray[Any]
+FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
+Hook = Callable[[Any, Any], Any]
+"""A forward hook: takes a module and its output, and may return another output."""
 
 
-class Subject:
+def is_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def is_array(value: object) -> bool:
+    return isinstance(value, list) or hasattr(value, "shape")
+
+
+def to_numpy(value: Any) -> Array:
+    if not is_tensor(value):
+        return np.array(value)
+    value = value.detach().cpu()
+    return np.array((value.float() if value.is_floating_point() and value.itemsize < 4 else value).numpy())
+
+
+def like(original: Any, array: Array) -> Any:
+    """A copy of the array, with the original's container, type and device."""
+    if is_tensor(original):
+        return original.new_tensor(np.ascontiguousarray(array))
+    return array.tolist() if isinstance(original, list) else array.copy()
+
+
+def first_output(output: Any) -> Any:
+    """The first array in what a model returns, passing over a loss; None when there is none."""
+    if isinstance(output, Mapping):
+        output = tuple(output.values())
+    elif hasattr(output, "__dataclass_fields__"):
+        output = tuple(vars(output).values())
+    elif isinstance(output, list) and any(getattr(part, "ndim", 0) > 1 for part in output):
+        output = tuple(output)
+    if not isinstance(output, tuple):
+        return output if is_array(output) or isinstance(output, int | float) else None
+    parts = [part for part in map(first_output, output) if part is not None]
+    arrays = [part for part in parts if isinstance(part, list) or getattr(part, "ndim", 0) > 0]
+    return next(iter(arrays or parts), None)
+
+
+def finite(value: Any, kind: type[np.floating] = np.float64) -> Array:
+    """The value as an array with NaN and infinity set to zero, so that masked scores compare equal."""
+    return np.nan_to_num(to_numpy(value).astype(kind, copy=False), nan=0.0, posinf=0.0, neginf=0.0)
+
+
+def epsilon(value: Any) -> float:
+    """The rounding step of an array's type. Never finer than float32's, which may be used inside."""
+    if is_tensor(value) and value.is_floating_point():
+        return max(FLOAT32_EPSILON, float(sys.modules["torch"].finfo(value.dtype).eps))
+    return float(np.finfo(np.float16).eps) if getattr(value, "dtype", None) == np.float16 else FLOAT32_EPSILON
+
+
+def max_abs(difference: Array) -> float:
+    return float(np.abs(difference).max(initial=0.0))
+
+
+class ModelUnderTest:
     def __init__(self, model: Callable[..., Any]) -> None:
         self.model = model
         self.epsilon = FLOAT32_EPSILON
@@ -38,22 +94,22 @@ class Subject:
         output = self._run(x, record)
         return [*seen, output]
 
-    def rounded_otherwise(self, x: Any, seed: int) -> Array:
+    def with_rounding_noise(self, x: Any, seed: int) -> Array:
         """The output when each module's result is off by up to one rounding step."""
 
-        def nudge(module: Any, output: Any) -> Any:
+        def perturb(module: Any, output: Any) -> Any:
             if not (is_tensor(output) and output.is_floating_point()):
                 return None
             torch = sys.modules["torch"]
-            noise = torch.rand(output.shape, generator=torch.Generator().manual_seed(seed + len(nudged)))
-            nudged.append(module)
+            noise = torch.rand(output.shape, generator=torch.Generator().manual_seed(seed + len(perturbed)))
+            perturbed.append(module)
             return (output * (1 + (2 * noise.to(output.device) - 1) * epsilon(output))).to(output.dtype)
 
-        nudged: list[Any] = []
-        return self._run(x, nudge)
+        perturbed: list[Any] = []
+        return self._run(x, perturb)
 
-    def _run(self, x: Any, watcher: Watcher) -> Array:
-        with self._evaluating(watcher):
+    def _run(self, x: Any, hook: Hook) -> Array:
+        with self._evaluating(hook):
             returned = self._call(x)
         output = first_output(returned)
         try:
@@ -77,8 +133,8 @@ class Subject:
         return self.model(x)
 
     @contextmanager
-    def _evaluating(self, watcher: Watcher) -> Iterator[None]:
-        """No dropout, gradients or batch statistics. Afterwards every module has its own mode back."""
+    def _evaluating(self, hook: Hook) -> Iterator[None]:
+        """Turns off dropout, gradients and batch statistics, then gives each module its own mode back."""
         torch = sys.modules.get("torch")
         if torch is None:
             yield
@@ -97,7 +153,7 @@ class Subject:
                 return None
             if is_tensor(output):
                 self.epsilon = max(self.epsilon, epsilon(output))
-            return watcher(module, output)
+            return hook(module, output)
 
         with ExitStack() as stack:
             stack.enter_context(torch.no_grad())
