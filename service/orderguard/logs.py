@@ -23,7 +23,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def configure_logs(style: Literal["text", "json"] = "text") -> None:
-    """JSON logs add a line for each request."""
+    """Sends logs to standard error. The JSON style adds a line for each request."""
     handler = logging.StreamHandler()
     as_text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(JsonFormatter() if style == "json" else as_text)

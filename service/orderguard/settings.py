@@ -86,7 +86,7 @@ def load_settings(
     environment: Mapping[str, str] | None = None,
     **flags: Any,
 ) -> Settings:
-    """`models` are `[NAME=]MODEL` arguments. A flag that is None was not given."""
+    """Settings from the file, variables, `[NAME=]MODEL` arguments, and the flags that are not None."""
     variables = _variables(os.environ if environment is None else environment)
     named_config, named_models = variables.pop("config", None), variables.pop("models", "")
     config = config or (Path(named_config) if named_config else None)
@@ -110,10 +110,9 @@ def load_settings(
         if not (key and key.isprintable()):
             raise InvalidInputError(f"{key_file or 'api_key'} must hold one key, on one line")
     shared = {name: value for name, value in values.items() if name in ModelOptions.model_fields}
+    values["models"] = {name: shared | table for name, table in tables.items()}
     try:
-        return Settings.model_validate(
-            values | {"models": {name: shared | table for name, table in tables.items()}}
-        )
+        return Settings.model_validate(values)
     except ValidationError as error:
         raise InvalidInputError(_explain(error)) from error
 
@@ -186,10 +185,8 @@ def _name_models(arguments: Sequence[str]) -> dict[str, str]:
     for argument in arguments:
         name, _, source = argument.partition("=")
         if not source or "/" in name:
-            name, source = (
-                re.sub(r"[^\w.-]+", "-", Path(argument.partition("@")[0]).absolute().name, flags=re.ASCII),
-                argument,
-            )
+            folder = Path(argument.partition("@")[0]).absolute().name
+            name, source = re.sub(r"[^\w.-]+", "-", folder, flags=re.ASCII), argument
         if name in sources:
             raise InvalidInputError(f"two models are called {name}: name them, as NAME=MODEL")
         sources[name] = source

@@ -35,7 +35,7 @@ def status_of(error: errors.OrderguardError) -> int:
 
 
 def error_reply(status: int, body: dict[str, Any], media_type: str = "application/json") -> Response:
-    """ASCII JSON, because a message may quote a caller's lone surrogate."""
+    """An error response in ASCII JSON, because a message may quote a caller's lone surrogate."""
     return Response(json.dumps(body), status, HEADERS.get(status), media_type)
 
 

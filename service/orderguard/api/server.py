@@ -51,9 +51,9 @@ class Server(uvicorn.Server):
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def serve_until_stopped(self) -> None:
-        """Raises the error of a model that could not be loaded."""
+        """Serves until a signal arrives, or raises the error of a model that could not be loaded."""
         if threading.current_thread() is threading.main_thread():
-            self._own_the_process()
+            self._set_up_process()
         log.info("listening on %s", self.url)
         self._service.start()
         try:
@@ -64,13 +64,13 @@ class Server(uvicorn.Server):
             self._service.stop()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Ctrl-C skips the drain delay, and a second one stops waiting for answers."""
+        """Starts draining. Ctrl-C skips the drain delay, and a second one stops waiting for answers."""
         if sig == signal.SIGINT:
             self.force_exit, self.config.timeout_lame_duck = self.should_exit, 0
         self.should_exit = self._service.draining = True
 
-    def _own_the_process(self) -> None:
-        _allow_many_connections()
+    def _set_up_process(self) -> None:
+        _raise_open_file_limit()
         # A full collection stops every request, and would otherwise walk all that has been imported.
         gc.freeze()
         signal.signal(signal.SIGHUP, self._handle_hangup)
@@ -91,13 +91,12 @@ class Server(uvicorn.Server):
         return await super().on_tick(counter)
 
 
-def _allow_many_connections() -> None:
-    """The usual soft limit of 1,024 open files is less than a full queue's callers."""
+def _raise_open_file_limit() -> None:
+    """Raises the soft limit on open files, since the usual 1,024 is less than a full queue's callers."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard < 0 else min(hard, OPEN_FILES)
     with suppress(ValueError, OSError):
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES if hard < 0 else min(hard, OPEN_FILES)), hard)
-        )
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:

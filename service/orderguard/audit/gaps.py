@@ -1,4 +1,4 @@
-"""How far apart two tensors are, and how far apart rounding alone can put them."""
+"""Measures the gap between two traces, and the gap that rounding alone can cause."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,16 +13,15 @@ from orderguard.types import Floats
 
 Gaps = dict[Tap, float]
 
-PLACES: dict[Tap, str] = {
+TAP_NAMES: dict[Tap, str] = {
     "embedded": "at the input",
     "mixed": "after the first convolution or recurrence",
     "attended": "after the first attention",
     "output": "at the output",
 }
-FP32 = float(np.finfo(np.float32).eps)
-FP16 = float(np.finfo(np.float16).eps)
-NOISE_MARGIN = 8
-INT8_OUTPUT = 0.25
+FP32_EPSILON = float(np.finfo(np.float32).eps)
+FP16_EPSILON = float(np.finfo(np.float16).eps)
+INT8_TOLERANCE = 0.25
 """How far one flipped rounding can move the output of a deep int8 graph."""
 
 
@@ -37,7 +36,7 @@ class Measurement:
         return self.value > self.threshold
 
     def __str__(self) -> str:
-        return f"a gap of {self.value:.2g} {PLACES[self.tap]}"
+        return f"a gap of {self.value:.2g} {TAP_NAMES[self.tap]}"
 
     def passing(self, name: CheckName, component: Component, detail: str) -> Check:
         return Check(
@@ -68,43 +67,45 @@ def gap(a: Floats, b: Floats) -> float:
 
 def gaps(a: Trace, b: Trace) -> Gaps:
     """The gap at each tap that both traces have, earliest first."""
-    return {tap: gap(a[tap], b[tap]) for tap in PLACES if tap in a and tap in b}
+    return {tap: gap(a[tap], b[tap]) for tap in TAP_NAMES if tap in a and tap in b}
 
 
 def by_tap(trials: Iterable[Gaps]) -> dict[Tap, list[float]]:
     trials = list(trials)
-    return {tap: [trial[tap] for trial in trials] for tap in PLACES if all(tap in trial for trial in trials)}
+    return {
+        tap: [trial[tap] for trial in trials] for tap in TAP_NAMES if all(tap in trial for trial in trials)
+    }
 
 
-def low(values: Sequence[float]) -> float:
+def lower_quartile(values: Sequence[float]) -> float:
     """The lower quartile: rounding can flip an int8 value in some trials, but a cause acts in all."""
     return sorted(values)[len(values) // 4]
 
 
-def resolution(model: Model, tap: Tap) -> float:
-    """The gap that adding the same numbers in another order stays under. It grows with depth."""
+def noise_floor(model: Model, tap: Tap) -> float:
+    """The largest gap that adding the same numbers in another order can cause. It grows with depth."""
     if model.precision == "fp16":
-        return FP16 * (8 if tap == "output" else 2)
-    return FP32 * (256 if tap == "output" else 32)
+        return FP16_EPSILON * (8 if tap == "output" else 2)
+    return FP32_EPSILON * (256 if tap == "output" else 32)
 
 
 def tolerance(model: Model, tap: Tap, *, same_arithmetic: bool) -> float:
-    """The gap allowed between two ways to one answer. Tensors of other shapes are summed in other orders."""
+    """The gap allowed between two runs that should agree. Other shapes are summed in other orders."""
     if model.precision == "int8" and tap == "output" and not same_arithmetic:
-        return INT8_OUTPUT
+        return INT8_TOLERANCE
     return 2e-2 if model.precision == "fp16" else 1e-4
 
 
-def difference(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -> Measurement:
-    """For runs that should agree: where they first differ in nearly every trial, or come nearest to it."""
+def compare_runs(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -> Measurement:
+    """The first tap at which runs that should agree differ in nearly every trial, or else the closest."""
     return first_moved(
-        Measurement(tap, low(values), tolerance(model, tap, same_arithmetic=same_arithmetic))
+        Measurement(tap, lower_quartile(values), tolerance(model, tap, same_arithmetic=same_arithmetic))
         for tap, values in by_tap(trials).items()
     )
 
 
-def first_moved(readings: Iterable[Measurement]) -> Measurement:
-    """Or else the last of those with the least margin."""
-    readings = list(readings)
-    nearest = max(reversed(readings), key=lambda reading: reading.value / reading.threshold)
-    return next((reading for reading in readings if reading.moved), nearest)
+def first_moved(measurements: Iterable[Measurement]) -> Measurement:
+    """The first measurement above its threshold, or else the last of those closest to it."""
+    measurements = list(measurements)
+    nearest = max(reversed(measurements), key=lambda measured: measured.value / measured.threshold)
+    return next((measured for measured in measurements if measured.moved), nearest)

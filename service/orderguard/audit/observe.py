@@ -1,4 +1,4 @@
-"""Runs either half of a model in one way, so that a check is written once for both."""
+"""Traces the encoder or the decoder in the same way, so that a check is written once for both."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ Case = tuple[Encoding, Sequence[int]]
 
 
 def observe(model: Model, component: Component, cases: Sequence[Case]) -> list[Trace]:
-    """One batch. A decoder's tensors have a row for each step."""
+    """Traces one batch. A decoder's tensors have a row for each step."""
     rows, targets = zip(*cases, strict=True)
     if component == "encoder":
         return model.engine.trace(rows)
@@ -32,5 +32,5 @@ def stack(traces: Sequence[Trace]) -> Trace:
 
 
 def has_cache(model: Model) -> bool:
-    """A decoder exported without one runs its whole prefix at every step, which rules out long walks."""
+    """Whether the decoder has a key/value cache. Without one, stepping through a long row is too slow."""
     return getattr(model.engine, "cached", True)

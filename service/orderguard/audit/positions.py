@@ -1,4 +1,4 @@
-"""Says where positions enter a component, and how a gap runs along them."""
+"""The report's descriptions of where positions enter a component, and its curves of gaps by position."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -18,10 +18,6 @@ DESCRIPTIONS: dict[Kind, str] = {
 }
 GROWTH = 4
 CURVE_POINTS = 128
-
-
-def entry(component: Component, kind: Kind) -> Entry:
-    return Entry(component=component, kind=kind, detail=DESCRIPTIONS[kind], proved_by="permutation")
 
 
 def table_entry(component: Component, vectors: Floats, *, positions: int, distinct: bool) -> Entry:
@@ -49,7 +45,7 @@ def table_entry(component: Component, vectors: Floats, *, positions: int, distin
 
 
 def latest(entries: Iterable[Entry]) -> list[Entry]:
-    """One entry for each component. A table's description outlives later proofs that it is still there."""
+    """The newest entry for each component. One with a table's details is kept over a later one without."""
     kept: dict[Component, Entry] = {}
     for new in entries:
         old = kept.get(new.component)
@@ -61,7 +57,7 @@ def latest(entries: Iterable[Entry]) -> list[Entry]:
 def curve(
     indices: Sequence[int], values: Sequence[float], worst: Callable[[Sequence[float]], float]
 ) -> list[Point]:
-    """The worst value of each stretch, at its first token, counted from 1."""
+    """Points to plot: the worst value of each stretch, at its first token, counted from 1."""
     stride = len(values) // CURVE_POINTS + 1
     starts = range(0, len(values), stride)
     return [Point(position=indices[at] + 1, gap=worst(values[at : at + stride])) for at in starts]

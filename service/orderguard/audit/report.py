@@ -47,12 +47,12 @@ class Check(BaseModel):
     from_token: int | None = None
     curve: list[Point] = []
     seed: int | None = None
-    """Differs from the report's in a check that a periodic audit carried over."""
+    """The check's own seed, which differs from the report's if a periodic audit carried it over."""
 
     def failing(
         self, detail: str, advice: str, inputs: Sequence[str] = (), from_token: int | None = None
     ) -> Self:
-        """The same measurement, judged a fault."""
+        """A copy of the check, with the status `fail`."""
         found = {"detail": detail, "advice": advice, "inputs": list(inputs), "from_token": from_token}
         return self.model_copy(update={"status": "fail", **found})
 
@@ -122,7 +122,7 @@ class Report(BaseModel):
     seed: int
     diagnosis: str | None
     command: str
-    """Repeats this run."""
+    """The command that repeats this run."""
     trigger: Trigger
     finished_at: datetime
     duration_seconds: float

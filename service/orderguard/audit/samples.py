@@ -15,8 +15,8 @@ from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.tokenizer import Tokenizer
 
-ENOUGH_TOKENS = 16
-SPARE_TOKENS = 256
+MIN_WHOLE_WORDS = 16
+FALLBACK_TOKENS = 256
 
 Side = Literal["source", "target"]
 Lexicon = tuple[list[int], dict[int, str]]
@@ -41,13 +41,13 @@ def _lexicon(model: Model, side: Side) -> Lexicon:
     lead = len(ordinary("a"))
     pieces = {word: ordinary(f"a {word}")[lead:] for word in dict.fromkeys(text)}
     spelling = {tokens[0]: word for word, tokens in pieces.items() if len(tokens) == 1}
-    if len(spelling) < ENOUGH_TOKENS:
-        return sorted(set(tokenizer.vocabulary().values()) - reserved)[:SPARE_TOKENS], {}
+    if len(spelling) < MIN_WHOLE_WORDS:
+        return sorted(set(tokenizer.vocabulary().values()) - reserved)[:FALLBACK_TOKENS], {}
     return [pieces[word][0] for word in text if len(pieces[word]) == 1], spelling
 
 
-class Words:
-    """The ordinary tokens of one side of a model."""
+class TokenSampler:
+    """Draws ordinary tokens, never special ones, from a model's source or target vocabulary."""
 
     def __init__(self, model: Model, side: Side, rng: np.random.Generator) -> None:
         self._rng = rng
@@ -61,13 +61,13 @@ class Words:
             raise ModelError("the tokenizer has fewer than two ordinary tokens")
 
     def phrase(self, count: int) -> list[int]:
-        """Different tokens, in the order of real text."""
+        """A run of distinct tokens, in the order of real text."""
         start = int(self._rng.integers(len(self._stream)))
         distinct = list(dict.fromkeys(self._stream[start:] + self._stream[:start]))
         return [distinct[index % len(distinct)] for index in range(count)]
 
     def draw(self, count: int, *, without: Sequence[int] = ()) -> list[int]:
-        """Independent tokens."""
+        """Tokens drawn independently."""
         tokens = [token for token in self._tokens if token not in without] or self._tokens
         return [int(token) for token in self._rng.choice(tokens, count)]
 
@@ -81,8 +81,8 @@ class Samples:
     def __init__(self, model: Model, rng: np.random.Generator) -> None:
         self.rng = rng
         self._model = model
-        self.source = Words(model, "source", rng)
-        self.target = Words(model, "target", rng) if model.profile.generation else self.source
+        self.source = TokenSampler(model, "source", rng)
+        self.target = TokenSampler(model, "target", rng) if model.has_decoder else self.source
         special = list(model.tokenizer.encode("").ids)
         aligned = zip(special, model.tokenizer.encode("a").ids, strict=False)
         self.lead = len(list(takewhile(lambda pair: pair[0] == pair[1], aligned)))
@@ -99,13 +99,13 @@ class Samples:
         """A phrase that leaves room to pad it."""
         return self.source.phrase(max(1, min(count, self.room // 2)))
 
-    def case(self, words: Sequence[int], masked: Sequence[int] = ()) -> Case:
+    def case(self, words: Sequence[int]) -> Case:
         """The row, with a few tokens for a decoder to be fed."""
         generation = self._model.profile.generation
-        return self.row(words, masked), [generation.start_id, *self.target.phrase(2)] if generation else []
+        return self.row(words), [generation.start_id, *self.target.phrase(2)] if generation else []
 
     def reordering(self, count: int) -> list[int]:
-        """An order that moves something, but not the first word, which may be spelled differently."""
+        """A permutation that moves something, but not the first word, which may be spelled differently."""
         kept = int(count > 2)
         while True:
             order = [*range(kept), *(kept + int(index) for index in self.rng.permutation(count - kept))]

@@ -1,4 +1,4 @@
-"""From checks to a verdict, and to one paragraph that a person can act on."""
+"""The verdict of a list of checks, and the diagnosis that explains it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -28,7 +28,7 @@ def verdict(checks: Sequence[Check]) -> Verdict:
 
 
 def diagnose(checks: Sequence[Check], command: str) -> str | None:
-    """`command` ends with its seed, which gives way to that of the check that found the cause."""
+    """One paragraph on the likeliest cause, or None. The seed that ends `command` becomes that check's."""
     worst = verdict(checks)
     if worst == "pass":
         return None
@@ -52,11 +52,11 @@ def _precedence(findings: Sequence[Check], check: Check) -> tuple[bool, int]:
 
 
 def _is_symptom(check: Check, findings: Sequence[Check]) -> bool:
-    """The cache is not to blame at the first token, which has no past, or when long rows lose positions."""
+    """Whether a cache fault has another cause: the first token has no past, or long rows lose positions."""
     if check.name != "cache" or check.from_token is None:
         return False
-    losses = [other for other in findings if (other.name, other.component) == ("length", "decoder")]
-    return check.from_token == 1 or any((loss.from_token or 0) > check.from_token for loss in losses)
+    lengths = [other for other in findings if (other.name, other.component) == ("length", "decoder")]
+    return check.from_token == 1 or any((length.from_token or 0) > check.from_token for length in lengths)
 
 
 def _quoted(text: str) -> str:

@@ -1,9 +1,9 @@
-"""Does a row get one answer, wherever it sits in a batch and whoever sits beside it?"""
+"""Checks that a row's answer depends neither on its slot in a batch nor on the other rows."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from orderguard.audit.gaps import Gaps, Measurement, difference, first_moved, gaps, tolerance
+from orderguard.audit.gaps import Gaps, Measurement, compare_runs, first_moved, gaps, tolerance
 from orderguard.audit.observe import Case, observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
@@ -29,43 +29,43 @@ def _check(model: Model, samples: Samples, component: Component) -> Check:
     for _ in range(TRIALS):
         # Of one length, so that padding plays no part.
         texts = samples.short(4), samples.source.draw(len(samples.short(4)))
-        row, mate = map(samples.case, texts)
-        [alone], [again], crowd = run(row), run(row), run(row, mate, row, mate, mate)
-        # The same two rows as in the crowd give stock int8 the same scales.
-        beside = run(row, mate)[0]
+        row, other = map(samples.case, texts)
+        [alone], [again], large = run(row), run(row), run(row, other, row, other, other)
+        # The same two rows as in the large batch give stock int8 the same scales.
+        paired = run(row, other)[0]
         trials["repeat"].append(gaps(alone, again))
-        trials["slot"].append(gaps(crowd[0], crowd[2]))
-        trials["crowd"].append(gaps(beside, crowd[0]))
-        trials["mate"].append(gaps(alone, beside))
+        trials["slot"].append(gaps(large[0], large[2]))
+        trials["large"].append(gaps(paired, large[0]))
+        trials["paired"].append(gaps(alone, paired))
 
-    repeat, slot = (difference(model, trials[name], same_arithmetic=True) for name in ("repeat", "slot"))
-    shown = [samples.source.text(words) for words in texts]
-    coupled = model.engine.depends_on_batch
-    mates = difference(model, trials["crowd" if coupled else "mate"], same_arithmetic=False)
-    reading = first_moved([repeat, slot, mates])
-    check = reading.passing("batch", component, f"a row's slot and its batch mates leave {reading}")
+    repeat, slot = (compare_runs(model, trials[name], same_arithmetic=True) for name in ("repeat", "slot"))
+    inputs = [samples.source.text(words) for words in texts]
+    shares_scales = model.engine.depends_on_batch
+    mates = compare_runs(model, trials["large" if shares_scales else "paired"], same_arithmetic=False)
+    measured = first_moved([repeat, slot, mates])
+    check = measured.passing("batch", component, f"a row's slot and its batch mates leave {measured}")
     if repeat.moved:
         return check.failing(
             f"the {component} is random: the same input, run twice, leaves {repeat}",
             "Dropout was left on, or the graph draws random numbers. Export the model in eval mode.",
-            [shown[0]] * 2,
+            [inputs[0]] * 2,
         )
     if slot.moved:
         return check.failing(
             f"the {component} answers by batch slot: the same row in two slots of one batch leaves {slot}",
             "Positions are added along the batch axis instead of the sequence axis. Check batch_first, and "
             "the shape of the position tensor where it is added; then train or export again.",
-            [shown[0]] * 2,
+            [inputs[0]] * 2,
         )
     if mates.moved:
         return check.failing(
             f"rows leak into each other in the {component}: changing only a row's batch mates leaves {mates}",
             "Attention or a norm runs along the batch axis. Check batch_first, and export in eval mode.",
-            shown,
+            inputs,
         )
-    largest = max(trial["output"] for trial in trials["mate"])
+    largest = max(trial["output"] for trial in trials["paired"])
     drift = Measurement("output", largest, tolerance(model, "output", same_arithmetic=True))
-    if coupled and drift.moved:
+    if shares_scales and drift.moved:
         return drift.passing("batch", component, "").warning(
             f"answers depend on batch mates (up to {drift}), because this int8 graph takes one activation "
             "scale for the whole batch. Positions are not the cause",

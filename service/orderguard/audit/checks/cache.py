@@ -1,11 +1,11 @@
-"""Does decoding with the key/value cache compute what decoding without it would?"""
+"""Checks that decoding with the key/value cache computes the same as decoding without it."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from orderguard.audit.gaps import INT8_OUTPUT, Gaps, Measurement, by_tap, first_moved, gaps, tolerance
+from orderguard.audit.gaps import INT8_TOLERANCE, Gaps, Measurement, by_tap, first_moved, gaps, tolerance
 from orderguard.audit.observe import has_cache, observe, select, stack
 from orderguard.audit.positions import curve
 from orderguard.audit.report import Check
@@ -14,11 +14,11 @@ from orderguard.runtime.engine import Encoding, Tap, Trace
 from orderguard.runtime.model import Model
 
 STEPS = 136
-"""Past the 128 distances that T5 tells apart."""
-SHUFFLED_STEPS = 12
-RUN = 4
-"""A fault shows at this many steps in a row. A flipped rounding does not."""
-REQUANTISED_MARGIN = 3
+"""How many steps are compared: more than the 128 distances that T5 tells apart."""
+REORDER_STEPS = 12
+CONSECUTIVE_STEPS = 4
+"""How many steps in a row must differ. A fault lasts that long, and a flipped rounding does not."""
+INT8_MARGIN = 3
 
 
 def decoder(model: Model, samples: Samples) -> Iterator[Check]:
@@ -44,7 +44,7 @@ def _by_step(a: Trace, b: Trace) -> list[Gaps]:
 
 
 def _sustained(values: list[float]) -> float:
-    return float(sliding_window_view(values, min(RUN, len(values))).min(axis=1).max())
+    return float(sliding_window_view(values, min(CONSECUTIVE_STEPS, len(values))).min(axis=1).max())
 
 
 def _against_uncached(
@@ -54,17 +54,17 @@ def _against_uncached(
     steps = by_tap(_by_step(cached, uncached))
     limits = {tap: tolerance(model, tap, same_arithmetic=False) for tap in steps}
     if model.engine.depends_on_batch:
-        limits |= _requantised(model, source, targets, uncached)
-    reading = first_moved(Measurement(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
-    values = steps[reading.tap]
-    check = reading.passing("cache", "decoder", f"{len(values)} cached steps leave {reading}")
+        limits |= _int8_limits(model, source, targets, uncached)
+    measured = first_moved(Measurement(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
+    values = steps[measured.tap]
+    check = measured.passing("cache", "decoder", f"{len(values)} cached steps leave {measured}")
     check.curve = curve(range(len(values)), values, max)
-    if not reading.moved:
+    if not measured.moved:
         return check
-    token = 1 + next(step for step, value in enumerate(values) if value > reading.threshold)
+    token = 1 + next(step for step, value in enumerate(values) if value > measured.threshold)
     text = samples.target.text(targets[0][: token + 1])
     return check.failing(
-        f"cached decoding disagrees with uncached decoding from token {token} on, by {reading}",
+        f"cached decoding disagrees with uncached decoding from token {token} on, by {measured}",
         "The step that uses the cache has the wrong position offset (the past length is baked in or not "
         "added), or its past and present tensors are miswired. Export the decoder with past again.",
         [f"{text} [decoded step by step]", f"{text} [decoded at once]"],
@@ -72,41 +72,40 @@ def _against_uncached(
     )
 
 
-def _requantised(
+def _int8_limits(
     model: Model, source: Encoding, targets: list[list[int]], uncached: Trace
 ) -> dict[Tap, float]:
-    """Limits for the taps that stock int8 rounds differently at each step, from what shorter runs do."""
+    """Limits for the taps that stock int8 rounds differently at each step, measured on shorter runs."""
     trials = []
     for count in (2, 5, 16):
         shorter = model.translator.trace_uncached([source] * 2, [target[:count] for target in targets])
         assert shorter is not None
         trials += _by_step(select(shorter, 0), uncached)
-    noise = {tap: REQUANTISED_MARGIN * max(values) for tap, values in by_tap(trials).items()}
-    limits: dict[Tap, float] = {"output": max(noise["output"], INT8_OUTPUT)}
+    noise = {tap: INT8_MARGIN * max(values) for tap, values in by_tap(trials).items()}
+    limits: dict[Tap, float] = {"output": max(noise["output"], INT8_TOLERANCE)}
     # With a table, the first layer's input and so its scale differ from step to step.
     two_vectors = "embedded" in uncached and len(np.unique(uncached["embedded"], axis=0)) <= 2
-    if "attended" in noise and not (
-        two_vectors and noise["attended"] < tolerance(model, "attended", same_arithmetic=True)
-    ):
-        limits["attended"] = max(noise["attended"], INT8_OUTPUT)
+    tight = tolerance(model, "attended", same_arithmetic=True)
+    if "attended" in noise and not (two_vectors and noise["attended"] < tight):
+        limits["attended"] = max(noise["attended"], INT8_TOLERANCE)
     return limits
 
 
 def _against_itself(model: Model, samples: Samples, source: Encoding) -> Check:
-    """With no uncached graph, a row alone is the standard for one that is admitted late, moved and forked."""
-    count = min(SHUFFLED_STEPS, model.generation.max_tokens // 2)
+    """Compares a row alone with one admitted late, moved and forked, when there is no uncached graph."""
+    count = min(REORDER_STEPS, model.generation.max_tokens // 2)
     target = [model.generation.start_id, *samples.target.draw(count - 1)]
     [alone] = observe(model, "decoder", [(source, target)])
 
     decoding = model.translator.start()
     # Of the source's length, so that padding plays no part.
-    strangers = [samples.row(samples.source.draw(len(source.ids) - samples.special)) for _ in range(2)]
-    decoding.admit(strangers[:1])
+    others = [samples.row(samples.source.draw(len(source.ids) - samples.special)) for _ in range(2)]
+    decoding.admit(others[:1])
     for token in samples.target.draw(count // 2 if model.translator.continuous else 0):
         decoding.step([token])
-    decoding.admit([strangers[1], source])
+    decoding.admit([others[1], source])
     rows, slot, steps = 3, 2, []
-    # New row 0 continues the row under test: moved, then forked, then left with one stranger.
+    # New row 0 continues the row under test: moved, then forked, then left with one other row.
     moves = {count // 4: [2, 0, 1], count // 2: [0, 1, 0, 2], 3 * count // 4: [0, 3]}
     for step, token in enumerate(target):
         if step in moves:
@@ -116,18 +115,17 @@ def _against_itself(model: Model, samples: Samples, source: Encoding) -> Check:
         tokens[slot] = token
         steps.append(select(decoding.trace(tokens), slot))
 
-    reading = first_moved(
+    measured = first_moved(
         Measurement(tap, _sustained(values), tolerance(model, tap, same_arithmetic=False))
         for tap, values in by_tap(_by_step(alone, stack(steps))).items()
     )
-    check = reading.passing(
-        "cache", "decoder", f"admitting a row late, moving and forking it leave {reading}"
-    )
-    if not reading.moved:
+    detail = f"admitting a row late, moving and forking it leave {measured}"
+    check = measured.passing("cache", "decoder", detail)
+    if not measured.moved:
         return check
     text = samples.target.text(target[1:])
     return check.failing(
-        f"the cache mixes up rows: admitting a row late, moving and forking it leave {reading}",
+        f"the cache mixes up rows: {detail}",
         "A row's position or cache slot is taken from another row. Run on the CPU to rule out the device's "
         "kernels, and export the model again.",
         [f"{text} [decoded alone]", f"{text} [decoded among other rows]"],

@@ -1,4 +1,4 @@
-"""Are the files that were loaded the ones that the folder was built with?"""
+"""Checks that the loaded files are the ones that the folder was built with."""
 
 from orderguard.audit.report import Check
 from orderguard.runtime.model import Model
@@ -9,13 +9,9 @@ def integrity(model: Model) -> Check:
         detail = "a foreign folder records no hashes; the report's digest identifies its files"
         return Check(name="integrity", component="model", status="skipped", detail=detail)
     altered = model.altered_files
+    detail = "every file matched its recorded hash when it was loaded"
     check = Check(
-        name="integrity",
-        component="model",
-        status="pass",
-        value=len(altered),
-        threshold=0,
-        detail="every file matched its recorded hash when it was loaded",
+        name="integrity", component="model", status="pass", value=len(altered), threshold=0, detail=detail
     )
     if not altered:
         return check

@@ -1,16 +1,15 @@
-"""Does order reach the model at all? Shuffle the tokens, undo the shuffle, and see what is left.
+"""Checks that order reaches the model: shuffles the tokens, undoes the shuffle, and measures the gap.
 
 The first tap at which more than noise is left is where positions enter.
 """
 
-from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
-from orderguard.audit.gaps import NOISE_MARGIN, Gaps, Measurement, by_tap, gap, gaps, low, resolution
+from orderguard.audit.gaps import Gaps, Measurement, by_tap, gap, gaps, lower_quartile, noise_floor
 from orderguard.audit.observe import observe, select
-from orderguard.audit.positions import entry
+from orderguard.audit.positions import DESCRIPTIONS
 from orderguard.audit.report import Check, Component, Entry, Kind
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
@@ -19,8 +18,9 @@ from orderguard.runtime.model import Model
 
 TRIALS = 8
 NOISE_TRIALS = 3
+NOISE_MARGIN = 8
 SWAP_TRIALS = 32
-REACH = 40
+CONTEXT_WORDS = 40
 
 ADVICE = (
     "Positions are computed but never added, are all zero, or are one vector for every position. "
@@ -28,26 +28,34 @@ ADVICE = (
 )
 
 
-def _judge(component: Component, kind: Kind, reading: Measurement, shown: Sequence[str]) -> Check:
-    detail = f"shuffling tokens leaves {reading}, where noise reaches {reading.threshold:.2g}"
-    check = reading.passing("permutation", component, detail)
+def encoder(model: Model, samples: Samples) -> list[Check | Entry]:
+    return _findings("encoder", *measure_encoder(model, samples))
+
+
+def decoder(model: Model, samples: Samples) -> list[Check | Entry]:
+    return _findings("decoder", *measure_decoder(model, samples))
+
+
+def _findings(
+    component: Component, kind: Kind, measured: Measurement, inputs: list[str]
+) -> list[Check | Entry]:
+    detail = f"shuffling tokens leaves {measured}, where noise reaches {measured.threshold:.2g}"
+    check = measured.passing("permutation", component, detail)
     if kind == "nowhere":
-        return check.failing(f"the {component} is order-blind: {detail}", ADVICE, shown, from_token=1)
-    if component == "decoder" and kind == "unknown":
-        return check.warning(
+        check = check.failing(f"the {component} is order-blind: {detail}", ADVICE, inputs, from_token=1)
+    elif component == "decoder" and kind == "unknown":
+        check = check.warning(
             "could not decide: the decoder's first attention was not found in its graph, "
             "and deeper layers respond to order even without positions",
             "Compare the model with its source: --reference CHECKPOINT.",
         )
-    return check
+    return [Entry(component=component, kind=kind, detail=DESCRIPTIONS[kind], proved_by="permutation"), check]
 
 
-def _readings(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Measurement]:
-    noise = by_tap(controls)
+def _measure_taps(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Measurement]:
+    limits = {tap: NOISE_MARGIN * lower_quartile(values) for tap, values in by_tap(controls).items()}
     return {
-        tap: Measurement(
-            tap, low(values), max(resolution(model, tap), NOISE_MARGIN * low(noise.get(tap, [0])))
-        )
+        tap: Measurement(tap, lower_quartile(values), max(noise_floor(model, tap), limits.get(tap, 0)))
         for tap, values in by_tap(trials).items()
     }
 
@@ -64,41 +72,40 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
     return {tap: min(value, direct[tap]) for tap, value in gaps(undone, shuffled).items()}
 
 
-def _noise(model: Model, row: Encoding) -> Gaps:
-    return gaps(model.engine.trace([row])[0], model.engine.trace([row, row])[0])
-
-
 def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
-    """How order enters, the reading that proves it, and the two texts of one trial."""
+    """Returns how order enters, the measurement that proves it, and the two texts of one trial."""
     # Short, so that order which is lost only in longer rows is left for the length check to place.
     phrases = [samples.source.phrase(min(3 + trial % 3, samples.room)) for trial in range(TRIALS)]
     orders = [samples.reordering(len(words)) for words in phrases]
     trials = [shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
-    readings = _readings(model, trials, [_noise(model, samples.row(x)) for x in phrases[:NOISE_TRIALS]])
-    shown = [samples.source.text(words) for words in (phrases[2], [phrases[2][at] for at in orders[2]])]
+    rows = map(samples.row, phrases[:NOISE_TRIALS])
+    controls = [gaps(model.engine.trace([row])[0], model.engine.trace([row, row])[0]) for row in rows]
+    measurements = _measure_taps(model, trials, controls)
+    inputs = [samples.source.text(words) for words in (phrases[2], [phrases[2][at] for at in orders[2]])]
 
-    output = readings.pop("output")
-    first = next((reading for reading in readings.values() if reading.moved), None)
+    output = measurements.pop("output")
+    first = next((measured for measured in measurements.values() if measured.moved), None)
     if first is None:
         if output.moved:
             output = _shortest_rows(model, samples, output)
         if output.moved:
-            return "later" if readings else "unknown", output, shown
-        return "nowhere", readings.get("attended", output), shown
+            return "later" if measurements else "unknown", output, inputs
+        return "nowhere", measurements.get("attended", output), inputs
 
     # Positions can enter and still be lost on the way. Only fp32 is fine enough to show it.
-    loudest = Measurement("output", max(trial["output"] for trial in trials), resolution(model, "embedded"))
-    if model.precision == "fp32" and first.tap == "embedded" and not loudest.moved:
-        return "nowhere", loudest, shown
+    largest = Measurement("output", max(trial["output"] for trial in trials), noise_floor(model, "embedded"))
+    if model.precision == "fp32" and first.tap == "embedded" and not largest.moved:
+        return "nowhere", largest, inputs
     if first.tap == "attended":
-        return "attention", first, shown
-    return _carrier(model, samples, first), first, shown
+        return "attention", first, inputs
+    return _order_source(model, samples, first), first, inputs
 
 
 def _shortest_rows(model: Model, samples: Samples, output: Measurement) -> Measurement:
-    """Swaps two words. Longer rows can feign order through a sliding window's edge, or a flipped rounding.
+    """Measures the output again on rows of two words.
 
-    In a deep int8 graph most swaps flip one, so there a single silent swap proves blindness.
+    A longer row can seem to have order through a sliding window's edge, or a flipped rounding. In a deep
+    int8 graph most swaps flip one, so there a single swap with no effect proves blindness.
     """
     exact = model.precision == "fp32"
     values = []
@@ -106,14 +113,15 @@ def _shortest_rows(model: Model, samples: Samples, output: Measurement) -> Measu
         values.append(shuffle_gaps(model, samples, samples.source.phrase(2), [1, 0])["output"])
         if not exact and values[-1] <= output.threshold:
             break
-    return Measurement("output", min(output.value, low(values) if exact else min(values)), output.threshold)
+    value = lower_quartile(values) if exact else min(values)
+    return Measurement("output", min(output.value, value), output.threshold)
 
 
-def _carrier(
+def _order_source(
     model: Model, samples: Samples, first: Measurement
 ) -> Literal["table", "convolution", "recurrence"]:
-    """Changes one word. A table keeps that to itself, a convolution to its window; a recurrence fades."""
-    words = samples.source.draw(min(REACH, samples.room))
+    """Tells the source of order by how far one changed word reaches: its own token, a window, or fading."""
+    words = samples.source.draw(min(CONTEXT_WORDS, samples.room))
     middle = len(words) // 2
     changed = [*words[:middle], *samples.source.draw(1, without=[words[middle]]), *words[middle + 1 :]]
     try:
@@ -129,14 +137,8 @@ def _carrier(
     return "convolution" if sharp else "recurrence"
 
 
-def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
-    kind, reading, shown = measure_encoder(model, samples)
-    yield entry("encoder", kind)
-    yield _judge("encoder", kind, reading, shown)
-
-
 def _decode(model: Model, source: Encoding, prefixes: list[list[int]]) -> list[Trace]:
-    """Each trace has `embedded` in the order of the token ids, and the other taps at the last token."""
+    """Traces each prefix, with `embedded` sorted by token id and the other taps at the last token."""
     start = model.generation.start_id
     traces = observe(model, "decoder", [(source, [start, *prefix]) for prefix in prefixes])
     lasts = [select(trace, -1) for trace in traces]
@@ -147,7 +149,7 @@ def _decode(model: Model, source: Encoding, prefixes: list[list[int]]) -> list[T
 
 
 def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
-    """Holds the last token and swaps the two before it.
+    """Like `measure_encoder`, by keeping the last token and swapping the two before it.
 
     Only the first layer counts: with a causal mask, deeper ones can tell order without any positions.
     """
@@ -158,18 +160,12 @@ def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
     swapped = [[b, a, c] for a, b, c in plain]
     first, second, doubled = (_decode(model, source, batch) for batch in (plain, swapped, plain * 2))
     trials, controls = (list(map(gaps, first, other)) for other in (second, doubled))
-    readings = _readings(model, trials, controls)
-    shown = [samples.target.text(prefix) for prefix in (plain[0], swapped[0])]
+    measurements = _measure_taps(model, trials, controls)
+    inputs = [samples.target.text(prefix) for prefix in (plain[0], swapped[0])]
 
-    decisive = readings.get("attended", readings["output"])
+    decisive = measurements.get("attended", measurements["output"])
     if not decisive.moved:
-        return "nowhere", decisive, shown
-    if "embedded" in readings and readings["embedded"].moved:
-        return "table", readings["embedded"], shown
-    return "attention" if decisive.tap == "attended" else "unknown", decisive, shown
-
-
-def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
-    kind, reading, shown = measure_decoder(model, samples)
-    yield entry("decoder", kind)
-    yield _judge("decoder", kind, reading, shown)
+        return "nowhere", decisive, inputs
+    if "embedded" in measurements and measurements["embedded"].moved:
+        return "table", measurements["embedded"], inputs
+    return "attention" if decisive.tap == "attended" else "unknown", decisive, inputs

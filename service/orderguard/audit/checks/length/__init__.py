@@ -1,4 +1,4 @@
-"""Does order last up to the limit that the model claims? Looks for two places that it cannot tell apart."""
+"""Checks that order lasts up to the model's length limit, by looking for two positions that collide."""
 
 from orderguard.audit.checks.length.decoder import decoder
 from orderguard.audit.checks.length.encoder import encoder

@@ -1,12 +1,12 @@
-"""The decoder's search: through its uncached graph where it has one, then step by step as it serves."""
+"""The length check of a decoder: on its uncached graph if it has one, then step by step as it serves."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from orderguard.audit.checks.length.losses import Loss, blind_everywhere, first_true, lost, unrunnable
-from orderguard.audit.checks.length.twins import IDENTICAL, Scan, blame_length, explain, scan
+from orderguard.audit.checks.length import collisions
+from orderguard.audit.checks.length.collisions import IDENTICAL, Collision, Scan, first_true
 from orderguard.audit.checks.permutation import measure_decoder
 from orderguard.audit.gaps import Measurement, gap
 from orderguard.audit.observe import has_cache
@@ -18,12 +18,12 @@ from orderguard.runtime.engine import Decoding, Tap
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
-REACH = 1024
+MAX_STEPS = 1024
 """The most steps taken, whatever the decoder claims."""
-READERS = 3
-"""How many later tokens must all miss a swap."""
-EVERY_PERIOD = 128
-ROUND_PERIODS = (8, 16, 32, 50, 64, 100, 128, 200, 256, 512)
+LATER_TOKENS = 3
+"""How many tokens after a swap must all be unchanged for it to count as a collision."""
+TRY_ALL_PERIODS_UP_TO = 128
+COMMON_PERIODS = (8, 16, 32, 50, 64, 100, 128, 200, 256, 512)
 
 
 class TooLongError(ModelError):
@@ -32,17 +32,16 @@ class TooLongError(ModelError):
         self.longest = longest
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     found: Scan
-    loss: Loss | None
+    collision: Collision | None
     table: Floats | None = None
 
 
 def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
     kind, short, _ = measure_decoder(model, samples)
     if kind == "nowhere":
-        yield blind_everywhere("decoder")
+        yield collisions.skipped_check("decoder")
         return
     if kind == "unknown":
         detail = "could not decide: the decoder's first attention was not found in its graph"
@@ -50,29 +49,27 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
         return
 
     limit = model.generation.max_tokens
-    search = _Search(model, samples, short, min(limit, REACH))
+    search = _Search(model, samples, short, min(limit, MAX_STEPS))
     try:
         outcome = search.uncached()
-        if outcome is None or (outcome.loss is None and has_cache(model)):
+        if outcome is None or (outcome.collision is None and has_cache(model)):
             outcome = search.stepwise()
     except TooLongError as error:
-        check = unrunnable("decoder", 0, error.longest, limit, error)
+        check = collisions.length_limit_check("decoder", 0, error.longest, limit, error)
         words = samples.target.phrase(error.longest)
         check.inputs = [samples.target.text(words[:-1]), samples.target.text(words)]
         yield check
         return
 
-    found, loss = outcome.found, outcome.loss
-    nearest = min(found.gaps) if loss or not found.twins else min(search.retests)
-    reading = Measurement(short.tap, nearest, search.threshold)
-    reach = (
-        f"{search.length} tokens" if search.length == limit else f"the first {REACH} of its {limit} tokens"
-    )
-    check = reading.passing("length", "decoder", f"over {reach}, the two most alike places leave {reading}")
+    found, collision, table = outcome
+    nearest = min(found.gaps) if collision or not found.duplicates else min(search.retests)
+    measured = Measurement(short.tap, nearest, search.threshold)
+    reach = f"{limit} tokens" if limit <= MAX_STEPS else f"the first {MAX_STEPS} of its {limit} tokens"
+    check = measured.passing("length", "decoder", f"over {reach}, the two most alike places leave {measured}")
     check.curve = curve(found.indices[1:], found.gaps, min)
-    if outcome.table is not None:
-        yield table_entry("decoder", outcome.table, positions=search.length, distinct=loss is None)
-    yield lost(check, loss, samples.target, limit=limit, lead=1, special=1) if loss else check
+    if table is not None:
+        yield table_entry("decoder", table, positions=search.length, distinct=collision is None)
+    yield collisions.judge(check, collision, samples, limit)
 
 
 class _Search:
@@ -81,13 +78,13 @@ class _Search:
         self._tap: Tap = short.tap
         self._source = samples.row(samples.short(1))
         self._plain, self._marked = samples.target.phrase(2)
-        self.threshold = IDENTICAL if self._tap == "embedded" else short.threshold
-        if model.precision == "fp16":  # One token among hundreds moves a mean by less than fp16's last digit.
-            self.threshold = IDENTICAL
+        # In fp16, one token among hundreds moves a mean by less than the last digit.
+        exact = self._tap == "embedded" or model.precision == "fp16"
+        self.threshold = IDENTICAL if exact else short.threshold
         self.retests: list[float] = []
 
     def uncached(self) -> Outcome | None:
-        """None when the decoder can only step."""
+        """The outcome on the uncached graph, or None if the decoder can only step."""
         if self._model.translator.trace_uncached([self._source], [[self._plain]]) is None:
             return None
         try:
@@ -97,62 +94,63 @@ class _Search:
 
     def stepwise(self) -> Outcome:
         if self._tap == "attended":
-            found = self._walk_a_mark()
-            return Outcome(found, explain(found, self.length, self._stepwise_alike))
+            found = self._scan_marked_rows()
+            return Outcome(found, collisions.find(found, self.length, self._collides_stepwise))
         decoding = self._start(1)
         table = np.stack([self._step(decoding, at, [self._plain])[0] for at in range(self.length)])
-        found = scan(list(range(self.length)), table, self._samples.rng)
-        return Outcome(found, explain(found, self.length, lambda *_: True), table)
+        found = collisions.scan(list(range(self.length)), table, self._samples.rng)
+        return Outcome(found, collisions.find(found, self.length, lambda *_: True), table)
 
-    def _at_once(self, targets: Sequence[Sequence[int]]) -> Floats:
+    def _run_uncached(self, targets: Sequence[Sequence[int]]) -> Floats:
         trace = self._model.translator.trace_uncached([self._source] * len(targets), targets)
         assert trace is not None
         return trace[self._tap]
 
     def _cannot_run(self, length: int) -> bool:
         try:
-            self._at_once([[self._plain] * length])
+            self._run_uncached([[self._plain] * length])
         except ModelError:
             return True
         return False
 
     def _uncached_table(self) -> Outcome:
-        def alike(first: int, second: int, length: int) -> bool:
-            [vectors] = self._at_once([[self._plain] * length])
+        def collides(first: int, second: int, length: int) -> bool:
+            [vectors] = self._run_uncached([[self._plain] * length])
             return self._retest(vectors[first], vectors[second])
 
-        [table] = self._at_once([[self._plain] * self.length])
-        found = scan(list(range(self.length)), table, self._samples.rng)
-        return Outcome(found, explain(found, self.length, alike), table)
+        [table] = self._run_uncached([[self._plain] * self.length])
+        found = collisions.scan(list(range(self.length)), table, self._samples.rng)
+        return Outcome(found, collisions.find(found, self.length, collides), table)
 
     def _uncached_attention(self) -> Outcome:
-        """Order that is lost stays lost, so the last two places decide, and bisection finds the first."""
+        """Tests the last two positions, then bisects for the first collision: lost order stays lost."""
 
-        def alike(first: int, second: int, length: int) -> bool:
-            a, b = self._at_once(self._swapped(first, second, length))[:, second + 1 : second + 1 + READERS]
-            return self._retest(a, b)
+        def collides(first: int, second: int, length: int) -> bool:
+            traced = self._run_uncached(self._swapped(first, second, length))
+            return self._retest(*traced[:, second + 1 : second + 1 + LATER_TOKENS])
 
-        last, loss = self.length - 3, None
-        if alike(last, last + 1, self.length):
-            first = first_true(1, last, lambda first: alike(first, first + 1, self.length))
-            loss = blame_length(Loss("stop", first, first + 1, self.length), alike)
+        last, collision = self.length - 3, None
+        if collides(last, last + 1, self.length):
+            first = first_true(1, last, lambda first: collides(first, first + 1, self.length))
+            stop = Collision("stop", first, first + 1, self.length)
+            collision = collisions.check_shorter_rows(stop, collides)
         elif not has_cache(self._model):
-            # No walk can follow, and each period costs a run of its length.
-            periods = range(2, last) if self.length <= EVERY_PERIOD else ROUND_PERIODS
-            period = next((p for p in periods if p < last and alike(1, 1 + p, p + 3)), None)
-            loss = Loss("wrap", 1, 1 + period, self.length) if period else None
-        found = Scan([last, last + 1], [min(self.retests)], {})
-        return Outcome(found, loss)
+            # No stepwise scan follows, and each period costs a run of its length.
+            periods = range(2, last) if self.length <= TRY_ALL_PERIODS_UP_TO else COMMON_PERIODS
+            period = next((p for p in periods if p < last and collides(1, 1 + p, p + 3)), None)
+            collision = Collision("wrap", 1, 1 + period, self.length) if period else None
+        return Outcome(Scan([last, last + 1], [min(self.retests)], {}), collision)
 
-    def _walk_a_mark(self) -> Scan:
-        """Rows of one token, each with one mark. Two rows agree exactly when their marks share a position.
+    def _scan_marked_rows(self) -> Scan:
+        """Compares rows of one repeated token that each hold one different token, the mark.
 
-        Every step forks a row to mark it there, and compares the previous step's mark with the one before
-        it (has order stopped?) and with the first (has it wrapped?).
+        Two rows agree exactly when their marks share a position. Every step forks a row to mark it there,
+        and compares the previous mark with the one before it (has order stopped?) and with the first
+        (has it wrapped?).
         """
         unmarked, first, now, previous, before = range(5)
         decoding = self._start(5)
-        gaps, twins = [], {}
+        gaps, duplicates = [], {}
         for at in range(self.length):
             decoding.reorder([unmarked, first, unmarked, now, previous])
             tokens = [self._plain] * 5
@@ -163,12 +161,12 @@ class _Search:
                 near, far = gap(rows[previous], rows[before]), gap(rows[previous], rows[first])
                 gaps.append(min(near, far))
                 if gaps[-1] <= self.threshold:
-                    twins[at - 1] = at - 2 if near <= self.threshold else 1
-        return Scan(list(range(1, self.length - 1)), gaps, twins)
+                    duplicates[at - 1] = at - 2 if near <= self.threshold else 1
+        return Scan(list(range(1, self.length - 1)), gaps, duplicates)
 
-    def _stepwise_alike(self, first: int, second: int, _length: int) -> bool:
+    def _collides_stepwise(self, first: int, second: int, _length: int) -> bool:
         decoding = self._start(2)
-        targets = self._swapped(first, second, min(second + 1 + READERS, self.length))
+        targets = self._swapped(first, second, min(second + 1 + LATER_TOKENS, self.length))
         steps = [self._step(decoding, at, tokens) for at, tokens in enumerate(zip(*targets, strict=True))]
         return self._retest(*np.stack(steps[second + 1 :], axis=1))
 

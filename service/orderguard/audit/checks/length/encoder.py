@@ -1,4 +1,4 @@
-"""The encoder's search, which costs a healthy model one run at full length.
+"""The length check of an encoder, which costs a healthy model one run at full length.
 
 Copies of one token in one row differ only through their positions, at the tap where positions enter.
 """
@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from orderguard.audit.checks.length.losses import Loss, blind_everywhere, first_true, lost, unrunnable
-from orderguard.audit.checks.length.twins import IDENTICAL, explain, scan
+from orderguard.audit.checks.length import collisions
+from orderguard.audit.checks.length.collisions import IDENTICAL, Collision, first_true
 from orderguard.audit.checks.permutation import measure_encoder, shuffle_gaps
 from orderguard.audit.gaps import Measurement, gap, require_finite
 from orderguard.audit.positions import curve, table_entry
@@ -21,8 +21,8 @@ from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
 TRACED_LENGTHS = (*range(2, 131), 192, 200, 256, 384, 512, 1024)
-CLEAR = 100
-"""How far above noise a short row's gap must be for a long row's silence to mean anything."""
+MIN_SIGNAL_TO_NOISE = 100
+"""How far above noise a short row's gap must be before no gap in a long row counts as a fault."""
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
@@ -31,13 +31,13 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
         kind, short, _ = measure_encoder(model, samples)
         tap = short.tap
         if kind == "nowhere":
-            yield blind_everywhere("encoder")
+            yield collisions.skipped_check("encoder")
         elif tap == "output":
             yield _by_output(model, samples, short)
         else:
-            yield from _by_twins(model, samples, tap, table=kind == "table")
+            yield from _by_duplicates(model, samples, tap, table=kind == "table")
     except ModelError as error:
-        yield _by_running(model, samples, tap, error)
+        yield _by_runnable_lengths(model, samples, tap, error)
 
 
 def _run(model: Model, samples: Samples, tap: Tap, words: list[int]) -> Floats:
@@ -48,17 +48,12 @@ def _run(model: Model, samples: Samples, tap: Tap, words: list[int]) -> Floats:
     return trace[tap]
 
 
-def _lost(model: Model, samples: Samples, check: Check, loss: Loss) -> Check:
-    limit = model.profile.max_length
-    return lost(check, loss, samples.source, limit=limit, lead=samples.lead, special=samples.special)
-
-
-def _by_twins(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Iterator[Check | Entry]:
+def _by_duplicates(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Iterator[Check | Entry]:
     run, limit = partial(_run, model, samples, tap), model.profile.max_length
     [token] = samples.source.draw(1)
     retests = []
 
-    def alike(first: int, second: int, length: int) -> bool:
+    def collides(first: int, second: int, length: int) -> bool:
         words = samples.source.draw(max(length - samples.special, second + 1 - samples.lead), without=[token])
         words[first - samples.lead] = words[second - samples.lead] = token
         vectors = run(words)
@@ -71,22 +66,21 @@ def _by_twins(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Itera
     words = np.where(copies, token, samples.source.draw(samples.room, without=[token])).tolist()
     indices = (np.flatnonzero(copies) + samples.lead).tolist()
     vectors = run(words)[indices]
-    found = scan(indices, vectors, samples.rng)
-    loss = explain(found, limit, alike)
+    found = collisions.scan(indices, vectors, samples.rng)
+    collision = collisions.find(found, limit, collides)
 
-    nearest = min(found.gaps, default=1.0) if loss or not retests else min(retests)
-    reading = Measurement(tap, nearest, IDENTICAL)
-    check = reading.passing(
-        "length", "encoder", f"over {limit} tokens, the two most alike places leave {reading}"
-    )
+    nearest = min(found.gaps, default=1.0) if collision or not retests else min(retests)
+    measured = Measurement(tap, nearest, IDENTICAL)
+    detail = f"over {limit} tokens, the two most alike places leave {measured}"
+    check = measured.passing("length", "encoder", detail)
     check.curve = curve(indices[1:], found.gaps, min)
     if table:
-        yield table_entry("encoder", vectors, positions=limit, distinct=loss is None)
-    yield _lost(model, samples, check, loss) if loss else check
+        yield table_entry("encoder", vectors, positions=limit, distinct=collision is None)
+    yield collisions.judge(check, collision, samples, limit)
 
 
 def _by_output(model: Model, samples: Samples, short: Measurement) -> Check:
-    """Where no inner tensor shows order, shuffles the end of a long row and watches the answer."""
+    """Shuffles the end of a long row and compares outputs, for graphs where no inner tensor shows order."""
 
     def shuffled(start: int, end: int, count: int) -> Measurement:
         order = [*range(start), *reversed(range(start, end)), *range(end, count)]
@@ -103,21 +97,19 @@ def _by_output(model: Model, samples: Samples, short: Measurement) -> Check:
     )
     if tail.moved:
         return undecided if model.precision == "int8" else check
-    if short.value < CLEAR * short.threshold:
+    if short.value < MIN_SIGNAL_TO_NOISE * short.threshold:
         return undecided
     if shuffled(0, room, room).moved:
-        start = (
-            first_true(1, room - window, lambda start: not shuffled(start, room, room).moved) + samples.lead
-        )
-        return _lost(model, samples, check, Loss("stop", start, start + 1, limit))
-    count = first_true(4, room, lambda count: not shuffled(0, count, count).moved)
-    return _lost(
-        model, samples, check, Loss("skip", samples.lead + 1, samples.lead + 2, count + samples.special)
-    )
+        start = first_true(1, room - window, lambda start: not shuffled(start, room, room).moved)
+        collision = Collision("stop", samples.lead + start, samples.lead + start + 1, limit)
+    else:
+        count = first_true(4, room, lambda count: not shuffled(0, count, count).moved)
+        collision = Collision("skip", samples.lead + 1, samples.lead + 2, count + samples.special)
+    return collisions.judge(check, collision, samples, limit)
 
 
-def _by_running(model: Model, samples: Samples, tap: Tap, error: ModelError) -> Check:
-    """Finds the lengths at which the graph runs. If length is not why it failed, the error stands."""
+def _by_runnable_lengths(model: Model, samples: Samples, tap: Tap, error: ModelError) -> Check:
+    """Finds the lengths at which the graph runs. Raises `error` again if length is not its cause."""
 
     def fails(length: int) -> bool:
         try:
@@ -132,7 +124,7 @@ def _by_running(model: Model, samples: Samples, tap: Tap, error: ModelError) -> 
     if shortest is None or (shortest < limit and not fails(limit)):
         raise error
     longest = first_true(shortest + 1, limit, fails) - 1 if shortest < limit else limit
-    check = unrunnable("encoder", shortest, longest, limit, error)
+    check = collisions.length_limit_check("encoder", shortest, longest, limit, error)
     counts = (longest, longest + 1 if longest < limit else longest - 1)
     words = samples.source.phrase(longest + 1)
     check.inputs = [samples.source.text(words[: count - samples.special]) for count in counts]
