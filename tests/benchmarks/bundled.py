@@ -12,7 +12,7 @@ from orderguard.testing import paired_order_accuracy
 from orderguard_models.training import Options
 from orderguard_models.training.corpus import read_corpus
 from orderguard_models.training.direction import UNSEEN_PHRASINGS, unseen_pairs
-from orderguard_models.training.workspace import RUN
+from orderguard_models.training.run import RUN
 from tests.support.server import serve_command
 
 TEXTS_PER_REQUEST = 32

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from orderguard.errors import InvalidInputError
 from orderguard_models.training import Options
-from orderguard_models.training.corpus import read_corpus
-from orderguard_models.training.split import held_out_rows, words
+from orderguard_models.training.corpus import held_out_rows, read_corpus, words
 from orderguard_models.training.vocabulary import learn_tokenizer, read_tokenizer
 from tests.training.tables import REQUESTS, TRANSLATIONS, write
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from orderguard_models.networks import Shape
-from orderguard_models.training.batches import Example
+from orderguard_models.training.fit import Example
 from tests.benchmarks.positions import networks, tiny
 from tests.benchmarks.positions.__main__ import SEEDS, main
 from tests.training.tables import TRANSLATIONS, write

@@ -7,8 +7,8 @@ import torch
 from orderguard.errors import ModelError
 from orderguard_models.networks import Shape, Translator
 from orderguard_models.training import fit
-from orderguard_models.training.batches import Example, batches
-from orderguard_models.training.display import diagnosis
+from orderguard_models.training.fit import Example, batches
+from orderguard_models.training.run import diagnosis
 
 rng = random.Random(0)
 EXAMPLES = [
@@ -41,7 +41,7 @@ def test_an_interrupted_run_ends_with_the_very_same_weights(tmp_path, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         list(broken.epochs())
     resumed = trainer(tmp_path / "broken")
-    assert (len(resumed.history), resumed.tally.batches) == (1, 2)
+    assert (len(resumed.history), resumed.progress.batches) == (1, 2)
     list(resumed.epochs())
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
     assert [replace(e, seconds=0) for e in resumed.history] == [replace(e, seconds=0) for e in whole.history]

@@ -1,4 +1,4 @@
-"""Attention is a weighted sum: all that a network knows of order comes from this file."""
+"""Position encodings. Attention is a weighted sum, so all that a network knows of order comes from here."""
 
 import torch
 from torch import Tensor, nn
@@ -9,14 +9,14 @@ BASE = 10_000.0
 
 
 def angles(length: int, width: int) -> Tensor:
-    """[length, width / 2]: each column is a clock that turns more slowly than the one before."""
+    """Each position's angles, [length, width / 2], at frequencies that fall from column to column."""
     rates = BASE ** (-torch.arange(0, width, 2, dtype=torch.float64) / width)
     return torch.arange(length, dtype=torch.float64)[:, None] * rates
 
 
 def sinusoids(length: int, width: int) -> Tensor:
-    turned = angles(length, width)
-    return torch.stack([turned.sin(), turned.cos()], dim=-1).flatten(1).float()
+    theta = angles(length, width)
+    return torch.stack([theta.sin(), theta.cos()], dim=-1).flatten(1).float()
 
 
 class AddedPositions(nn.Module):
@@ -44,8 +44,8 @@ class AddedPositions(nn.Module):
 
 
 def rotate(heads: Tensor) -> Tensor:
-    """Turns [batch, heads, length, size] by position, so that a dot product depends on distance."""
-    turned = angles(*heads.shape[-2:])
-    cos, sin = turned.cos().to(heads), turned.sin().to(heads)
+    """Rotary positions: rotates [batch, heads, length, size] so that a dot product depends on distance."""
+    theta = angles(*heads.shape[-2:])
+    cos, sin = theta.cos().to(heads), theta.sin().to(heads)
     first, second = heads.chunk(2, dim=-1)
     return torch.cat([first * cos - second * sin, second * cos + first * sin], dim=-1)

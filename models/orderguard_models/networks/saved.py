@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import safetensors.torch
 import torch
@@ -13,8 +13,7 @@ from orderguard.errors import ModelError, first_line
 from orderguard.runtime.files import Files
 from orderguard.runtime.manifest import PROBES
 from orderguard.runtime.profile import Direction, Generation, Profile, Record
-from orderguard.types import TaskName
-from orderguard_models.networks.shape import Shape
+from orderguard_models.networks.blocks import Shape
 from orderguard_models.networks.transformers import END, PAD, START, Classifier, Translator
 
 FORMAT_VERSION = 1
@@ -22,19 +21,19 @@ CONFIG = "network.json"
 WEIGHTS = "weights.safetensors"
 TOKENIZER = "tokenizer.json"
 
+TrainedTask = Literal["classification", "translation"]
+
 
 class Config(Record):
     format_version: int = FORMAT_VERSION
-    task: TaskName
+    task: TrainedTask
     shape: Shape
     labels: tuple[str, ...] = ()
     directions: tuple[Direction, ...] = ()
     beam_size: int = 1
 
     def network(self) -> Translator | Classifier:
-        if self.task == "translation":
-            return Translator(self.shape)
-        return Classifier(self.shape, len(self.labels))
+        return Classifier(self.shape, len(self.labels)) if self.labels else Translator(self.shape)
 
     @property
     def profile(self) -> Profile:
@@ -48,7 +47,7 @@ class Config(Record):
             pad_id=PAD,
             labels=self.labels,
             directions=self.directions,
-            generation=generation if self.task == "translation" else None,
+            generation=None if self.labels else generation,
         )
 
 
@@ -60,11 +59,10 @@ class Saved:
     probes: bytes | None
 
     def write(self, folder: Path) -> None:
-        """Weights are kept in float16, which halves the file and is finer than the int8 that is served."""
+        """Writes the checkpoint. Float16 halves the file, and is finer than the int8 that is served."""
         (folder / CONFIG).unlink(missing_ok=True)  # it comes last, so half a checkpoint is never read
-        weights = {
-            name: weight.to("cpu", torch.float16) for name, weight in self.network.state_dict().items()
-        }
+        state = self.network.state_dict()
+        weights = {name: weight.to("cpu", torch.float16) for name, weight in state.items()}
         (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
         (folder / TOKENIZER).write_bytes(self.tokenizer)
         if self.probes:

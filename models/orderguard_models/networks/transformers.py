@@ -4,9 +4,8 @@ import math
 
 from torch import Tensor, nn
 
-from orderguard_models.networks.blocks import DecoderBlock, Dropout, EncoderBlock
+from orderguard_models.networks.blocks import DecoderBlock, Dropout, EncoderBlock, Shape
 from orderguard_models.networks.positions import AddedPositions
-from orderguard_models.networks.shape import Shape
 
 PAD, START, END = 0, 1, 2
 
@@ -41,7 +40,7 @@ def embedding(shape: Shape) -> nn.Embedding:
 
 
 class Translator(nn.Module):
-    """One embedding serves the source, the target and the output."""
+    """An encoder and a decoder, with one embedding for the source, the target and the output."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -50,7 +49,7 @@ class Translator(nn.Module):
         self.decoder = Stack(shape, DecoderBlock)
 
     def forward(self, source: Tensor, written: Tensor, wanted: Tensor | None = None) -> Tensor:
-        """Logits for the token after each one written: [batch, length, vocabulary].
+        """Logits for the token after each of `written`: [batch, length, vocabulary].
 
         A `wanted` mask gives [tokens wanted, vocabulary], which spares the largest multiply the padding.
         """

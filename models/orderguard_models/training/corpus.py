@@ -1,10 +1,10 @@
-"""A user's table, read, checked and split."""
+"""A user's table, read, checked, and split so that no copy of a held-out sentence stays in training."""
 
 import hashlib
 import json
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +15,8 @@ from orderguard.runtime.profile import Direction
 from orderguard.text.languages import is_language, language_code
 from orderguard.text.tables import read_table
 from orderguard_models.training.options import Options
-from orderguard_models.training.split import held_out_rows, words
 
-LEAST_ROWS = 10
+MIN_ROWS = 10
 
 
 class Entry(NamedTuple):
@@ -45,19 +44,18 @@ class Corpus:
 
 
 def read_corpus(path: Path, options: Options) -> Corpus:
-    translating = options.task == "translation"
-    entries = _translations(path) if translating else _labelled(path)
-    if len(entries) < LEAST_ROWS:
-        raise InvalidInputError(f"{path} has {len(entries)} rows, and training needs at least {LEAST_ROWS}")
+    entries = _translations(path) if options.has_decoder else _labelled(path)
+    if len(entries) < MIN_ROWS:
+        raise InvalidInputError(f"{path} has {len(entries)} rows, and training needs at least {MIN_ROWS}")
     share = options.held_out_share(len(entries))
-    if translating:
-        keys = [[f"source {_sentence(e.text)}", f"target {_sentence(e.answer)}"] for e in entries]
+    if options.has_decoder:
+        keys = [[f"source {_normalised(e.text)}", f"target {_normalised(e.answer)}"] for e in entries]
         held = held_out_rows(keys, share, options.seed)
     else:
         # Both orders of the same words stay together, which leaves whole pairs to score.
         held = held_out_rows([[" ".join(sorted(words(e.text)))] for e in entries], share, options.seed)
         if 2 * len(held) < share * len(entries):
-            held = held_out_rows([[_sentence(e.text)] for e in entries], share, options.seed)
+            held = held_out_rows([[_normalised(e.text)] for e in entries], share, options.seed)
     if not held:
         raise InvalidInputError(
             f"{path} has too few different sentences to hold {share:.0%} out: add rows, or raise --held-out"
@@ -66,12 +64,12 @@ def read_corpus(path: Path, options: Options) -> Corpus:
         path=path,
         training=[entry for index, entry in enumerate(entries) if index not in held],
         held_out=[entry for index, entry in enumerate(entries) if index in held],
-        labels=() if translating else tuple(sorted({entry.answer for entry in entries})),
-        directions=_directions(path, options) if translating else (),
+        labels=() if options.has_decoder else tuple(sorted({entry.answer for entry in entries})),
+        directions=_directions(path, options) if options.has_decoder else (),
     )
 
 
-def _sentence(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(words(text))
 
 
@@ -83,13 +81,13 @@ def _labelled(path: Path) -> list[Entry]:
     rows = read_table(path, ("text", "label"), optional=("pair",))
     if paired := next((row for row in rows if row["pair"]), None):
         raise InvalidInputError(f"{path}: line {paired.line} has a second text, and these networks read one")
-    names = _spellings([row["label"] for row in rows])
+    names = _canonical_labels([row["label"] for row in rows])
     labels = set(names.values())
     if len(labels) < 2:
         raise InvalidInputError(
             f"{path}: every row has the label {rows[0]['label']!r}; a classifier needs two"
         )
-    if 2 * len(labels) > max(len(rows), LEAST_ROWS):
+    if 2 * len(labels) > max(len(rows), MIN_ROWS):
         raise InvalidInputError(
             f"{path} has {len(labels)} labels in {len(rows)} rows, such as {rows[0]['label'][:60]!r}: "
             "are the text and label columns the right way round?"
@@ -97,8 +95,8 @@ def _labelled(path: Path) -> list[Entry]:
     return [Entry(row["text"], names[row["label"]], row.line) for row in rows]
 
 
-def _spellings(labels: Sequence[str]) -> dict[str, str]:
-    """Labels that differ only in case, width or a full stop are one label, under its commonest spelling."""
+def _canonical_labels(labels: Sequence[str]) -> dict[str, str]:
+    """Maps each label to the commonest spelling that differs only in case, width or a full stop."""
     chosen: dict[str, str] = {}
     return {
         label: chosen.setdefault(unicodedata.normalize("NFKC", label).casefold().removesuffix("."), label)
@@ -107,7 +105,7 @@ def _spellings(labels: Sequence[str]) -> dict[str, str]:
 
 
 def _directions(path: Path, options: Options) -> tuple[Direction, ...]:
-    """From the options, or else from a file name such as `tatoeba-en-es.tsv`."""
+    """The languages from the options, or else from a file name such as `tatoeba-en-es.tsv`."""
     languages = [language for language in (options.source_language, options.target_language) if language]
     if len(languages) == 1:
         raise InvalidInputError("give both --source-language and --target-language, or neither")
@@ -119,3 +117,39 @@ def _directions(path: Path, options: Options) -> tuple[Direction, ...]:
             languages.reverse()  # Tatoeba's spa-eng.zip has English first
     source, target = map(language_code, languages)
     return (Direction(source=source, target=target),)
+
+
+def words(text: str) -> list[str]:
+    """The text's words without case or punctuation, which do not make a new sentence."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return "".join(" " if unicodedata.category(c).startswith("P") else c for c in folded).split()
+
+
+def _connected_rows(keys: Sequence[Sequence[str]]) -> dict[str, list[int]]:
+    """Groups the rows that share a key, directly or through other rows, under their least key."""
+    parents: dict[str, str] = {}
+
+    def root(key: str) -> str:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = parents[parent]
+            key = parent
+        return key
+
+    for row in keys:
+        roots = [root(key) for key in row]
+        parents.update(dict.fromkeys(roots, min(roots)))
+    groups = defaultdict(list)
+    for index, row in enumerate(keys):
+        groups[root(row[0])].append(index)
+    return groups
+
+
+def held_out_rows(keys: Sequence[Sequence[str]], share: float, seed: int) -> set[int]:
+    """The rows to hold out: at most `share` of them, in whole groups that share a key, chosen by seed."""
+    groups = _connected_rows(keys)
+    wanted = max(1, round(share * len(keys)))
+    held: set[int] = set()
+    for name in sorted(groups, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest()):
+        if len(held) + len(groups[name]) <= wanted:
+            held.update(groups[name])
+    return held

@@ -11,14 +11,14 @@ from pathlib import Path
 import typer
 
 from orderguard.audit.probes import Pair, Probes, Side, probe_file
-from orderguard_models.training.split import held_out_rows, words
+from orderguard_models.training.corpus import held_out_rows, words
 
 WORDS = tomllib.loads(files("orderguard_models.training").joinpath("direction.toml").read_text("utf-8"))
 HELD_OUT_SHARE = 0.125
 
 
 def divide(items: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Those for training, and those held out, which a hash chooses."""
+    """Splits items, by hash, into those for training and those held out."""
     indices = held_out_rows([[item] for item in items], HELD_OUT_SHARE, seed=0)
     held = [items[index] for index in sorted(indices)]
     return [item for item in items if item not in held], held
@@ -39,10 +39,10 @@ def training_rows(pairs: int, seed: int = 0) -> Iterator[Side]:
         )
         if rng.random() < 0.1:
             for label in ("incoming", "outgoing"):
-                phrasing = _dressed(rng, rng.choice(WORDS[label]))
+                phrasing = _with_opener_and_closer(rng, rng.choice(WORDS[label]))
                 yield Side(_case(rng, phrasing)(phrasing.format(A=_amount(rng), X=other)), label)
         else:
-            yield from _pair(rng, _with_strange_words(rng, rng.choice(PHRASINGS)), other).sides
+            yield from _pair(rng, _with_made_up_words(rng, rng.choice(PHRASINGS)), other).sides
 
 
 def unseen_pairs(each: int, seed: int = 0, phrasings: Sequence[str] = UNSEEN_PHRASINGS) -> list[Pair]:
@@ -56,8 +56,8 @@ def unseen_pairs(each: int, seed: int = 0, phrasings: Sequence[str] = UNSEEN_PHR
 
 
 def _pair(rng: random.Random, phrasing: str, other: str) -> Pair:
-    """The two sides have the very same tokens, so that order alone tells them apart."""
-    phrasing = _dressed(rng, phrasing)
+    """A pair whose sides have the same tokens, so that only order tells them apart."""
+    phrasing = _with_opener_and_closer(rng, phrasing)
     speaker, amount, case = rng.choice(WORDS["speakers"]), _amount(rng), _case(rng, phrasing)
     return Pair(
         Side(case(phrasing.format(A=amount, P=other, Q=speaker)), "incoming"),
@@ -66,7 +66,7 @@ def _pair(rng: random.Random, phrasing: str, other: str) -> Pair:
     )
 
 
-def _dressed(rng: random.Random, phrasing: str) -> str:
+def _with_opener_and_closer(rng: random.Random, phrasing: str) -> str:
     opener = rng.choice(WORDS["openers"]) + " " if rng.random() < 0.45 else ""
     closer = rng.choice([" ", " ", ", "]) + rng.choice(WORDS["closers"]) if rng.random() < 0.45 else ""
     return opener + phrasing + closer + rng.choice(["", "", "", ".", ".", "?", "!"])
@@ -89,22 +89,22 @@ def _party(rng: random.Random, name: str) -> str:
 
 
 def _training_name(rng: random.Random) -> str:
-    """Made-up names teach the network that a name it has never met is still a name."""
-    name = rng.choice(NAMES) if rng.random() < 0.5 else _strange_word(rng).capitalize()
-    return f"{name} {_strange_word(rng).capitalize()}" if rng.random() < 0.1 else name
+    """A real or made-up name. Made-up ones teach the network that an unseen name is still a name."""
+    name = rng.choice(NAMES) if rng.random() < 0.5 else _made_up_word(rng).capitalize()
+    return f"{name} {_made_up_word(rng).capitalize()}" if rng.random() < 0.1 else name
 
 
-def _with_strange_words(rng: random.Random, phrasing: str) -> str:
-    """People use words that the phrasings lack, most of all for the verb."""
+def _with_made_up_words(rng: random.Random, phrasing: str) -> str:
+    """The phrasing with some made-up words, since people use words that it lacks, above all as the verb."""
     parts = phrasing.split()
     if parts[1] == "{A}" and "from {P}" in phrasing and "to {Q}" in phrasing and rng.random() < 0.3:
-        parts[0] = _strange_word(rng)
+        parts[0] = _made_up_word(rng)
     if rng.random() < 0.3:
-        parts.insert(rng.randint(0, len(parts)), _strange_word(rng))
+        parts.insert(rng.randint(0, len(parts)), _made_up_word(rng))
     return " ".join(parts)
 
 
-def _strange_word(rng: random.Random) -> str:
+def _made_up_word(rng: random.Random) -> str:
     """Random letters, or halves of two real words, since a real name shares pieces with real words."""
     while True:
         if rng.random() < 0.5:

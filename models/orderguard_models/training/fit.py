@@ -1,43 +1,102 @@
-"""The training loop, for any network that turns a batch of examples into logits."""
+"""The training loop, with its device and batches, for any network that turns examples into logits."""
 
+import ctypes
+import random
+import re
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from orderguard.errors import ModelError
+from orderguard.errors import InvalidInputError, ModelError
 from orderguard.runtime.profile import Record
 from orderguard_models.networks import PAD, START
-from orderguard_models.training.batches import Example, batches, padded
-from orderguard_models.training.devices import has_fast_bfloat16
 
 SMOOTHING = 0.1
 WEIGHT_DECAY = 0.05
 WARM_UP_STEPS = 300
 DECAY_SHARE = 0.5
 SECONDS_BETWEEN_SAVES = 60
-
-Predict = Callable[[nn.Module, Sequence[Example], torch.device], tuple[Tensor, Tensor]]
-"""Runs a network on a batch. Gives logits, [answers, choices], and the right choices, [answers]."""
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
-def predict_tokens(
-    network: nn.Module, batch: Sequence[Example], device: torch.device
-) -> tuple[Tensor, Tensor]:
+def choose_device(choice: str, threads: int) -> torch.device:
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,2})?", choice):
+        raise InvalidInputError(f"--device is auto, cpu, cuda or cuda:N, not {choice!r}")
+    torch.set_num_threads(threads)
+    _keep_freed_memory()
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    device = torch.device(("cuda" if gpus else "cpu") if choice == "auto" else choice)
+    if device.type == "cuda" and (device.index or 0) >= gpus:
+        raise InvalidInputError(f"cannot use --device {choice}: torch {torch.__version__} sees {gpus} GPUs")
+    return device
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _keep_freed_memory() -> None:
+    """Stops glibc from mapping large tensors afresh at each step: the page faults cost a tenth of it."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+class Example(NamedTuple):
+    ids: Sequence[int]
+    answer: Sequence[int]
+    """The target's tokens, or the one index of the label."""
+
+    @property
+    def length(self) -> int:
+        return max(len(self.ids), len(self.answer))
+
+
+Encode = Callable[[str, str], Example]
+"""Tokenises a text with its translation or label."""
+
+
+def batches(examples: Sequence[Example], tokens: int, seed: str) -> list[list[Example]]:
+    """Shuffled batches of at most `tokens` a side, padding included. Their count ignores the seed."""
+    rng = random.Random(seed)
+    shuffled = rng.sample(examples, len(examples))
+    result: list[list[Example]] = []
+    for example in sorted(shuffled, key=lambda example: example.length):
+        if not result or (len(result[-1]) + 1) * example.length > tokens:
+            result.append([])
+        result[-1].append(example)
+    rng.shuffle(result)
+    return result
+
+
+def padded(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
+    longest = max(map(len, rows))
+    return torch.tensor([[*row, *[PAD] * (longest - len(row))] for row in rows], device=device)
+
+
+Prediction = tuple[Tensor, Tensor]
+"""A batch's logits, [answers, choices], and the right choices, [answers]."""
+Predict = Callable[[nn.Module, Sequence[Example], torch.device], Prediction]
+
+
+def predict_tokens(network: nn.Module, batch: Sequence[Example], device: torch.device) -> Prediction:
     source = padded([example.ids for example in batch], device)
-    written = padded([[START, *example.answer[:-1]] for example in batch], device)
+    decoder_ids = padded([[START, *example.answer[:-1]] for example in batch], device)
     target = padded([example.answer for example in batch], device)
     real = target != PAD
-    return network(source, written, real), target[real]
+    return network(source, decoder_ids, real), target[real]
 
 
-def predict_labels(
-    network: nn.Module, batch: Sequence[Example], device: torch.device
-) -> tuple[Tensor, Tensor]:
+def predict_labels(network: nn.Module, batch: Sequence[Example], device: torch.device) -> Prediction:
     logits = network(padded([example.ids for example in batch], device))
     return logits, torch.tensor([example.answer[0] for example in batch], device=device)
 
@@ -49,14 +108,14 @@ class Schedule(Record):
     seed: int = Field(default=0, ge=0, lt=2**63)
 
     def rate(self, step: int, steps: int) -> float:
-        """Up, level, then down to nothing."""
+        """The learning rate at a step: a linear warm-up, a plateau, then a linear decay to zero."""
         warm_up = min(WARM_UP_STEPS, steps / 10)
         return self.learning_rate * min((step + 1) / warm_up, 1.0, (steps - step) / (DECAY_SHARE * steps))
 
 
 @dataclass
-class Tally:
-    """The epoch under way."""
+class EpochProgress:
+    """Running totals of the epoch under way."""
 
     batches: int = 0
     right: int = 0
@@ -85,7 +144,7 @@ class Trainer:
     on_batch: Callable[[int, int], None] = lambda done, total: None
     clock: Callable[[], float] = time.monotonic
     history: list[Epoch] = field(default_factory=list)
-    tally: Tally = field(default_factory=Tally)
+    progress: EpochProgress = field(default_factory=EpochProgress)
 
     def __post_init__(self) -> None:
         self.network.to(self.device)
@@ -104,10 +163,10 @@ class Trainer:
         while len(self.history) < self.schedule.epochs:
             self._train_epoch()
             self.network.eval()
-            accuracy = self.tally.right / self.tally.answers
-            epoch = Epoch(accuracy, self.accuracy(self.held_out), self.score_pairs(), self.tally.seconds)
+            accuracy = self.progress.right / self.progress.answers
+            epoch = Epoch(accuracy, self.accuracy(self.held_out), self.score_pairs(), self.progress.seconds)
             self.history.append(epoch)
-            self.tally = Tally()
+            self.progress = EpochProgress()
             self._save()
             yield epoch
 
@@ -115,47 +174,47 @@ class Trainer:
     def accuracy(self, examples: Sequence[Example]) -> float:
         right = answers = 0
         for batch in batches(examples, self.schedule.batch_tokens, seed=""):
-            logits, wanted = self.predict(self.network, batch, self.device)
-            right += count_right(logits, wanted)
-            answers += len(wanted)
+            logits, targets = self.predict(self.network, batch, self.device)
+            right += count_right(logits, targets)
+            answers += len(targets)
         return right / answers
 
     def _train_epoch(self) -> None:
         self.network.train()
-        schedule, tally, epoch = self.schedule, self.tally, len(self.history)
-        todo = batches(self.training, schedule.batch_tokens, seed=f"{schedule.seed}:{epoch}")
+        schedule, progress, epoch = self.schedule, self.progress, len(self.history)
+        epoch_batches = batches(self.training, schedule.batch_tokens, seed=f"{schedule.seed}:{epoch}")
         saved = time.monotonic()
-        for batch in todo[tally.batches :]:
+        for batch in epoch_batches[progress.batches :]:
             started = self.clock()
-            step = epoch * len(todo) + tally.batches
+            step = epoch * len(epoch_batches) + progress.batches
             torch.manual_seed(schedule.seed + step)  # dropout, with no generator state to save
-            self._step(batch, schedule.rate(step, schedule.epochs * len(todo)))
-            tally.batches += 1
-            tally.seconds += self.clock() - started
-            self.on_batch(tally.batches, len(todo))
+            self._step(batch, schedule.rate(step, schedule.epochs * len(epoch_batches)))
+            progress.batches += 1
+            progress.seconds += self.clock() - started
+            self.on_batch(progress.batches, len(epoch_batches))
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 self._save()
                 saved = time.monotonic()
 
     def _step(self, batch: Sequence[Example], rate: float) -> None:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=has_fast_bfloat16(self.device)):
-            logits, wanted = self.predict(self.network, batch, self.device)
+            logits, targets = self.predict(self.network, batch, self.device)
         self.optimizer.zero_grad()
-        torch.autograd.backward(logits, loss_gradient(logits.detach(), wanted))
+        torch.autograd.backward(logits, loss_gradient(logits.detach(), targets))
         if not nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
             raise ModelError("training diverged: lower --learning-rate, and pass --restart")
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         self.optimizer.step()
-        self.tally.right += count_right(logits.detach(), wanted)
-        self.tally.answers += len(wanted)
+        self.progress.right += count_right(logits.detach(), targets)
+        self.progress.answers += len(targets)
 
     def _save(self) -> None:
         state = {
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict(),
             "history": [asdict(epoch) for epoch in self.history],
-            "tally": asdict(self.tally),
+            "tally": asdict(self.progress),
         }
         partial = self.state_file.with_suffix(".partial")
         with partial.open("wb") as file:
@@ -172,20 +231,20 @@ class Trainer:
                 f"{self.state_file} is damaged, or from another network: pass --restart"
             ) from error
         self.history = [Epoch(**epoch) for epoch in state["history"]]
-        self.tally = Tally(**state["tally"])
+        self.progress = EpochProgress(**state["tally"])
 
 
-def loss_gradient(logits: Tensor, wanted: Tensor) -> Tensor:
-    """Of the mean smoothed cross-entropy, in a third of the passes that autograd makes over the logits."""
+def loss_gradient(logits: Tensor, targets: Tensor) -> Tensor:
+    """The gradient of the mean smoothed cross-entropy, in a third of autograd's passes over the logits."""
     answers, choices = logits.shape
     gradient = logits.softmax(dim=-1).sub_(SMOOTHING / choices)
-    gradient[torch.arange(answers), wanted] -= 1 - SMOOTHING
+    gradient[torch.arange(answers), targets] -= 1 - SMOOTHING
     return gradient.div_(answers)
 
 
-def count_right(logits: Tensor, wanted: Tensor) -> int:
-    """Overwrites the logits: a copy, or argmax, would cost a tenth of a step. A tie is wrong."""
-    rows = torch.arange(len(wanted))
-    right = logits[rows, wanted]
-    logits[rows, wanted] = -torch.inf
+def count_right(logits: Tensor, targets: Tensor) -> int:
+    """Counts right answers; a tie is wrong. Overwrites the logits: a copy or argmax costs 10% of a step."""
+    rows = torch.arange(len(targets))
+    right = logits[rows, targets]
+    logits[rows, targets] = -torch.inf
     return int((right > logits.amax(dim=1)).sum())

@@ -7,19 +7,19 @@ from pydantic import Field, PositiveInt, ValidationError
 
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Record
-from orderguard.types import TaskName
 from orderguard_models.networks import PositionKind, Shape
-from orderguard_models.networks.saved import first_problem
+from orderguard_models.networks.saved import TrainedTask, first_problem
 from orderguard_models.training.fit import Schedule
 from orderguard_models.training.vocabulary import SMALLEST_VOCABULARY
 
 LARGE_TABLE = 20_000
-LONGEST_UNASKED = 1024
-LEAST_STEPS = 1200
+DEFAULT_LENGTH_LIMIT = 1024
+MIN_STEPS = 1200
+HAS_DECODER: dict[TrainedTask, bool] = {"classification": False, "translation": True}
 
 
 class Options(Record):
-    task: TaskName
+    task: TrainedTask
     positions: PositionKind = "learned"
     seed: int = Field(default=0, ge=0, lt=2**32)
     held_out: float | None = Field(default=None, gt=0, le=0.5)
@@ -41,17 +41,22 @@ class Options(Record):
         try:
             return cls(**given)
         except ValidationError as error:
-            name, reason = first_problem(error).split(": ", 1)
-            raise InvalidInputError(f"--{name.replace('_', '-')}: {reason}") from error
+            problem = error.errors()[0]
+            flag = str(problem["loc"][0]).replace("_", "-")
+            raise InvalidInputError(f"--{flag}: {problem['msg']}") from error
+
+    @property
+    def has_decoder(self) -> bool:
+        return HAS_DECODER[self.task]
 
     def held_out_share(self, rows: int) -> float:
         return self.held_out or max(0.02, min(0.1, 2000 / rows))
 
     def length_limit(self, longest: int) -> int:
-        return self.max_length or min(LONGEST_UNASKED, 128 * math.ceil(longest / 128))
+        return self.max_length or min(DEFAULT_LENGTH_LIMIT, 128 * math.ceil(longest / 128))
 
     def shape(self, *, rows: int, vocabulary: int, max_length: int) -> Shape:
-        large = self.task == "translation" and rows >= LARGE_TABLE
+        large = self.has_decoder and rows >= LARGE_TABLE
         width = self.width or (192 if large else 64)
         try:
             return Shape(
@@ -68,10 +73,10 @@ class Options(Record):
             raise InvalidInputError(first_problem(error)) from error
 
     def schedule(self, *, tokens: int) -> Schedule:
-        """A small table gets small batches and more epochs, or it would be done in a few dozen steps."""
+        """The schedule. A small table gets small batches and more epochs, so that it has enough steps."""
         batch_tokens = self.batch_tokens or min(2048, max(256, tokens // 100))
         return Schedule(
-            epochs=self.epochs or min(40, max(10, math.ceil(LEAST_STEPS * batch_tokens / tokens))),
+            epochs=self.epochs or min(40, max(10, math.ceil(MIN_STEPS * batch_tokens / tokens))),
             batch_tokens=batch_tokens,
             learning_rate=self.learning_rate,
             seed=self.seed,

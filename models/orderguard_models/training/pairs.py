@@ -1,11 +1,11 @@
-"""The paired-order slice of a run: which pairs to score, and a torch network's score on them."""
+"""Chooses a run's paired-order probes, and scores a torch network on them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from orderguard.audit.probes import (
     Pair,
@@ -18,12 +18,10 @@ from orderguard.audit.probes import (
 )
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Profile
-from orderguard_models.training.batches import Encode
-from orderguard_models.training.corpus import Corpus
-from orderguard_models.training.fit import Predict
-from orderguard_models.training.split import words
+from orderguard_models.training.corpus import Corpus, words
+from orderguard_models.training.fit import Encode, Predict, Prediction
 
-MOST_PAIRS = 200
+MAX_PAIRS = 200
 ENOUGH_PAIRS = 10
 ROWS_PER_CALL = 32
 
@@ -40,7 +38,7 @@ def own_probes(corpus: Corpus, profile: Profile, given: Probes | None) -> bytes 
     found = _held_out_pairs(corpus) if corpus.labels else []
     if not found or (len(found) < ENOUGH_PAIRS and choose_probes(profile).pairs):
         return None
-    return probe_file(Probes("held-out rows", "labels", tuple(found[:MOST_PAIRS])))
+    return probe_file(Probes("held-out rows", "labels", tuple(found[:MAX_PAIRS])))
 
 
 def _held_out_pairs(corpus: Corpus) -> list[Pair]:
@@ -49,9 +47,8 @@ def _held_out_pairs(corpus: Corpus) -> list[Pair]:
     pairs = []
     for entry in {tuple(words(entry.text)): entry for entry in corpus.held_out}.values():
         side, by_label = Side(entry.text, entry.answer), waiting[tuple(sorted(words(entry.text)))]
-        if others := next(
-            (sides for label, sides in by_label.items() if sides and label != side.expected), None
-        ):
+        others = next((sides for label, sides in by_label.items() if sides and label != side.expected), None)
+        if others:
             pairs.append(Pair(others.pop(), side))
         else:
             by_label[side.expected].append(side)
@@ -62,16 +59,16 @@ def _held_out_pairs(corpus: Corpus) -> list[Pair]:
 def pair_accuracy(
     network: nn.Module, predict: Predict, encode: Encode, profile: Profile, probes: Probes
 ) -> float | None:
-    """As the audit scores it, pairs beyond the length limit left out."""
+    """The pair accuracy as the audit scores it, leaving out pairs beyond the length limit."""
     device = next(network.parameters()).device
 
-    def run(trials: Iterable[tuple[Side, str]]) -> Iterable[tuple[Tensor, Tensor]]:
+    def run(trials: Iterable[tuple[Side, str]]) -> Iterable[Prediction]:
         examples = [encode(side.text, answer) for side, answer in trials]
         for start in range(0, len(examples), ROWS_PER_CALL):
             batch = examples[start : start + ROWS_PER_CALL]
             sizes = [len(example.answer) for example in batch]
-            logits, wanted = predict(network, batch, device)
-            yield from zip(torch.split(logits, sizes), torch.split(wanted, sizes), strict=True)
+            logits, targets = predict(network, batch, device)
+            yield from zip(torch.split(logits, sizes), torch.split(targets, sizes), strict=True)
 
     def logits(sides: Sequence[Side]) -> list[list[float]]:
         return [row[0].tolist() for row, _ in run((side, side.expected) for side in sides)]

@@ -17,14 +17,8 @@ PLAIN_QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
 def learn_tokenizer(texts: Sequence[str], vocabulary: int) -> Tokenizer:
     """Byte-pair encoding with at most `vocabulary` pieces. It appends the end token."""
     tokenizer = Tokenizer(models.BPE())
-    tokenizer.normalizer = normalizers.Sequence(
-        [
-            normalizers.NFC(),
-            normalizers.Replace(Regex(r"\s+"), " "),
-            normalizers.Strip(),
-            *_quote_folds(texts),
-        ]
-    )
+    spacing = [normalizers.Replace(Regex(r"\s+"), " "), normalizers.Strip()]
+    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), *spacing, *_quote_folds(texts)])
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
     tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
     end = SPECIAL_TOKENS[END]
@@ -50,7 +44,7 @@ def read_tokenizer(file: Path) -> Tokenizer:
 
 
 def _quote_folds(texts: Sequence[str]) -> list[normalizers.Normalizer]:
-    """Phones type curly quotes. Where the data has next to none to learn from, read them as straight."""
+    """Normalisers that straighten curly quotes, which phones type, if the data has almost none."""
     counts = Counter(character for text in texts for character in text)
     return [
         normalizers.Replace(curly, plain)

@@ -15,9 +15,8 @@ from orderguard_models.networks import PAD, Shape
 from orderguard_models.networks.saved import Config, Saved
 from orderguard_models.readers import read_checkpoint
 from orderguard_models.training.fit import Schedule, Trainer, predict_labels
-from orderguard_models.training.run import encoder
+from orderguard_models.training.run import STATE, encoder
 from orderguard_models.training.vocabulary import SPECIAL_TOKENS
-from orderguard_models.training.workspace import STATE
 
 WORDS = [f"w{number}" for number in range(48)]
 LENGTH, TRAINING_ROWS, HELD_OUT_ROWS = 8, 4000, 1000

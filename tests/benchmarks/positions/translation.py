@@ -17,11 +17,9 @@ from orderguard.testing import permutation_gap
 from orderguard.text.tables import read_table
 from orderguard_models.networks import END, Shape
 from orderguard_models.networks.saved import Config
-from orderguard_models.training.batches import Example
-from orderguard_models.training.display import HEADINGS, epoch_line
-from orderguard_models.training.fit import Schedule, Trainer
+from orderguard_models.training.fit import Example, Schedule, Trainer
 from orderguard_models.training.pairs import pair_accuracy
-from orderguard_models.training.workspace import STATE, workspace
+from orderguard_models.training.run import HEADINGS, STATE, epoch_line, workspace
 from tests.benchmarks.positions.networks import Gru, Transformer, predict
 
 RUNS = ("learned", "none", "gru", "sinusoidal", "rotary")
