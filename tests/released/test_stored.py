@@ -1,0 +1,87 @@
+"""What the release stored still opens whole. `record.py` says how each file was made."""
+
+import json
+import shutil
+
+import pytest
+from safetensors.numpy import load_file
+
+from tests.released.interface import STORED
+from tests.released.record import CLASSIFIER_EPOCHS, SENTENCES, TRAIN_CLASSIFIER, TRANSFERS, answers, run
+from tests.support.server import run_command, serve_command
+
+GIVEN = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))
+REPORT = json.loads((STORED / "report.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A copy, since some commands write beside what they read."""
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+def assert_same_results(results, expected, tolerance=1e-3):
+    """Another CPU may round int8 scores differently. Everything else is exact."""
+    for result, before in zip(results, expected, strict=True):
+        for field, value in before.items():
+            assert result[field] == (pytest.approx(value, abs=tolerance) if "score" in field else value)
+
+
+@pytest.mark.parametrize("name", GIVEN)
+def test_a_built_folder_has_the_same_digest_checks_and_answers(name):
+    now, before = answers(STORED / name), GIVEN[name]
+    assert (now["digest"], now["probes"]) == (before["digest"], before["probes"])
+    passed = {check for check, status in before["checks"].items() if status == "pass"}
+    assert {check: now["checks"].get(check) for check in passed} == dict.fromkeys(passed, "pass")
+    assert_same_results(now["results"], before["results"])
+
+
+def test_a_checkpoint_exports_with_its_probes(stored):
+    run("export", "checkpoint", "--out", "again", "--precision", "fp32", "--threads", 1, cwd=stored)
+    now, before = answers(stored / "again"), GIVEN["classifier"]
+    assert now["probes"] == before["probes"]
+    assert_same_results(now["results"], before["results"], tolerance=0.02)
+
+
+def test_a_training_run_resumes(stored):
+    weights = stored / "checkpoint" / "weights.safetensors"
+    weights.unlink()
+    # With no epoch left to run, the weights can only come back from the saved state.
+    run(*TRAIN_CLASSIFIER, "--epochs", CLASSIFIER_EPOCHS, cwd=stored)
+    now, before = load_file(weights), load_file(STORED / "checkpoint" / "weights.safetensors")
+    assert now.keys() == before.keys()
+    assert all((now[name] == before[name]).all() for name in before)
+
+
+def test_a_report_is_a_baseline_and_a_probe_file_gives_the_same_pairs():
+    command = ["audit", "classifier", "--probes", "probes.tsv", "--baseline", "report.json", "--threads", 1]
+    report = json.loads(run(*command, "--seed", REPORT["seed"], "--json"))
+    assert (report["verdict"], report["digest"]) == ("pass", REPORT["digest"])
+    for field in ("digest", "slices", "failed"):
+        assert report["probes"][field] == REPORT["probes"][field]
+
+
+def test_a_report_still_holds_a_worse_model_to_its_score(stored):
+    """Shows that the baseline is compared, and not merely parsed."""
+    arguments = ["--probes", "probes.tsv", "--baseline", "report.json", "--threads", 1, "--json"]
+    result = run_command("audit", "direction-blind", *arguments, cwd=stored)
+    (check,) = [check for check in json.loads(result.stdout)["checks"] if check["name"] == "paired_order"]
+    assert (result.returncode, check["status"]) == (1, "fail")
+
+
+def test_a_settings_file_serves_its_models_with_their_own_settings(stored):
+    with serve_command("--config", stored / "serve.toml") as client:
+        assert client.get("/v1/models").status_code == 401
+        client.headers["authorization"] = f"Bearer {(stored / 'key.txt').read_text().strip()}"
+        models = {model["name"]: model for model in client.get("/v1/models").json()["models"]}
+        assert models["payments"]["digest"] == GIVEN["classifier"]["digest"]
+        assert models["spanish"]["digest"] == GIVEN["translator"]["digest"]
+        assert models["payments"]["max_length"] == 24
+
+        reply = client.post("/v1/classify", json={"text": TRANSFERS}).json()
+        assert_same_results(reply["results"], GIVEN["classifier"]["results"])
+        reply = client.post("/v1/translate", json={"text": SENTENCES}).json()
+        assert_same_results(reply["translations"], GIVEN["translator"]["results"][len(SENTENCES) :])
+
+        assert client.post("/v1/classify", json={"text": TRANSFERS * 2}).status_code == 413
+        assert client.post("/v1/translate", json={"text": SENTENCES, "beam_size": 3}).status_code == 422
