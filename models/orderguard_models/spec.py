@@ -105,7 +105,7 @@ class ClassifierSpec:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """estimate(sketch(x)) picks `size` tokens for the output layer to score. x is its evened input."""
+    """estimate(sketch(x)) picks `size` tokens for the output layer to score. x is its smoothed input."""
 
     sketch: Linear
     estimate: Linear

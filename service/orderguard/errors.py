@@ -1,5 +1,7 @@
 """Every error that a user is meant to read. Each message is one line that names the cause."""
 
+from pydantic import ValidationError
+
 ERROR_PREFIX = "error: "
 
 
@@ -73,3 +75,9 @@ def first_line(error: BaseException) -> str:
     """A dependency's error, short enough to quote in one of ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:400] if lines else type(error).__name__
+
+
+def first_problem(error: ValidationError) -> str:
+    """The first fault that pydantic found, after the names that lead to it."""
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])

@@ -12,9 +12,10 @@ import sacrebleu
 import torch
 import transformers
 
-from orderguard.audit.checks.shortlist import misses
+from orderguard.audit.checks.reference import misses
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.loading import open_model
+from orderguard.inference.search import new_search
 from orderguard.runtime.hub import download
 from tests.benchmarks.speed import models
 from tests.benchmarks.speed.cases import MOST_TOKENS, PREFIX, columns
@@ -37,7 +38,8 @@ def through_torch(model_id, maker, texts, answer):
 def through_orderguard(name, model_id, texts, answer, **options):
     for precision in ("fp32", "int8"):
         model = open_model(models.built(name if precision == "int8" else f"{name}-fp32", model_id, precision))
-        results = run_jobs(model, [Job(model.tokenizer.encode(text), **options) for text in texts])
+        searches = [new_search(model.generation, **options) if options else None for _ in texts]
+        results = run_jobs(model, list(map(Job, map(model.tokenizer.encode, texts), searches)))
         yield precision, [answer(model, result) for result in results]
 
 

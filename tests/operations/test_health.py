@@ -39,7 +39,7 @@ def test_a_loading_server_is_live_and_not_ready(releases, monkeypatch):
 @pytest.mark.parametrize(("unready_on_block", "ready"), [(False, 200), (True, 503)])
 def test_a_later_block_unreadies_only_if_asked_or_none_is_left(releases, unready_on_block, ready):
     def break_and_audit(name):
-        with intercepted(server, name, after=lambda logits: logits + 5):
+        with intercepted(server, name, after=lambda logits: [row + 5 for row in logits]):
             assert server.post(f"/v1/models/{name}/audit").json()["verdict"] == "fail"
 
     with serve(dict.fromkeys("ab", releases["first"]), unready_on_block=unready_on_block) as server:

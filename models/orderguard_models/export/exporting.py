@@ -12,10 +12,9 @@ from orderguard.inference.replay import distances
 from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
-from orderguard.runtime.manifest import PROBES, REFERENCE, WEIGHTS, Layout, Manifest, graph_file
+from orderguard.runtime.manifest import PROBES, REFERENCE, WEIGHTS, Layout, Manifest, Reference, graph_file
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
-from orderguard.runtime.reference import Reference
 from orderguard.types import Precision, PrecisionChoice
 from orderguard_models.checkpoint import Checkpoint
 from orderguard_models.export.calibration import calibrate

@@ -12,8 +12,8 @@ from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.search import Search
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
+from orderguard.runtime.manifest import RecordedAnswer, Reference
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import RecordedAnswer, Reference
 from orderguard_models.checkpoint import Checkpoint
 
 SENTENCES = 16

@@ -5,7 +5,7 @@ It has only to rank the best token among its first few dozen, which are then sco
 
 import numpy as np
 
-from orderguard.audit.checks.shortlist import misses
+from orderguard.audit.checks.reference import misses
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 from orderguard_models.export.samples import STEPS, noisy_batches, writing_samples
@@ -14,10 +14,10 @@ from orderguard_models.spec import Linear, Shortlist
 SIZE = 48
 WIDTH_SHARE = 3 / 8
 LEAST_VOCABULARY = 16_000
-"""The smallest vocabulary that gets one. Below it, choosing would cost what the sketch saves."""
+"""The smallest vocabulary. Below it, choosing would cost what the sketch saves."""
 FITTING_BATCHES, TRIAL_BATCHES = 8, 3
 MOST_MISSES = 0.01
-"""The largest share of missed steps. int8 rounding in the whole layer already changes nearly as many."""
+"""The largest share of missed steps. int8 rounding in the whole layer changes nearly as many."""
 SHRINKAGE = 0.1
 OPTIMISM = 0.35
 """The cosine assumed between the parts of a token and of a hidden state that the sketch leaves out."""

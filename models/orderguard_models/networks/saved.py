@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 import safetensors.torch
 import torch
-from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from orderguard.errors import ModelError, first_line
@@ -74,15 +73,7 @@ class Saved:
     @classmethod
     def read(cls, folder: Path) -> Self:
         files = Files(folder)
-        document = files.json(CONFIG)
-        if (version := document.get("format_version")) != FORMAT_VERSION:
-            raise ModelError(
-                f"{folder / CONFIG} has format version {version}, and this orderguard reads {FORMAT_VERSION}"
-            )
-        try:
-            config = Config.model_validate(document)
-        except ValidationError as error:
-            raise ModelError(f"{folder / CONFIG} is damaged: {first_problem(error)}") from error
+        config = files.record(CONFIG, Config, [FORMAT_VERSION])
         network = config.network().eval()
         try:
             network.load_state_dict(safetensors.torch.load(files.read(WEIGHTS)))
@@ -92,8 +83,3 @@ class Saved:
             reason = str(error).splitlines()[-1].strip()[:200]
             raise ModelError(f"{folder / WEIGHTS} does not fit {CONFIG}: {reason}") from error
         return cls(config, network, files.read(TOKENIZER), files.read(PROBES) if PROBES in files else None)
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 from pydantic import Field, PositiveInt, ValidationError
 
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, first_problem
 from orderguard.runtime.profile import Record
 from orderguard_models.networks import PositionKind, Shape
-from orderguard_models.networks.saved import TrainedTask, first_problem
+from orderguard_models.networks.saved import TrainedTask
 from orderguard_models.training.fit import Schedule
 from orderguard_models.training.vocabulary import SMALLEST_VOCABULARY
 

@@ -17,16 +17,15 @@ from orderguard.audit.checks import batch, cache, causality, length, padding, pe
 from orderguard.audit.checks.integrity import integrity
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
-from orderguard.audit.checks.reference import reference
-from orderguard.audit.checks.shortlist import shortlist
+from orderguard.audit.checks.reference import reference, shortlist
 from orderguard.audit.probes import Probes, load_probes
 from orderguard.audit.report import Check, CheckName, Component, Entry, Host, ProbeScores, Report, Trigger
 from orderguard.audit.samples import Samples
 from orderguard.audit.verdict import diagnose, verdict
 from orderguard.errors import ModelError
 from orderguard.runtime.devices import cpu_name
+from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import Reference
 from orderguard.settings import ModelSettings
 
 Finding = Check | Entry | ProbeScores

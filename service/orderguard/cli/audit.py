@@ -14,10 +14,10 @@ from orderguard.audit import render
 from orderguard.audit.report import Report
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.cli import options
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, first_problem
 from orderguard.inference.loading import load_model
+from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import Reference
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
 
@@ -100,8 +100,7 @@ def _read_report(path: Path) -> Report:
     except UnicodeDecodeError as error:
         raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: not text") from error
     except ValidationError as error:
-        problem = error.errors()[0]
-        cause = ": ".join([*map(str, problem["loc"]), problem["msg"]])
+        cause = first_problem(error)
         raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: {cause}") from error
 
 

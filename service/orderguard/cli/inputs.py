@@ -73,9 +73,7 @@ class Input:
         try:
             return decode(self._content)
         except InvalidInputError as error:
-            # The reader's own words for this case suggest formats of tables.
-            reason = "it holds NUL bytes" if "CSV" in str(error) else error
-            raise InvalidInputError(f"{self.name} cannot be read as text: {reason}") from error
+            raise InvalidInputError(f"{self.name} cannot be read as text: {error}") from error
 
     def _as_declared(self) -> str | None:
         """The page in its declared charset, unless it is valid UTF-8: editors seldom update that."""

@@ -7,7 +7,7 @@ import typer
 
 from orderguard.audit.probes.suggest import as_csv, read_sentences, suggest
 from orderguard.errors import InvalidInputError
-from orderguard.inference.probing import ProbeKind
+from orderguard.inference.types import ProbeKind
 
 app = typer.Typer(help="Write paired-order probes.", no_args_is_help=True)
 

@@ -13,8 +13,7 @@ import numpy as np
 from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import EncoderTask, check_logits, encode_within_limit, outputs
-from orderguard.inference.probing import Probing
-from orderguard.inference.requests import Plan, Request
+from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model

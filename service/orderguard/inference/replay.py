@@ -7,8 +7,8 @@ import numpy as np
 
 from orderguard.inference.batching import Job, run_forced, run_jobs
 from orderguard.inference.tasks import task_of
+from orderguard.runtime.manifest import RecordedAnswer
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import RecordedAnswer
 from orderguard.types import Floats
 
 

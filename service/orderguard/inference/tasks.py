@@ -6,9 +6,8 @@ from typing import Any, Protocol
 
 from orderguard.errors import ModelError
 from orderguard.inference.classification import ClassificationTask
-from orderguard.inference.probing import Probing
-from orderguard.inference.requests import Plan
 from orderguard.inference.translation import TranslationTask
+from orderguard.inference.types import Plan, Probing
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model

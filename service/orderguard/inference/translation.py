@@ -13,9 +13,8 @@ import numpy as np
 from orderguard.errors import InvalidInputError, InvalidTextError, ModelError
 from orderguard.inference.batching import Job, run_forced, run_jobs
 from orderguard.inference.languages import choose_direction, describe_directions, matching_directions
-from orderguard.inference.probing import Probing
-from orderguard.inference.requests import Plan, Request
 from orderguard.inference.search import Hypothesis, Search, new_search
+from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model

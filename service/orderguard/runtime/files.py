@@ -2,10 +2,15 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from orderguard.errors import ModelError
+from pydantic import BaseModel, ValidationError
+
+from orderguard.errors import ModelError, first_problem
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 def sha256(content: bytes) -> str:
@@ -43,6 +48,19 @@ class Files:
         if not isinstance(document, dict):
             raise ModelError(f"{self.folder / name} must hold a JSON object")
         return document
+
+    def record(self, name: str, kind: type[Parsed], versions: Collection[int] = ()) -> Parsed:
+        """A JSON file of ours. With `versions`, its format version must be one of them."""
+        document = self.json(name)
+        if versions and (version := document.get("format_version")) not in versions:
+            raise ModelError(
+                f"{self.folder / name} has format version {version}, and this orderguard reads "
+                f"{' and '.join(map(str, versions))}: upgrade orderguard or export the model again"
+            )
+        try:
+            return kind.model_validate(document)
+        except ValidationError as error:
+            raise ModelError(f"{self.folder / name} is damaged: {first_problem(error)}") from error
 
     @property
     def digest(self) -> str:

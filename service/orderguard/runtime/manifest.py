@@ -1,10 +1,9 @@
-"""The manifest of a built folder. A stored format: a change needs a new version and a migration."""
+"""What a built folder records: its manifest, and its source's answers. A change needs a new version."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import ValidationError
-
-from orderguard.errors import ModelError
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.profile import Profile, Record
 from orderguard.types import Precision
@@ -33,15 +32,27 @@ class Manifest(Record):
 
 
 def read_manifest(files: Files) -> Manifest:
-    document = files.json(MANIFEST)
-    if (version := document.get("format_version")) != FORMAT_VERSION:
-        raise ModelError(
-            f"{files.folder} has format version {version}, and this orderguard reads {FORMAT_VERSION}: "
-            "upgrade orderguard or export the model again"
-        )
-    try:
-        return Manifest.model_validate(document)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))
-        raise ModelError(f"{files.folder / MANIFEST} is damaged: {where}: {problem['msg']}") from error
+    return files.record(MANIFEST, Manifest, [FORMAT_VERSION])
+
+
+class RecordedAnswer(Record):
+    text: str
+    pair: str | None = None
+    ids: Sequence[int]
+    segments: Sequence[int] | None = None
+    decoder_ids: Sequence[int] = ()
+    """A translator's decoder input, from the start token on."""
+    columns: Sequence[int] = ()
+    """The vocabulary entries whose logits were kept."""
+    logits: Sequence[Sequence[float]]
+    """One row for the whole text, or one for each token that the encoder reads or the decoder is fed."""
+
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.ids, self.segments)
+
+
+class Reference(Record):
+    answers: Sequence[RecordedAnswer]
+    exported_distance: float | None = None
+    """The largest distance of any answer when the folder was built, on the exporting host."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 from orderguard.runtime.engine import EncoderEngine, Engine, TranslatorEngine
+from orderguard.runtime.manifest import Reference
 from orderguard.runtime.profile import Generation, Profile
-from orderguard.runtime.reference import Reference
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.types import Precision
 

@@ -13,8 +13,8 @@ from orderguard.audit.report import Report
 from orderguard.errors import AuditFailedError, InvalidTextError, UnavailableError
 from orderguard.inference.batching import Job
 from orderguard.inference.classification import Classification, ClassifyRequest
-from orderguard.inference.requests import Answer, Request
 from orderguard.inference.translation import TranslateRequest, Translation
+from orderguard.inference.types import Answer, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
 from orderguard.settings import load_settings

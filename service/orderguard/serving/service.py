@@ -16,8 +16,8 @@ from orderguard.errors import (
     UnknownModelError,
 )
 from orderguard.inference.batching import Job
-from orderguard.inference.requests import Answer, Request
 from orderguard.inference.tasks import task_of
+from orderguard.inference.types import Answer, Request
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.serving.metrics import Metrics

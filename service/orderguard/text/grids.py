@@ -81,7 +81,7 @@ def decode(data: bytes) -> str:
             ) from error
         text = data.decode("cp1252")
     if "\0" in text:
-        raise InvalidInputError("it is not text; save it as CSV, TSV, JSON Lines or xlsx")
+        raise InvalidInputError("it holds NUL bytes, so it is neither text nor a workbook")
     return text.replace("\ufeff", "")
 
 

@@ -10,7 +10,7 @@ import pytest
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
 from orderguard.inference.replay import distances
-from orderguard.runtime.foreign.layout import find_graphs
+from orderguard.runtime.foreign import find_graphs
 from tests.support import surgery
 from tests.support.checkpoints import sentences
 from tests.support.server import serve

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orderguard.audit.probes.pairs import HIGHER, LOWER, Pair, Probes, Side
 from orderguard.errors import InvalidInputError
-from orderguard.inference.probing import ProbeKind
+from orderguard.inference.types import ProbeKind
 from orderguard.text.languages import language_code
 from orderguard.text.tables import TableRow, fold, read_table
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from orderguard.inference.probing import ProbeKind
+from orderguard.inference.types import ProbeKind
 
 HIGHER, LOWER = "higher", "lower"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from orderguard.audit.probes.files import ANSWER_COLUMNS, escape_formula
 from orderguard.errors import InvalidInputError
-from orderguard.inference.probing import ProbeKind
+from orderguard.inference.types import ProbeKind
 from orderguard.text.tables import TableRow, read_table
 
 LONGEST_TEXT = 400

@@ -36,7 +36,7 @@ class BuiltTranslator(BuiltEncoder):
 
 
 class BuiltDecoding(ABC):
-    """A Decoding that keeps each row's state in a cache slot. `slots[row]` is where the caller's row lives."""
+    """A Decoding with each row's state in a cache slot. `slots[row]` is where the caller's row lives."""
 
     def __init__(self, encoder: Session, decoder: Session) -> None:
         self.encoder, self.decoder = encoder, decoder

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from pydantic import ValidationError
-
 from orderguard.errors import ModelError
 from orderguard.runtime.built.decoder import BuiltTranslator
 from orderguard.runtime.built.encoder import BuiltEncoder
@@ -14,9 +12,17 @@ from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files, sha256
 from orderguard.runtime.foreign.encoder import GraphEncoder
 from orderguard.runtime.foreign.graph import Graph
-from orderguard.runtime.manifest import MANIFEST, PROBES, REFERENCE, WEIGHTS, Layout, Manifest, graph_file
+from orderguard.runtime.manifest import (
+    MANIFEST,
+    PROBES,
+    REFERENCE,
+    WEIGHTS,
+    Layout,
+    Manifest,
+    Reference,
+    graph_file,
+)
 from orderguard.runtime.model import Model
-from orderguard.runtime.reference import Reference
 from orderguard.runtime.sessions import Session
 from orderguard.runtime.tokenizer import load_tokenizer
 
@@ -29,7 +35,7 @@ def open_built(
     try:
         engine = _engine(files, manifest, device, layout)
         tokenizer = load_tokenizer(files)
-        reference = _reference(files) if REFERENCE in manifest.hashes else None
+        reference = files.record(REFERENCE, Reference) if REFERENCE in manifest.hashes else None
     except ModelError as error:
         altered = _altered(files, manifest)
         hint = f" (changed since export: {', '.join(altered)})" if altered else ""
@@ -74,13 +80,6 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) ->
     if layout == "fused":
         return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))
     return BuiltTranslator(encoder, partial(PortableDecoding, encoder, decoder, session("rearrange")))
-
-
-def _reference(files: Files) -> Reference:
-    try:
-        return Reference.model_validate(files.json(REFERENCE))
-    except ValidationError as error:
-        raise ModelError(f"{files.folder / REFERENCE} is damaged: {error.errors()[0]['msg']}") from error
 
 
 def _altered(files: Files, manifest: Manifest) -> tuple[str, ...]:

@@ -1,12 +1,12 @@
-"""What every task's request has, and the plan that a task makes of one."""
+"""What passes between a task and its callers: requests, plans, and the description of its probes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from orderguard.inference.batching import Job
 from orderguard.runtime.model import Model
-from orderguard.types import TaskName
+from orderguard.types import Precision, TaskName
 
 Answer = TypeVar("Answer")
 
@@ -39,3 +39,23 @@ class Plan(Generic[Answer]):
 
     jobs: list[Job]
     answers: Callable[[Sequence[Any]], list[Answer]]
+
+
+ProbeKind = Literal["labels", "ranking", "translation"]
+"""What a probe expects: a label for each order, which order scores higher, or a translation of each."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probing:
+    """What a task tells the audit about its paired-order probes."""
+
+    kind: ProbeKind
+    builtin: tuple[str, ...]
+    """The built-in sets to try, in order."""
+    builtin_scope: str = ""
+    """The models that those sets are for, to say when none fits."""
+    labels: tuple[str, ...] = ()
+    noise: Mapping[Precision, float]
+    """How far apart rounding alone can put the scores of two orders."""
+    answer: str
+    """What the report calls the model's answer."""
