@@ -25,10 +25,9 @@ class Kernels(ABC):
     scale: float
     relative_bias: RelativeBias | None
     int8_cache: bool
-    written: dict[str, Value] = field(default_factory=dict)
-    """Cache tensors to output, by name."""
+    cache_outputs: dict[str, Value] = field(default_factory=dict)
 
-    def encode(self, qkv: Value) -> Value:
+    def self_attend(self, qkv: Value) -> Value:
         """Self-attention within each row of the batch."""
         op = self.graph.op
         context = self._attend_grid(op("Gather", qkv, self.grid))
@@ -36,19 +35,19 @@ class Kernels(ABC):
         return op("Gather", self._flat(context), cells)
 
     @abstractmethod
-    def remember(self, memory: Value, count: int) -> None:
+    def output_cross_cache(self, memory: Value, count: int) -> None:
         """Outputs the `count` cross-attention keys and values, packed side by side in `memory`."""
 
     @abstractmethod
-    def decode(self, qkv: Value, layer: int) -> Value:
+    def self_attend_step(self, qkv: Value, layer: int) -> Value:
         """Self-attention of each row's newest token, which is written into the cache."""
 
     @abstractmethod
-    def recall(self, query: Value, layer: int) -> Value:
+    def cross_attend_step(self, query: Value, layer: int) -> Value:
         """Cross-attention of each row's newest token."""
 
     def pool(self, queries: Value, tokens: Value, width: int) -> Value:
-        """Each head mixes its row's tokens, which are keys and values both. [rows, heads, 1, width]."""
+        """Attention with a row's tokens as both keys and values, as [rows, heads, 1, width]."""
         op = self.graph.op
         mixed = self._attend_one_head(queries, op("Unsqueeze", op("Gather", tokens, self.grid), [1]), width)
         return op("Reshape", mixed, [-1, self.heads, 1, width])
@@ -87,120 +86,120 @@ class Kernels(ABC):
         shape = ("rows", self.heads, f"{kind}_capacity", self.head_size)
         return [self.graph.input(f"{kind}.{2 * layer + part}", self.cache_type, shape) for part in (0, 1)]
 
-    def _wrote(self, caches: list[Value], written: list[Value]) -> None:
-        self.written |= {f"{name}.written": value for name, value in zip(caches, written, strict=True)}
+    def _record_cache(self, caches: list[Value], updated: list[Value]) -> None:
+        for cache, value in zip(caches, updated, strict=True):
+            self.cache_outputs[f"{cache.name}.written"] = value
 
     def _flat(self, context: Value) -> Value:
         return self.graph.op("Reshape", context, [-1, self.heads * self.head_size])
 
-    def _bias_between(self, queries: Value, keys: Value) -> Value:
-        """[queries, keys, heads]."""
+    def _position_bias(self, queries: Value, keys: Value) -> Value:
+        """The relative position bias, as [queries, keys, heads]."""
         assert self.relative_bias
         op, table = self.graph.op, self.relative_bias.by_distance
         reach = table.shape[1] // 2
         distances = op("Sub", op("Add", keys, reach), op("Unsqueeze", queries, [1]))
-        return op(
-            "Gather", self.graph.constant(table.T, "position_bias"), op("Clip", distances, 0, 2 * reach)
-        )
+        biases = self.graph.constant(table.T, "position_bias")
+        return op("Gather", biases, op("Clip", distances, 0, 2 * reach))
 
     def _grid_bias(self) -> Value:
-        bias = self._bias_between(self.grid_columns, self.grid_columns)
+        bias = self._position_bias(self.grid_columns, self.grid_columns)
         return self.graph.op("Unsqueeze", self.graph.op("Transpose", bias, perm=[2, 0, 1]), [0])
 
     def _step_bias(self, keys: Value) -> Value:
-        bias = self._bias_between(self.positions, keys)
+        bias = self._position_bias(self.positions, keys)
         return self.graph.op("Unsqueeze", self.graph.op("Transpose", bias, perm=[0, 2, 1]), [2])
 
 
 class FusedKernels(Kernels):
-    """GroupQueryAttention takes a length for each row, and writes its cache in place."""
+    """Attention by GroupQueryAttention, which takes a length for each row and writes its cache in place."""
 
-    def remember(self, memory: Value, count: int) -> None:
+    def output_cross_cache(self, memory: Value, count: int) -> None:
         op = self.graph.op
         if self.int8_cache:
             memory = op("QuantizeLinear", memory, CACHE_STEP, np.int8(0))
         by_head = op("Reshape", memory, [-1, count, self.heads, self.head_size])
         self.graph.output("memory", by_head, 4, self.cache_type)
 
-    def decode(self, qkv: Value, layer: int) -> Value:
+    def self_attend_step(self, qkv: Value, layer: int) -> Value:
         cache = self._cache("self", layer)
         step = self.graph.op("Unsqueeze", qkv, [1])
-        context, *written = self._attend([step, "", "", *cache], self._written_extent, self._decoder_bias)
-        self._wrote(cache, written)
+        context, *updated = self._attend([step, None, None, *cache], self._target_lengths, self._decoder_bias)
+        self._record_cache(cache, updated)
         return self._flat(context)
 
-    def recall(self, query: Value, layer: int) -> Value:
+    def cross_attend_step(self, query: Value, layer: int) -> Value:
         cache = self._cache("cross", layer)
         step = self.graph.op("Unsqueeze", query, [1])
         # With no new keys or values, the operator only reads its cache.
-        nothing = self.graph.input("nothing", TensorProto.FLOAT, ["rows", 0, self.heads * self.head_size])
-        context, *written = self._attend([step, nothing, nothing, *cache], self._source_extent, "")
-        self._wrote(cache, written)
+        empty = self.graph.input("nothing", TensorProto.FLOAT, ["rows", 0, self.heads * self.head_size])
+        context, *updated = self._attend([step, empty, empty, *cache], self._source_lengths, None)
+        self._record_cache(cache, updated)
         return self._flat(context)
 
     def _attend_grid(self, qkv: Value) -> Value:
-        return self._attend([qkv, "", "", "", ""], self._source_extent, self._encoder_bias)[0]
+        return self._attend([qkv, None, None, None, None], self._source_lengths, self._encoder_bias)[0]
 
     def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
         op = self.graph.op
         queries = op("Reshape", queries, [-1, 1, self.heads * width])
-        nothing = op("Slice", queries, [0, 0], [0, width], [1, 2])
-        return self._fused([queries, nothing, nothing, tokens, tokens, *self._source_extent], 1)[0]
+        empty = op("Slice", queries, [0, 0], [0, width], [1, 2])
+        return self._fused([queries, empty, empty, tokens, tokens, *self._source_lengths], 1)[0]
 
-    def _attend(self, tensors: list[Value], extent: list[Value], bias: Value) -> list[Value]:
-        inputs = [*tensors, *extent, "", "", "", bias]
-        if not (self.int8_cache and tensors[-1]):
+    def _attend(self, tensors: list[Value | None], lengths: list[Value], bias: Value | None) -> list[Value]:
+        inputs = [*tensors, *lengths, None, None, None, bias]
+        if not self.int8_cache or tensors[-1] is None:
             return self._fused(inputs, self.heads)
         step = self.graph.constant([CACHE_STEP])
         options = {"k_quant_type": "PER_TENSOR", "v_quant_type": "PER_TENSOR", "kv_cache_bit_width": 8}
-        return self._fused([*inputs, "", step, step], self.heads, **options)
+        return self._fused([*inputs, None, step, step], self.heads, **options)
 
-    def _fused(self, inputs: list[Value], key_heads: int, **options: object) -> list[Value]:
+    def _fused(self, inputs: list[Value | None], key_heads: int, **options: object) -> list[Value]:
         options |= {"num_heads": self.heads, "kv_num_heads": key_heads, "scale": self.scale, "causal": 0}
         return self.graph.ops("com.microsoft.GroupQueryAttention", 3, *inputs, **options)
 
-    def _extent(self, last: Value) -> list[Value]:
+    def _sequence_lengths(self, last: Value) -> list[Value]:
         """Each row's last position, and the longest length, as the operator wants them."""
         op = self.graph.op
         last = op("Cast", last, to=TensorProto.INT32)
         return [last, op("Add", op("ReduceMax", last, keepdims=0), np.int32(1))]
 
     @cached_property
-    def _source_extent(self) -> list[Value]:
-        return self._extent(self.graph.op("Sub", self.lengths, 1))
+    def _source_lengths(self) -> list[Value]:
+        return self._sequence_lengths(self.graph.op("Sub", self.lengths, 1))
 
     @cached_property
-    def _written_extent(self) -> list[Value]:
-        return self._extent(self.positions)
+    def _target_lengths(self) -> list[Value]:
+        return self._sequence_lengths(self.positions)
 
     @cached_property
-    def _encoder_bias(self) -> Value:
-        return self._grid_bias() if self.relative_bias else ""
+    def _encoder_bias(self) -> Value | None:
+        return self._grid_bias() if self.relative_bias else None
 
     @cached_property
-    def _decoder_bias(self) -> Value:
+    def _decoder_bias(self) -> Value | None:
         if not self.relative_bias:
-            return ""
-        longest = self.graph.op("Cast", self._written_extent[1], to=TensorProto.INT64)
+            return None
+        longest = self.graph.op("Cast", self._target_lengths[1], to=TensorProto.INT64)
         return self._step_bias(self.graph.op("Range", 0, longest, 1))
 
 
 class PortableKernels(Kernels):
-    """MatMul and Softmax, with ScatterND for the cache: CUDA has a float32 kernel for each."""
+    """Attention by MatMul and Softmax, with ScatterND for the cache. CUDA has a float32 kernel for each."""
 
-    def remember(self, memory: Value, count: int) -> None:
+    def output_cross_cache(self, memory: Value, count: int) -> None:
         for index, part in enumerate(self._split_heads(self.graph.op("Gather", memory, self.grid), count)):
             self.graph.output(f"memory.{index}", part, 4)
 
-    def decode(self, qkv: Value, layer: int) -> Value:
+    def self_attend_step(self, qkv: Value, layer: int) -> Value:
         op, cache = self.graph.op, self._cache("self", layer)
         cells = self.graph.input("cache_cells", TensorProto.INT64, ["rows", self.heads, 1, 3])
         query, *new = self._split_heads(op("Unsqueeze", qkv, [1]), 3)
         key, value = (op("ScatterND", old, cells, part) for old, part in zip(cache, new, strict=True))
-        self._wrote(cache, [key, value])
+        self._record_cache(cache, [key, value])
         return self._flat(self._attend(query, key, value, self._decoder_mask))
 
-    def recall(self, query: Value, layer: int) -> Value:
+    def cross_attend_step(self, query: Value, layer: int) -> Value:
         query = self.graph.op("Reshape", query, [-1, self.heads, 1, self.head_size])
         key, value = self._cache("cross", layer)
         return self._flat(self._attend(query, key, value, self._source_mask))
@@ -214,12 +213,10 @@ class PortableKernels(Kernels):
         return self._attend(queries, tokens, tokens, self._encoder_mask)
 
     def _split_heads(self, x: Value, count: int) -> list[Value]:
-        """[rows, tokens, count * width] to `count` of [rows, heads, tokens, head size]."""
+        """`count` tensors of [rows, heads, tokens, head size], from [rows, tokens, count * width]."""
         op = self.graph.op
-        heads = op(
-            "Transpose", op("Reshape", x, [0, 0, count * self.heads, self.head_size]), perm=[0, 2, 1, 3]
-        )
-        return self.graph.ops("Split", count, heads, axis=1)
+        heads = op("Reshape", x, [0, 0, count * self.heads, self.head_size])
+        return self.graph.ops("Split", count, op("Transpose", heads, perm=[0, 2, 1, 3]), axis=1)
 
     def _attend(self, query: Value, key: Value, value: Value, mask: Value) -> Value:
         op = self.graph.op

@@ -47,7 +47,7 @@ def _mean(tokens: Value, kernels: Kernels) -> Value:
 def _encoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
     builder = StackBuilder(spec.encoder, layers, kernels)
     encoded = builder.encoder()
-    StackBuilder(spec.decoder, layers, kernels).remember(encoded)
+    StackBuilder(spec.decoder, layers, kernels).output_cross_cache(encoded)
     return _finish(builder, encoded)
 
 
@@ -56,7 +56,7 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
     graph, by_slot = layers.graph, builder.decoder_step()
 
     def rows(slots: str) -> Value:
-        """Reordering here spares the caller from reordering either the cache or the logits."""
+        """The hidden states of these slots, so that the caller reorders neither cache nor logits."""
         return graph.op("Gather", by_slot, graph.input(slots, TensorProto.INT64, [slots]))
 
     if spec.shortlist:
@@ -70,13 +70,13 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
 def _finish(builder: StackBuilder, output: Value) -> bytes:
     for name, value in ({"output": output} | builder.taps).items():
         builder.graph.output(name, value)
-    for name, value in builder.kernels.written.items():
+    for name, value in builder.kernels.cache_outputs.items():
         builder.graph.output(name, value, 4, builder.kernels.cache_type)
     return builder.graph.serialize()
 
 
 def _rearrange(graph: Graph) -> bytes:
-    """Picks rows from two cache tensors, resized to one length, without leaving the device."""
+    """A graph that picks rows from two cache tensors, resized to one length, without leaving the device."""
     resized = [
         graph.op(
             "Pad",

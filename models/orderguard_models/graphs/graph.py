@@ -5,85 +5,75 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
-import onnx
+import onnx_ir as ir
 from numpy.typing import ArrayLike, NDArray
-from onnx import TensorProto, helper, numpy_helper
 
 from orderguard.runtime.manifest import WEIGHTS
 
 INLINE_BYTES = 1024
 ALIGNMENT = 64
 
-Value = str
-Shape = Sequence[int | str]
+Value = ir.Value
 
 
 class WeightFile:
-    """Stores each distinct array once."""
+    """The file of weights, which stores each distinct array once."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._offsets: dict[bytes, int] = {}
 
-    def tensor(self, name: str, array: NDArray[Any]) -> TensorProto:
+    def tensor(self, name: str, array: NDArray[Any]) -> ir.TensorProtocol:
         if array.nbytes <= INLINE_BYTES:
-            return numpy_helper.from_array(array, name)
+            return ir.Tensor(array, name=name)
         content = np.ascontiguousarray(array).data
         key = hashlib.sha256(content).digest()
         if key not in self._offsets:
             self._file.write(bytes(-self._file.tell() % ALIGNMENT))
             self._offsets[key] = self._file.tell()
             self._file.write(content)
-        place = {"location": WEIGHTS, "offset": self._offsets[key], "length": array.nbytes}
-        return TensorProto(
-            name=name,
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
-            data_location=TensorProto.EXTERNAL,
-            external_data=[onnx.StringStringEntryProto(key=k, value=str(v)) for k, v in place.items()],
-        )
+        dtype, shape = ir.DataType.from_numpy(array.dtype), ir.Shape(array.shape)
+        return ir.ExternalTensor(WEIGHTS, self._offsets[key], array.nbytes, dtype, shape=shape, name=name)
 
 
 class Graph:
-    def __init__(self, weights: WeightFile, opset: int = 17) -> None:
-        self.opset = opset
-        self._weights = weights
-        self.proto = onnx.GraphProto(name="orderguard")
+    """A builder that appends operators to `body`, which is an empty graph by default."""
 
-    def input(self, name: str, element: int, shape: Shape) -> Value:
-        if all(name != known.name for known in self.proto.input):
-            self.proto.input.append(helper.make_tensor_value_info(name, element, shape))
-        return name
+    def __init__(self, weights: WeightFile, opset: int = 17, body: ir.Graph | None = None) -> None:
+        self.opset, self._weights = opset, weights
+        self._body = ir.Graph([], [], nodes=[], name="orderguard") if body is None else body
+        self._body.opset_imports.update({"": opset, "com.microsoft": 1})
+        self.model = ir.Model(self._body, ir_version=8, producer_name="orderguard")
 
-    def output(self, name: str, value: Value, rank: int = 2, element: int = TensorProto.FLOAT) -> None:
-        """Gives `value` its public name. A copy would defeat writing a cache in place."""
-        for node in self.proto.node:
-            for names in (node.input, node.output):
-                names[:] = [name if known == value else known for known in names]
-        self.proto.output.append(helper.make_tensor_value_info(name, element, [None] * rank))
+    def input(self, name: str, element: int, shape: Sequence[int | str]) -> Value:
+        """The input of that name, which is declared on first use."""
+        if all(name != known.name for known in self._body.inputs):
+            self._body.inputs.append(ir.val(name, ir.DataType(element), shape))
+        return next(known for known in self._body.inputs if known.name == name)
+
+    def output(self, name: str, value: Value, rank: int = 2, element: int = ir.DataType.FLOAT) -> None:
+        """Makes `value` an output by renaming it. A copy would defeat writing a cache in place."""
+        value.name, value.dtype, value.shape = name, ir.DataType(element), ir.Shape([None] * rank)
+        self._body.outputs.append(value)
 
     def constant(self, content: ArrayLike, name: str = "constant") -> Value:
-        """Python floats become float32, and Python integers int64."""
+        """A new initializer. Python floats become float32, and Python integers int64."""
         array = np.asarray(content)
         if array.dtype == np.float64:
             array = array.astype(np.float32)
-        name = f"{name}_{len(self.proto.initializer)}"
-        self.proto.initializer.append(self._weights.tensor(name, array))
-        return name
+        name = f"{name}_{len(self._body.initializers)}"
+        self._body.register_initializer(Value(name=name, const_value=self._weights.tensor(name, array)))
+        return self._body.initializers[name]
 
-    def op(self, kind: str, *inputs: Value | ArrayLike, **attributes: Any) -> Value:
+    def op(self, kind: str, *inputs: Value | ArrayLike | None, **attributes: Any) -> Value:
         return self.ops(kind, 1, *inputs, **attributes)[0]
 
-    def ops(self, kind: str, count: int, *inputs: Value | ArrayLike, **attributes: Any) -> list[Value]:
-        """A node with `count` outputs. An input that is not a value becomes a constant."""
+    def ops(self, kind: str, count: int, *inputs: Value | ArrayLike | None, **attributes: Any) -> list[Value]:
+        """The `count` outputs of a new node. Arrays become constants, and None omits an optional input."""
         domain, _, kind = kind.rpartition(".")
-        name = f"{kind}_{len(self.proto.node)}"
-        values = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-        outputs = [f"{name}.{index}" for index in range(count)]
-        self.proto.node.append(helper.make_node(kind, values, outputs, name, domain=domain, **attributes))
-        return outputs
+        values = [x if x is None or isinstance(x, Value) else self.constant(x) for x in inputs]
+        node = ir.node(kind, values, attributes, domain=domain, num_outputs=count, graph=self._body)
+        return list(node.outputs)
 
     def serialize(self) -> bytes:
-        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(self.proto, opset_imports=opsets, ir_version=8, producer_name="orderguard")
-        return bytes(model.SerializeToString())
+        return bytes(ir.to_proto(self.model).SerializeToString())

@@ -22,7 +22,7 @@ LEVELS_BELOW_ZERO = 32
 
 
 def quantize_rows(weight: Floats, *, in_pairs: bool = False) -> tuple[NDArray[np.int8], Floats]:
-    """Symmetric int8 with a scale for each row.
+    """The weight as symmetric int8, and a scale for each row.
 
     Without VNNI, a CPU adds each two neighbouring products in 16 bits. `in_pairs` keeps such
     neighbours' sum within 128, so that no input can saturate it. That costs a third of a bit.
@@ -35,7 +35,7 @@ def quantize_rows(weight: Floats, *, in_pairs: bool = False) -> tuple[NDArray[np
 
 
 def stacked(*layers: Linear) -> Linear:
-    """One layer whose outputs are those of `layers`, side by side. They share one evening."""
+    """One layer whose outputs are those of `layers`, side by side. They share one smoothing."""
     biases = [np.zeros_like(layer.weight[:, 0]) if layer.bias is None else layer.bias for layer in layers]
     return Linear(
         np.concatenate([layer.weight for layer in layers]), np.concatenate(biases), layers[0].smoothing
@@ -61,18 +61,15 @@ class Layers:
         return op("Mul", op("Sub", x, smoothing.centre), smoothing.factors) if smoothing else x
 
     def activated_linear(self, x: Value, activation: Activation, layer: Linear) -> Value:
-        """Knowing an activation's lowest value spares int8 a pass, and a bit of its range."""
+        """An activation, then a linear layer. Knowing its lowest value spares int8 a pass and a bit."""
         quantising_clips = self.precision == "int8" and activation == "relu"
         activated = x if quantising_clips else self.activate(x, activation)
         return self.linear(activated, layer, LOWEST.get(activation))
 
     def linear(self, x: Value, layer: Linear, lowest: float | None = None) -> Value:
         product = self.multiply(self.smooth(x, layer.smoothing), layer.weight, lowest)
-        return (
-            product
-            if layer.bias is None or not layer.bias.any()
-            else self.graph.op("Add", product, layer.bias)
-        )
+        has_bias = layer.bias is not None and layer.bias.any()
+        return self.graph.op("Add", product, layer.bias) if has_bias else product
 
     def multiply(self, x: Value, weight: Floats, lowest: float | None = None) -> Value:
         op = self.graph.op
@@ -81,7 +78,7 @@ class Layers:
         if self.precision == "fp16":
             product = op("MatMul", op("Cast", x, to=TensorProto.FLOAT16), weight.T.astype(np.float16))
             return op("Cast", product, to=TensorProto.FLOAT)
-        # Each token has its own scale, so no answer depends on its batch mates. A token of all
+        # Each token has its own scale, so no answer depends on the rest of its batch. A token of all
         # zeros divides by zero, harmlessly: its integers are multiplied by that zero again.
         below = 128 if lowest is None else LEVELS_BELOW_ZERO if lowest else 0
         levels, zero = 255 - below, np.uint8(below)
@@ -97,11 +94,10 @@ class Layers:
     def normalize(self, x: Value, norm: Norm | None) -> Value:
         if norm is None:
             return x
+        op = self.graph.op
         if norm.bias is None:
-            return self.graph.op(
-                "SimplifiedLayerNormalization", x, norm.weight, epsilon=norm.epsilon, axis=-1
-            )
-        return self.graph.op("LayerNormalization", x, norm.weight, norm.bias, epsilon=norm.epsilon, axis=-1)
+            return op("SimplifiedLayerNormalization", x, norm.weight, epsilon=norm.epsilon, axis=-1)
+        return op("LayerNormalization", x, norm.weight, norm.bias, epsilon=norm.epsilon, axis=-1)
 
     def activate(self, x: Value, activation: Activation) -> Value:
         if activation == "silu":

@@ -1,4 +1,4 @@
-"""Greedy search's output layer: a narrow sketch ranks the vocabulary, and only its leaders are scored."""
+"""Greedy search's output layer: a narrow sketch ranks the vocabulary, and only the top tokens are scored."""
 
 import numpy as np
 from onnx import TensorProto
@@ -9,7 +9,7 @@ from orderguard_models.spec import Linear, Shortlist
 
 GROUP = 16
 SKETCH_STEP = 8 / 127  # A sketch's channels have unit variance.
-NEVER = -1e30
+PADDING_LOGIT = -1e30
 
 
 def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) -> tuple[Value, Value]:
@@ -17,7 +17,7 @@ def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) ->
     assert output.bias is not None
     op, smoothed = layers.graph.op, layers.smooth(hidden, output.smoothing)
     estimates, groups = _estimate(layers.graph, layers.linear(smoothed, spec.sketch), spec.estimate)
-    ids = _leaders(layers.graph, estimates, groups, spec.size)
+    ids = _top_k(layers.graph, estimates, groups, spec.size)
     integers, scales = quantize_rows(output.weight)
     weights = op("Cast", op("Gather", integers, ids), to=TensorProto.FLOAT)
     products = op("Squeeze", op("MatMul", weights, op("Unsqueeze", smoothed, [2])), [2])
@@ -25,11 +25,12 @@ def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) ->
 
 
 def _estimate(graph: Graph, sketch: Value, layer: Linear) -> tuple[Value, int]:
-    """One scale for every token lets the product add its own bias. Pads the vocabulary to whole groups."""
+    """Estimated logits, padded to whole groups, and the number of groups."""
     assert layer.bias is not None
     spare, zero = -len(layer.bias) % GROUP, np.uint8(128)
     integers, scales = quantize_rows(np.pad(layer.weight, [(0, spare), (0, 0)]), in_pairs=True)
-    bias = np.pad(layer.bias, (0, spare), constant_values=NEVER)
+    bias = np.pad(layer.bias, (0, spare), constant_values=PADDING_LOGIT)
+    # One scale for every token lets the product add its own bias.
     tokens = graph.op("QuantizeLinear", sketch, SKETCH_STEP, zero)
     estimates = graph.op(
         "com.microsoft.MatMulIntegerToFloat", tokens, integers.T, SKETCH_STEP, scales, zero, np.int8(0), bias
@@ -37,13 +38,13 @@ def _estimate(graph: Graph, sketch: Value, layer: Linear) -> tuple[Value, int]:
     return estimates, len(bias) // GROUP
 
 
-def _leaders(graph: Graph, estimates: Value, groups: int, count: int) -> Value:
-    """The best tokens lie in the best groups, and finding those is far cheaper than one TopK."""
+def _top_k(graph: Graph, estimates: Value, groups: int, count: int) -> Value:
+    """The ids of the `count` best tokens. They lie in the best groups, which are far cheaper to find."""
 
     def best(values: Value) -> Value:
         return graph.ops("TopK", 2, values, [count], sorted=0)[1]
 
     op = graph.op
-    leading = best(op("ReduceMax", op("Reshape", estimates, [0, GROUP, groups]), axes=[1]))
-    members = op("Reshape", op("Add", leading, groups * np.arange(GROUP)[:, None]), [0, GROUP * count])
+    top_groups = best(op("ReduceMax", op("Reshape", estimates, [0, GROUP, groups]), axes=[1]))
+    members = op("Reshape", op("Add", top_groups, groups * np.arange(GROUP)[:, None]), [0, GROUP * count])
     return op("GatherElements", members, best(op("GatherElements", estimates, members, axis=1)), axis=1)

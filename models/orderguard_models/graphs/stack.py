@@ -43,31 +43,31 @@ class StackBuilder:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
             if first_tokens_only and index == len(self.stack.blocks) - 1:
-                x, context = self._firsts(x), self._first_tokens_attention(x, block.attention, index)
+                x, context = self._first_tokens(x), self._first_tokens_attention(x, block.attention, index)
             else:
-                context = self._self_attention(x, block.attention, index, self.kernels.encode)
-            x = self._feedforward(self._merge(x, context, block.attention), block.feedforward, index)
+                context = self._self_attention(x, block.attention, index, self.kernels.self_attend)
+            x = self._feedforward(self._add_attention(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
     def decoder_step(self) -> Value:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
-            context = self._self_attention(
-                x, block.attention, index, partial(self.kernels.decode, layer=index)
-            )
-            x = self._merge(x, context, block.attention)
+            attend = partial(self.kernels.self_attend_step, layer=index)
+            context = self._self_attention(x, block.attention, index, attend)
+            x = self._add_attention(x, context, block.attention)
             cross = block.cross_attention
             assert cross
-            entering = self._before(x, cross.norm, f"cross_attention.{index}")
-            context = self.kernels.recall(self.layers.linear(entering, self._padded(cross.query)), index)
-            x = self._feedforward(self._merge(x, context, cross), block.feedforward, index)
+            inner = self._pre_norm(x, cross.norm, f"cross_attention.{index}")
+            query = self.layers.linear(inner, self._padded(cross.query))
+            context = self.kernels.cross_attend_step(query, index)
+            x = self._feedforward(self._add_attention(x, context, cross), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
-    def remember(self, encoded: Value) -> None:
-        """Every block's cross-attention keys and values, computed once, in the encoder's graph."""
-        crossings = [block.cross_attention for block in self.stack.blocks if block.cross_attention]
-        parts = [self._padded(part) for cross in crossings for part in (cross.key, cross.value)]
-        self.kernels.remember(self.layers.linear(encoded, stacked(*parts)), len(parts))
+    def output_cross_cache(self, encoded: Value) -> None:
+        """Outputs every block's cross-attention keys and values, so that they are computed once."""
+        layers = [block.cross_attention for block in self.stack.blocks if block.cross_attention]
+        parts = [self._padded(part) for cross in layers for part in (cross.key, cross.value)]
+        self.kernels.output_cross_cache(self.layers.linear(encoded, stacked(*parts)), len(parts))
 
     def _embed(self) -> Value:
         graph, stack = self.graph, self.stack
@@ -87,7 +87,7 @@ class StackBuilder:
     def _self_attention(
         self, x: Value, attention: Attention, index: int, attend: Callable[[Value], Value]
     ) -> Value:
-        x = self._before(x, attention.norm, f"attention.{index}" if index else "embedded")
+        x = self._pre_norm(x, attention.norm, f"attention.{index}" if index else "embedded")
         parts = (attention.query, attention.key, attention.value)
         qkv = self.layers.linear(x, stacked(*map(self._padded, parts)))
         context = attend(self._rotate(qkv) if isinstance(self.stack.positions, Rotary) else qkv)
@@ -95,11 +95,11 @@ class StackBuilder:
             self.taps |= {"embedded": x, "attended": context}
         return context
 
-    def _firsts(self, tokens: Value) -> Value:
+    def _first_tokens(self, tokens: Value) -> Value:
         return self.graph.op("Gather", tokens, self.graph.op("Gather", self.kernels.grid, 0, axis=1))
 
     def _first_tokens_attention(self, x: Value, attention: Attention, index: int) -> Value:
-        """With one query a row, no token needs a key or a value.
+        """Self-attention of each row's first token alone, which needs no keys or values.
 
         The key weights move to the query, which then attends to the layer's input itself. The value
         weights apply once, to the mixture. The key bias shifts all of a row's scores alike.
@@ -107,24 +107,24 @@ class StackBuilder:
         width = attention.key.weight.shape[1]
         # The audit reads every token of the first layer, and other positions act on the keys.
         if not index or width % HEAD_MULTIPLE or isinstance(self.stack.positions, Rotary | RelativeBias):
-            return self._firsts(self._self_attention(x, attention, index, self.kernels.encode))
+            return self._first_tokens(self._self_attention(x, attention, index, self.kernels.self_attend))
         op, heads, size = self.graph.op, self.stack.heads, self.kernels.head_size
         query, key, value = map(self._padded, (attention.query, attention.key, attention.value))
-        x = self._before(x, attention.norm, f"attention.{index}")
-        queries = op("Reshape", self.layers.linear(self._firsts(x), query), [-1, heads, 1, size])
-        # Each row and head is its own product, so that batch mates cannot change its rounding.
+        x = self._pre_norm(x, attention.norm, f"attention.{index}")
+        queries = op("Reshape", self.layers.linear(self._first_tokens(x), query), [-1, heads, 1, size])
+        # Each row and head is its own product, so that the rest of the batch cannot change its rounding.
         queries = op("MatMul", queries, key.weight.reshape(heads, size, width))
         mixed = self.kernels.pool(queries, self.layers.smooth(x, key.smoothing), width)
         context = op("MatMul", mixed, value.weight.reshape(heads, size, width).transpose(0, 2, 1))
         context = op("Reshape", context, [-1, heads * size])
         return context if value.bias is None else op("Add", context, value.bias)
 
-    def _merge(self, x: Value, context: Value, attention: Attention) -> Value:
+    def _add_attention(self, x: Value, context: Value, attention: Attention) -> Value:
         output = Linear(self._pad_heads(attention.output.weight.T).T, attention.output.bias)
-        return self._after(x, self.layers.linear(context, output), attention.norm)
+        return self._residual(x, self.layers.linear(context, output), attention.norm)
 
     def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
-        layers, inner = self.layers, self._before(x, network.norm, f"feedforward.{index}")
+        layers, inner = self.layers, self._pre_norm(x, network.norm, f"feedforward.{index}")
         activation = self.stack.activation
         if network.gate:
             both = layers.linear(inner, stacked(network.up, network.gate))
@@ -132,16 +132,16 @@ class StackBuilder:
             update = layers.linear(self.graph.op("Mul", layers.activate(up, activation), gate), network.down)
         else:
             update = layers.activated_linear(layers.linear(inner, network.up), activation, network.down)
-        return self._after(x, update, network.norm)
+        return self._residual(x, update, network.norm)
 
-    def _before(self, x: Value, norm: Norm, name: str) -> Value:
+    def _pre_norm(self, x: Value, norm: Norm, name: str) -> Value:
         if self.stack.norm_first:
             return self.layers.normalize(x, norm)
         if self.layers.precision == "fp32":  # for calibration
             self.taps[name] = x
         return x
 
-    def _after(self, x: Value, update: Value, norm: Norm) -> Value:
+    def _residual(self, x: Value, update: Value, norm: Norm) -> Value:
         x = self.graph.op("Add", x, update)
         return x if self.stack.norm_first else self.layers.normalize(x, norm)
 
@@ -157,20 +157,19 @@ class StackBuilder:
     def _rotate(self, qkv: Value) -> Value:
         op, heads, size, half = self.graph.op, self.stack.heads, self.kernels.head_size, self._head_size // 2
         by_head = op("Reshape", qkv, [-1, 3 * heads, size])
-        turning, values = self.graph.ops("Split", 2, by_head, [2 * heads, heads], axis=1)
-        partners = op(
-            "Gather", turning, [*range(half, 2 * half), *range(half), *range(2 * half, size)], axis=2
-        )
-        cosines, sines = self._turns
-        turned = op("Add", op("Mul", turning, cosines), op("Mul", partners, sines))
-        return op("Reshape", op("Concat", turned, values, axis=1), [-1, 3 * heads * size])
+        queries_keys, values = self.graph.ops("Split", 2, by_head, [2 * heads, heads], axis=1)
+        halves_swapped = [*range(half, 2 * half), *range(half), *range(2 * half, size)]
+        swapped = op("Gather", queries_keys, halves_swapped, axis=2)
+        cosines, sines = self._cos_sin
+        rotated = op("Add", op("Mul", queries_keys, cosines), op("Mul", swapped, sines))
+        return op("Reshape", op("Concat", rotated, values, axis=1), [-1, 3 * heads * size])
 
     @cached_property
-    def _turns(self) -> list[Value]:
+    def _cos_sin(self) -> list[Value]:
         rotary = self.stack.positions
         assert isinstance(rotary, Rotary)
-        rates = rotary.base ** (-np.arange(0, self._head_size, 2) / self._head_size)
-        angles = np.outer(np.arange(rotary.length), rates)
+        frequencies = rotary.base ** (-np.arange(0, self._head_size, 2) / self._head_size)
+        angles = np.outer(np.arange(rotary.length), frequencies)
         padding = np.zeros((rotary.length, self.kernels.head_size - self._head_size))
         tables = [[np.cos(angles), np.cos(angles), padding], [-np.sin(angles), np.sin(angles), padding]]
         return [

@@ -1,12 +1,13 @@
-"""Classifiers that no reader knows go through torch's exporter. Only their linear layers are ours."""
+"""Graphs from torch's exporter, for classifiers that no reader knows. Their linear layers are rebuilt."""
 
 import logging
 import warnings
 from typing import Any
 
 import onnx
+import onnx_ir as ir
 import torch
-from onnx import numpy_helper
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
 from orderguard.errors import ModelError, first_line
 from orderguard.types import Precision
@@ -55,28 +56,24 @@ def trace(network: SingleOutput, max_length: int) -> onnx.GraphProto:
 
 def rewrite(traced: onnx.GraphProto, precision: Precision, weights: WeightFile) -> bytes:
     """The traced graph at a precision, without the exporter's notes, which name local paths."""
-    graph = Graph(weights, OPSET)
+    body = ir.serde.deserialize_graph(traced)
+    graph, constants = Graph(weights, OPSET, body), dict(body.initializers)
     layers = Layers(graph, precision)
-    constants = {tensor.name: tensor for tensor in traced.initializer}
-    for node in traced.node:
-        weight = constants.get(node.input[1]) if node.op_type == "MatMul" else None
-        if weight and len(weight.dims) == 2:
-            layers.multiply(node.input[0], numpy_helper.to_array(weight).T)
-            graph.proto.node[-1].output[0] = node.output[0]
+    for node in list(body):
+        x, weight = node.inputs if node.op_type == "MatMul" else (None, None)
+        if x and weight and weight.const_value and len(weight.const_value.shape) == 2:
+            product = layers.multiply(x, weight.const_value.numpy().T)
+            ir.convenience.replace_nodes_and_values(body, node, [node], [], node.outputs, [product])
         else:
-            graph.proto.node.add(
-                op_type=node.op_type,
-                domain=node.domain,
-                input=node.input,
-                output=node.output,
-                attribute=node.attribute,
-            )
-    used = {name for node in graph.proto.node for name in node.input}
-    graph.proto.initializer.extend(
-        weights.tensor(name, numpy_helper.to_array(tensor))
-        for name, tensor in constants.items()
-        if name in used
-    )
-    for ours, theirs in ((graph.proto.input, traced.input), (graph.proto.output, traced.output)):
-        ours.extend(onnx.ValueInfoProto(name=value.name, type=value.type) for value in theirs)
+            body.append(node)  # Moves it behind the new nodes, which keeps the order.
+    for name, value in constants.items():
+        if value.uses() and value.const_value:
+            value.const_value = weights.tensor(name, value.const_value.numpy())
+        else:
+            del body.initializers[name]
+    ClearMetadataAndDocStringPass()(graph.model)
+    for value in ir.convenience.create_value_mapping(body).values():
+        value.metadata_props.clear()
+        if not (value.is_graph_input() or value.is_graph_output()):
+            value.type = value.shape = None  # ONNX Runtime infers them.
     return graph.serialize()
