@@ -2,19 +2,20 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from math import prod
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 import onnx
-from onnx.external_data_helper import ExternalDataInfo, uses_external_data
+import onnx_ir as ir
+from onnx.external_data_helper import ExternalDataInfo
 
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
-from orderguard.runtime.foreign.taps import add_taps, subgraphs
+from orderguard.runtime.foreign.taps import add_taps
 from orderguard.runtime.sessions import Session
 from orderguard.types import Precision
 
@@ -25,6 +26,8 @@ SMALL_BYTES = 4096
 
 
 class Graph:
+    """An ONNX file, ready to run. `read_external` gives the content of a weight file that it names."""
+
     def __init__(
         self,
         content: bytes,
@@ -33,28 +36,24 @@ class Graph:
         name: str,
         read_external: Callable[[str], bytes] | None = None,
     ) -> None:
-        """`read_external` gives the content of a weight file that the graph names."""
         self.name = name
-        model = _parse(content, name)
-        graphs = list(_nested(model.graph))
-        operators = {node.op_type for graph in graphs for node in graph.node}
+        model, graph = _parse(content, name)
+        operators = {node.op_type for node in graph.all_nodes()}
         self.depends_on_batch = bool(operators & ONE_SCALE_PER_BATCH)
         if "DynamicQuantizeLSTM" in operators:
             # It would give each thread's rows their own scale, which the audit would take for a leak.
             device = replace(device, threads=1)
-        self.precision = _precision(graphs, operators)
-        self.taps = add_taps(model.graph)
-        external = _gather_external(graphs, name, read_external)
+        self.precision = _precision(graph, operators)
+        self.taps = add_taps(graph)
+        external = _gather_external(graph, name, read_external)
+        content = _serialize(model, graph)
+        del model
         try:
-            self._session = Session(model.SerializeToString(), device, external=external)
+            self._session = Session(content, device, external=external)
         except ModelError as error:
             raise ModelError(f"{name}: {error}") from error
         self.inputs, self.outputs = self._session.inputs, self._session.outputs
-        self._types = {
-            value.name: onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)
-            for value in model.graph.input
-            if value.type.HasField("tensor_type")
-        }
+        self._types = {value.name: value.dtype.numpy() for value in graph.inputs if value.dtype}
 
     @classmethod
     def read(cls, files: Files, name: str, device: Device) -> Self:
@@ -62,6 +61,11 @@ class Graph:
             return files.read(posixpath.join(posixpath.dirname(name), location))
 
         return cls(files.read(name), device, name=str(files.folder / name), read_external=beside)
+
+    @property
+    def couples_rows(self) -> bool:
+        """An alias of `depends_on_batch`, which was released under this name."""
+        return self.depends_on_batch
 
     def expect_inputs(self, known: Callable[[str], bool]) -> None:
         if unknown := [name for name in self.inputs if not known(name)]:
@@ -76,7 +80,8 @@ class Graph:
         return self._session.run(typed, outputs)
 
 
-def _parse(content: bytes, name: str) -> onnx.ModelProto:
+def _parse(content: bytes, name: str) -> tuple[onnx.ModelProto, ir.Graph]:
+    """The parsed file, and its graph as sorted IR that shares the file's weights."""
     if content.startswith(GIT_LFS_POINTER):
         raise ModelError(f"{name} is a Git LFS pointer, not the model: run git lfs pull")
     try:
@@ -85,61 +90,90 @@ def _parse(content: bytes, name: str) -> onnx.ModelProto:
         raise ModelError(f"{name} is not an ONNX graph, or is cut short: {first_line(error)}") from error
     if not model.graph.output:
         raise ModelError(f"{name} holds no graph")
-    return model
+    for tensor in model.graph.initializer:
+        try:
+            ExternalDataInfo(tensor)
+        except ValueError as error:
+            raise ModelError(f"{name} says wrongly where {tensor.name} is: {first_line(error)}") from error
+    try:
+        graph = ir.serde.deserialize_graph(model.graph)
+        graph.sort()  # Fusing tools leave files unsorted.
+    except (ir.serde.SerdeError, ValueError) as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        raise ModelError(f"{name} holds a graph that cannot be read: {first_line(cause)}") from error
+    return model, graph
 
 
-def _nested(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    yield graph
-    for node in graph.node:
-        for inner in subgraphs(node):
-            yield from _nested(inner)
+def _serialize(model: onnx.ModelProto, graph: ir.Graph) -> bytes:
+    """The file with the edits made to `graph`, which is left without its tensors.
+
+    `ir.to_proto` would copy every weight. And the IR is cyclic, so any tensor left in it would keep
+    the whole parsed file in memory until the next garbage collection.
+    """
+    for tensor in model.graph.initializer:
+        if tensor.external_data and (edited := graph.initializers[tensor.name].const_value):
+            tensor.CopyFrom(ir.serde.serialize_tensor(edited))
+    del model.graph.node[:], model.graph.output[:]
+    for node in graph:
+        ir.serde.serialize_node_into(model.graph.node.add(), node)
+    model.graph.output.extend(map(ir.serde.serialize_value, graph.outputs))
+    for value in _initializers(graph):
+        value.const_value = None
+    for node in list(graph.all_nodes()):
+        node.attributes.clear()
+    return bytes(model.SerializeToString())
 
 
-def _constants(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
-    return (attribute.t for node in graph.node for attribute in node.attribute if attribute.HasField("t"))
+def _initializers(graph: ir.Graph) -> list[ir.Value]:
+    return [value for scope in (graph, *graph.subgraphs()) for value in scope.initializers.values()]
 
 
-def _precision(graphs: list[onnx.GraphProto], operators: set[str]) -> Precision:
+def _constants(graph: ir.Graph) -> list[tuple[ir.Node, ir.Attr]]:
+    attributes = ((node, attr) for node in graph.all_nodes() for attr in node.attributes.values())
+    return [(node, attr) for node, attr in attributes if attr.type == ir.AttributeType.TENSOR]
+
+
+def _precision(graph: ir.Graph, operators: set[str]) -> Precision:
     if any(word in operator for operator in operators for word in QUANTISED):
         return "int8"
-    weights: Counter[int] = Counter()
-    for graph in graphs:
-        for tensor in (*graph.initializer, *_constants(graph)):
-            weights[tensor.data_type] += prod(tensor.dims)
-    return "fp16" if weights[onnx.TensorProto.FLOAT16] > weights[onnx.TensorProto.FLOAT] else "fp32"
+    tensors = [value.const_value for value in _initializers(graph)]
+    sizes: Counter[ir.DataType] = Counter()
+    for tensor in filter(None, tensors + [attr.value for _, attr in _constants(graph)]):
+        sizes[tensor.dtype] += tensor.size
+    return "fp16" if sizes[ir.DataType.FLOAT16] > sizes[ir.DataType.FLOAT] else "fp32"
 
 
-def _gather_external(
-    graphs: list[onnx.GraphProto], name: str, read: Callable[[str], bytes] | None
-) -> dict[str, bytes]:
+def _gather_external(graph: ir.Graph, name: str, read: Callable[[str], bytes] | None) -> dict[str, bytes]:
     """The weight files, by the names that the graph knows them by.
 
     ONNX Runtime takes only the outer graph's initializers from memory, and only after it has inferred
     shapes from the small ones. It would look for the others on disk, so they are moved into the graph.
     """
-    contents: dict[str, bytes] = {}
-    handed_over: dict[str, bytes] = {}
-    outer = [(tensor, True) for tensor in graphs[0].initializer]
-    inner = [(tensor, False) for graph in graphs[1:] for tensor in graph.initializer]
-    constants = [(tensor, False) for graph in graphs for tensor in _constants(graph)]
-    for tensor, may_stay in (*outer, *inner, *constants):
-        if not uses_external_data(tensor):
-            continue
-        if read is None:
+    read_once = cache(read) if read else None
+    files: dict[str, bytes] = {}
+
+    def resolve(tensor: Any, may_stay: bool) -> Any:
+        if not isinstance(tensor, ir.ExternalTensor):
+            return tensor
+        if read_once is None:
             raise ModelError(f"{name} keeps its weights in other files, which were not given")
-        try:
-            place = ExternalDataInfo(tensor)
-        except ValueError as error:
-            raise ModelError(f"{name} says wrongly where {tensor.name} is: {first_line(error)}") from error
-        if place.location not in contents:
-            contents[place.location] = read(place.location)
-        content, start = contents[place.location], place.offset or 0
-        end = len(content) if place.length is None else start + place.length
+        # Never ask an ExternalTensor for its values: it would open the file itself.
+        location, start = str(tensor.location), tensor.offset or 0
+        content = read_once(location)
+        end = len(content) if tensor.length is None else start + tensor.length
         if end > len(content):
-            raise ModelError(f"{place.location}, which holds the weights of {name}, is cut short")
+            raise ModelError(f"{location}, which holds the weights of {name}, is cut short")
         if may_stay and end - start > SMALL_BYTES:
-            handed_over[place.location] = content
-        else:
-            tensor.raw_data, tensor.data_location = content[start:end], onnx.TensorProto.DEFAULT
-            del tensor.external_data[:]
-    return handed_over
+            files[location] = content
+            return tensor
+        inline = onnx.TensorProto(name=tensor.name, dims=tensor.shape.numpy(), data_type=tensor.dtype)
+        inline.raw_data = content[start:end]
+        return ir.serde.deserialize_tensor(inline)
+
+    for value in _initializers(graph):
+        value.const_value = resolve(value.const_value, may_stay=value.graph is graph)
+    for node, attr in _constants(graph):
+        node.attributes.add(ir.AttrTensor(attr.name, resolve(attr.value, may_stay=False)))
+    return files
