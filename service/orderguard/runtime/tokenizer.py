@@ -1,8 +1,9 @@
 """Text to token ids and back, for the tokenizer files that models come with."""
 
+import json
 import re
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import sentencepiece
 import tokenizers
@@ -23,7 +24,7 @@ class Tokenizer(Protocol):
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
     ) -> Encoding:
-        """With special tokens. Tokens are cut from `side` only when there is a `limit`."""
+        """The ids of `text`, with special tokens. They are truncated from `side` if there is a `limit`."""
 
     def encode_target(self, text: str) -> list[int]:
         """What a decoder writes after its start token to say `text`, the end token included."""
@@ -58,12 +59,19 @@ def _word_pieces(files: Files) -> tokenizers.Tokenizer:
     return tokenizers.Tokenizer.from_str(bert.to_str())
 
 
-def _cut(tokens: list[int], count: int, side: Side) -> list[int]:
+def _without_cache(bpe: dict[str, Any]) -> tokenizers.models.BPE:
+    """The serialised BPE model with no word cache. A thread's cache outlives its tokenizer, and so leaks."""
+    options = {name: value for name, value in bpe.items() if name != "type" and value is not None}
+    options["merges"] = [tuple(pair) for pair in bpe["merges"]]
+    return tokenizers.models.BPE(**options, cache_capacity=0)
+
+
+def _truncate(tokens: list[int], count: int, side: Side) -> list[int]:
     return tokens[:count] if side == "right" else tokens[max(0, len(tokens) - count) :]
 
 
 class FastTokenizer:
-    """A `tokenizer.json`."""
+    """A tokenizer of the `tokenizers` library, such as a `tokenizer.json`."""
 
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
         tokenizer.no_truncation()
@@ -71,8 +79,7 @@ class FastTokenizer:
         # A caller's "[SEP]" is text, not a separator.
         tokenizer.encode_special_tokens = True
         if isinstance(tokenizer.model, tokenizers.models.BPE):
-            # Each thread's word cache outlives its tokenizer, which would leak at every swap.
-            tokenizer.model._resize_cache(0)
+            tokenizer.model = _without_cache(json.loads(tokenizer.to_str())["model"])
         self._tokenizer = tokenizer
         added = tokenizer.get_added_tokens_decoder()
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
@@ -88,22 +95,21 @@ class FastTokenizer:
             (encoding,) = self._tokenizer.encode_batch([text if pair is None else (text, pair)])
         else:
             encoding = self._tokenizer.encode(text, pair)
-        ids, segments = encoding.ids, encoding.type_ids
-        self._refuse_control_tokens(ids, encoding.sequence_ids)
+        ids, segments, sequences = encoding.ids, encoding.type_ids, encoding.sequence_ids
+        self._refuse_control_tokens(ids, sequences)
         if limit is None or len(ids) <= limit:
             return Encoding(ids, segments)
-        owners = encoding.sequence_ids
-        special, *texts = ([at for at, of in enumerate(owners) if of == owner] for owner in (None, 0, 1))
+        special, *texts = ([at for at, of in enumerate(sequences) if of == which] for which in (None, 0, 1))
         shorter, longer = sorted(texts, key=len)
         room = max(0, limit - len(special))
-        shorter = _cut(shorter, room // 2, side)
-        kept = sorted(special + shorter + _cut(longer, room - len(shorter), side))
+        shorter = _truncate(shorter, room // 2, side)
+        kept = sorted(special + shorter + _truncate(longer, room - len(shorter), side))
         return Encoding([ids[at] for at in kept], [segments[at] for at in kept])
 
-    def _refuse_control_tokens(self, ids: list[int], owners: list[int | None]) -> None:
-        """A SentencePiece vocabulary holds its special tokens as pieces, and so finds them in text."""
-        for token, owner in zip(ids, owners, strict=True):
-            if owner is not None and token in self._control_ids:
+    def _refuse_control_tokens(self, ids: list[int], sequences: list[int | None]) -> None:
+        """Raises if the text spelled a control token, which a SentencePiece vocabulary holds as a piece."""
+        for token, sequence in zip(ids, sequences, strict=True):
+            if sequence is not None and token in self._control_ids:
                 spelling = self._tokenizer.id_to_token(token)
                 raise InvalidInputError(f"this model reserves {spelling!r}, so a text cannot hold it")
 
@@ -131,7 +137,7 @@ class MarianTokenizer:
         if missing := [piece for piece in special if piece not in self._source_ids]:
             raise ModelError(f"{files.folder / 'vocab.json'} is absent or lacks {', '.join(missing)}")
         self.special_ids = frozenset(self._source_ids[piece] for piece in special)
-        self._unspoken = {self._target_ids.get(piece) for piece in special}
+        self._skipped_ids = {self._target_ids.get(piece) for piece in special}
 
     def vocabulary(self) -> dict[str, int]:
         return self._source_ids
@@ -145,13 +151,13 @@ class MarianTokenizer:
         tag = language[0] if language and language[0] in self._source_ids else ""
         pieces = ([tag] if tag else []) + self._source.encode(text.removeprefix(tag), out_type=str)
         *ids, end = self._look_up(pieces, self._source_ids)
-        return Encoding([*(ids if limit is None else _cut(ids, limit - 1, side)), end])
+        return Encoding([*(ids if limit is None else _truncate(ids, limit - 1, side)), end])
 
     def encode_target(self, text: str) -> list[int]:
         return self._look_up(self._target.encode(text, out_type=str), self._target_ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        pieces = [self._target_pieces.get(index, "") for index in ids if index not in self._unspoken]
+        pieces = [self._target_pieces.get(token, "") for token in ids if token not in self._skipped_ids]
         return str(self._target.decode_pieces(pieces)).replace("▁", " ").strip()
 
     @staticmethod
