@@ -11,7 +11,7 @@ from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
-from orderguard_models.checkpoint import Checkpoint
+from orderguard_models.readers import Checkpoint
 
 
 class Evaluation:

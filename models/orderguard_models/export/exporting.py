@@ -16,7 +16,6 @@ from orderguard.runtime.manifest import PROBES, REFERENCE, WEIGHTS, Layout, Mani
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.types import Precision, PrecisionChoice
-from orderguard_models.checkpoint import Checkpoint
 from orderguard_models.export.calibration import calibrate
 from orderguard_models.export.recording import record
 from orderguard_models.export.shortlisting import MOST_MISSES, miss_rate
@@ -24,6 +23,7 @@ from orderguard_models.export.staging import hash_files, publish, staging, write
 from orderguard_models.graphs.build import build_graphs
 from orderguard_models.graphs.graph import WeightFile
 from orderguard_models.graphs.traced import SingleOutput, rewrite, trace
+from orderguard_models.readers import Checkpoint
 from orderguard_models.spec import Spec, TranslatorSpec
 
 LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
@@ -140,14 +140,8 @@ def _write(
                 for layout in layouts
                 for role, graph in build_graphs(network, layout, precision, weights).items()
             }
-    write_files(
-        stage,
-        {
-            **graphs,
-            **checkpoint.tokenizer_files,
-            **({PROBES: checkpoint.probes} if checkpoint.probes else {}),
-        },
-    )
+    probes = {PROBES: checkpoint.probes} if checkpoint.probes else {}
+    write_files(stage, {**graphs, **checkpoint.tokenizer_files, **probes})
     return Manifest(precision=precision, layouts=layouts, profile=profile, hashes=hash_files(stage))
 
 

@@ -14,7 +14,7 @@ from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.manifest import RecordedAnswer, Reference
 from orderguard.runtime.model import Model
-from orderguard_models.checkpoint import Checkpoint
+from orderguard_models.readers import Checkpoint
 
 SENTENCES = 16
 DECODER_TOKENS = 24

@@ -24,7 +24,7 @@ OPTIMISM = 0.35
 
 
 def fit_shortlist(output: Linear, exact: Model, source_vocabulary: int) -> Shortlist | None:
-    """A shortlist for the smoothed output layer, unless it would not pay or the rules might forbid all of it."""
+    """A shortlist for the smoothed output layer, unless it would not pay or the rules might ban it all."""
     rules = exact.generation
     if len(output.weight) < LEAST_VOCABULARY or not rules.is_memoryless or len(rules.banned) > SIZE // 4:
         return None

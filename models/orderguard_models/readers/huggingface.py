@@ -19,8 +19,8 @@ from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
 from orderguard.types import Floats
-from orderguard_models.checkpoint import Checkpoint
 from orderguard_models.graphs.traced import SingleOutput
+from orderguard_models.readers import Checkpoint
 from orderguard_models.readers.bart import read_bart
 from orderguard_models.readers.bert import read_bert, read_distilbert, read_roberta
 from orderguard_models.readers.modules import array

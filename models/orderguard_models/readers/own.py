@@ -10,10 +10,10 @@ from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
 from orderguard.types import Floats
-from orderguard_models.checkpoint import Checkpoint
 from orderguard_models.networks import Classifier, Shape, Translator
 from orderguard_models.networks.positions import BASE
 from orderguard_models.networks.saved import TOKENIZER, Saved
+from orderguard_models.readers import Checkpoint
 from orderguard_models.readers.modules import array, layer_norm, linear
 from orderguard_models.spec import (
     Attention,

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 from json import detect_encoding
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
@@ -22,6 +22,7 @@ from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
 
 
+@options.with_settings(*options.MODEL_FLAGS, *options.PROBE_FLAGS, "cache_dir")
 def audit(
     source: options.ModelArgument,
     reference: Annotated[
@@ -35,27 +36,10 @@ def audit(
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     junit: Annotated[Path | None, typer.Option(help="Also write a JUnit file.")] = None,
     html: Annotated[Path | None, typer.Option(help="Also write one self-contained page.")] = None,
-    precision: options.Precision = None,
-    max_length: options.MaxLength = None,
-    probes: options.Probes = None,
-    min_pair_accuracy: options.MinPairAccuracy = None,
-    require_probes: options.RequireProbes = None,
-    device: options.Device = None,
-    threads: options.Threads = None,
-    cache_dir: options.CacheDir = None,
+    **flags: Any,
 ) -> None:
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
-    name, own, settings = options.one_model(
-        source,
-        precision=precision,
-        max_length=max_length,
-        probes=probes,
-        min_pair_accuracy=min_pair_accuracy,
-        require_probes=require_probes,
-        device=device,
-        threads=threads,
-        cache_dir=cache_dir,
-    )
+    name, own, settings = options.one_model(source, **flags)
     checks = replace(AuditOptions.from_settings(own), baseline=_read_report(baseline) if baseline else None)
     chosen = choose_device(settings.device, settings.threads)
     model = load_model(name, Source(own.source), own, chosen, settings.cache_dir)

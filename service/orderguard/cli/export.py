@@ -4,7 +4,7 @@ import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,6 +16,7 @@ from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
 
 
+@options.with_settings(*options.MODEL_FLAGS, *options.PROBE_FLAGS)
 def export(
     source: Annotated[
         str, typer.Argument(help="A checkpoint: a folder, or a hub id with an optional @REVISION.")
@@ -29,27 +30,12 @@ def export(
     target: Annotated[
         str | None, typer.Option(help="The target language of --eval, if the model has several.")
     ] = None,
-    precision: options.Precision = None,
-    max_length: options.MaxLength = None,
-    probes: options.Probes = None,
-    min_pair_accuracy: options.MinPairAccuracy = None,
-    require_probes: options.RequireProbes = None,
-    device: options.Device = None,
-    threads: options.Threads = None,
     # The server's own exports pass this: a blind checkpoint must reach its audit, and fail there.
     no_audit: Annotated[bool, typer.Option("--no-audit", hidden=True)] = False,
+    **flags: Any,
 ) -> None:
     """Build a model folder from a checkpoint, compare the two, and audit the result."""
-    _, own, settings = options.one_model(
-        source,
-        precision=precision,
-        max_length=max_length,
-        probes=probes,
-        min_pair_accuracy=min_pair_accuracy,
-        require_probes=require_probes,
-        device=device,
-        threads=threads,
-    )
+    _, own, settings = options.one_model(source, **flags)
     require_extra("export")
     checks = AuditOptions.from_settings(own)
     gate = None if no_audit else options.audit_gate(checks, allow_failure=allow_failed_audit)

@@ -27,13 +27,12 @@ CHUNK_CHARACTERS = 50_000
 """How much input is answered at a time: enough to fill batches, and little to lose to Ctrl-C."""
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
-OnFail = Annotated[
-    Literal["block", "warn"] | None, typer.Option(help="warn uses a model even if it fails its audit.")
-]
+loads_a_model = options.with_settings("on_fail", *options.MODEL_FLAGS, "cache_dir")
 
 stderr = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
+@loads_a_model
 def translate(
     model: options.ModelArgument,
     file: File = None,
@@ -45,26 +44,13 @@ def translate(
     lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
     beam_size: Annotated[int | None, typer.Option(min=1, help="The default is the model's.")] = None,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The most to write for a sentence.")] = None,
-    on_fail: OnFail = None,
-    precision: options.Precision = None,
-    max_length: options.MaxLength = None,
-    device: options.Device = None,
-    threads: options.Threads = None,
-    cache_dir: options.CacheDir = None,
+    **flags: Any,
 ) -> None:
     """Translate a text or HTML document to standard output, keeping its layout."""
     given = Input(file)
     format = format or ("html" if given.suffix in HTML_SUFFIXES else "text")
     entries = given.lines() if lines else [given.page()] if format == "html" else list(given.paragraphs())
-    with _load(
-        model,
-        on_fail=on_fail,
-        precision=precision,
-        max_length=max_length,
-        device=device,
-        threads=threads,
-        cache_dir=cache_dir,
-    ) as translator:
+    with _load(model, **flags) as translator:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
             return translator.translate(
@@ -85,6 +71,7 @@ def translate(
                 )
 
 
+@loads_a_model
 def classify(
     model: options.ModelArgument,
     file: File = None,
@@ -97,12 +84,7 @@ def classify(
     ] = None,
     top_k: Annotated[int | None, typer.Option(min=1, help="How many labels to give scores for.")] = None,
     truncate: Annotated[bool, typer.Option("--truncate", help="Cut texts that are too long.")] = False,
-    on_fail: OnFail = None,
-    precision: options.Precision = None,
-    max_length: options.MaxLength = None,
-    device: options.Device = None,
-    threads: options.Threads = None,
-    cache_dir: options.CacheDir = None,
+    **flags: Any,
 ) -> None:
     """Classify each line or row of a file. Writes JSON Lines to standard output."""
     given = Input(file)
@@ -110,15 +92,7 @@ def classify(
         entries = given.rows()
     else:
         entries = [replace(entry, text=text) for entry in given.lines() if (text := entry.text.strip())]
-    with _load(
-        model,
-        on_fail=on_fail,
-        precision=precision,
-        max_length=max_length,
-        device=device,
-        threads=threads,
-        cache_dir=cache_dir,
-    ) as classifier:
+    with _load(model, **flags) as classifier:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Classification]:
             pairs = [entry.pair for entry in chunk if entry.pair is not None]

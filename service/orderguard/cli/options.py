@@ -1,8 +1,9 @@
 """Options that several commands take, and the steps that they share."""
 
+import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.console import Console
@@ -19,24 +20,59 @@ MODEL_HELP = (
 )
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)]
-Precision = Annotated[
-    PrecisionChoice | None,
-    typer.Option(help="auto, the default, is int8 on a CPU if it agrees with the source."),
-]
-MaxLength = Annotated[int | None, typer.Option(help="Take fewer input tokens than the model could.")]
-Probes = Annotated[
-    Path | None, typer.Option(help="A file of paired-order probes, in place of the built-in ones.")
-]
-MinPairAccuracy = Annotated[float | None, typer.Option(help="Fail below this share of probe pairs.")]
-RequireProbes = Annotated[
-    bool | None, typer.Option("--require-probes", help="Fail if no probes fit the model.")
-]
-Device = Annotated[str | None, typer.Option(help="auto (the default), cpu, cuda or cuda:N.")]
-Threads = Annotated[int | None, typer.Option(help="CPU threads. The default follows the container's quota.")]
-CacheDir = Annotated[Path | None, typer.Option(help="Where checkpoints are exported to.")]
 AllowFailedAudit = Annotated[
     bool, typer.Option("--allow-failed-audit", help="Write the folder even if its audit fails.")
 ]
+
+
+FLAGS: dict[str, tuple[Any, str]] = {
+    "host": (str, "The address to listen on.  [default: 127.0.0.1]"),
+    "port": (int, "[default: 8000]"),
+    "device": (str, "auto (the default), cpu, cuda or cuda:N."),
+    "threads": (int, "CPU threads. The default follows the container's quota."),
+    "audit_interval": (float, "Seconds between audits; 0 is never.  [default: 300]"),
+    "on_fail": (Literal["block", "warn"], "warn uses a model even if it fails its audit.  [default: block]"),
+    "unready_on_block": (bool, "Be unready while any model is blocked."),
+    "drain_delay": (float, "Seconds to keep taking requests after SIGTERM."),
+    "api_key": (str, "Require `Authorization: Bearer KEY`."),
+    "api_key_file": (Path, "Read that key from a file."),
+    "log_format": (Literal["text", "json"], "json adds a line for each request.  [default: text]"),
+    "workers": (int, "Batches that a model runs at once."),
+    "timeout": (float, "A request's deadline in seconds.  [default: 120]"),
+    "max_wait": (float, "Refuse a request that would wait longer.  [default: 30]"),
+    "max_queue": (int, "Texts that may wait.  [default: 4096]"),
+    "max_texts": (int, "Texts in a request.  [default: 2048]"),
+    "max_body_bytes": (int, "[default: 4194304]"),
+    "beam_size": (int, "For requests that give none."),
+    "max_beam_size": (int, "[default: 16]"),
+    "precision": (PrecisionChoice, "auto, the default, is int8 on a CPU if it agrees with the source."),
+    "max_length": (int, "Take fewer input tokens than the model could."),
+    "probes": (Path, "A file of paired-order probes, in place of the built-in ones."),
+    "min_pair_accuracy": (float, "Fail below this share of probe pairs."),
+    "require_probes": (bool, "Fail if no probes fit the model."),
+    "cache_dir": (Path, "Where checkpoints are exported to."),
+}
+"""The type and the help of each setting's flag."""
+MODEL_FLAGS = "precision", "max_length", "device", "threads"
+PROBE_FLAGS = "probes", "min_pair_accuracy", "require_probes"
+
+
+def with_settings(*names: str) -> Callable[[Any], Any]:
+    """Gives a command a flag for each of these settings. They reach it by name, in its `**flags`."""
+
+    def flag(name: str) -> inspect.Parameter:
+        kind, meaning = FLAGS[name]
+        option = typer.Option(f"--{name.replace('_', '-')}", help=meaning)
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+        )
+
+    def decorate(command: Any) -> Any:
+        *own, _flags = inspect.signature(command).parameters.values()
+        command.__signature__ = inspect.Signature([*own, *map(flag, names)])
+        return command
+
+    return decorate
 
 
 def one_model(source: str, **flags: Any) -> tuple[str, ModelSettings, Settings]:

@@ -156,9 +156,8 @@ class BeamSearch(Search):
             if not self._ends(token):
                 running.append((-cost, row, token))
             elif rank < self.size:
-                self._finished.append(
-                    (self._per_length(-cost, length), self._hypothesis(self.beams[row], token))
-                )
+                hypothesis = self._hypothesis(self.beams[row], token)
+                self._finished.append((self._per_length(-cost, length), hypothesis))
         self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: self.size]
         if not running or self._cannot_improve(running[0][0], length):
             if not self._finished:

@@ -98,9 +98,7 @@ class ServedModel:
 
     def status(self) -> ModelStatus:
         if not (loaded := self.loaded):
-            return ModelStatus(
-                name=self.name, state="auditing" if self.model else "loading", model=self.model
-            )
+            return ModelStatus(name=self.name, state=self.state, model=self.model)
         report, interval = loaded.auditor.report, self.settings.audit_interval
         age = (datetime.now(UTC) - report.finished_at).total_seconds()
         return ModelStatus(

@@ -32,11 +32,8 @@ class PortableDecoding(BuiltDecoding):
 
     def reorder(self, rows: Sequence[int]) -> None:
         rows = list(rows)
-        self.slots, self.positions, self.lengths = (
-            np.arange(len(rows)),
-            self.positions[rows],
-            self.lengths[rows],
-        )
+        self.slots = np.arange(len(rows))
+        self.positions, self.lengths = self.positions[rows], self.lengths[rows]
         if not rows:
             self._own = self._cross = self._blank
             return
