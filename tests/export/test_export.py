@@ -72,7 +72,8 @@ def test_only_an_earlier_export_is_overwritten(bert, built, tmp_path):
 def test_a_checkpoint_with_no_trained_head_is_refused(checkpoint, tmp_path):
     source = shutil.copytree(checkpoint("bert"), tmp_path / "source")
     transformers.AutoModel.from_pretrained(source).save_pretrained(source)
-    with pytest.raises(ModelError, match="not a trained classifier"):
+    shutil.copy(checkpoint("bert") / "config.json", source)
+    with pytest.raises(ModelError, match=r"is not a trained .* such as classifier"):
         read_checkpoint(source)
 
 
