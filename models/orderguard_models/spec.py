@@ -84,7 +84,8 @@ class Stack:
 
     tokens: Floats  # [vocabulary, width]
     token_scale: float = 1.0
-    positions: PositionTable | RelativeBias | Rotary | None
+    positions: PositionTable | Rotary | None = None
+    relative_bias: RelativeBias | None = None
     segments: Floats | None = None
     embedding_norm: Norm | None = None
     blocks: tuple[Block, ...]
@@ -96,11 +97,13 @@ class Stack:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassifierSpec:
+class EncoderSpec:
+    """An encoder and its head. With no pooling the head reads every token; with no layers it gives them."""
+
     encoder: Stack
-    pooling: Literal["first", "mean"]
+    pooling: Literal["first", "mean"] | None = None
     hidden: tuple[Linear, Activation] | None = None
-    output: Linear
+    output: Linear | None = None
 
 
 @dataclass(frozen=True)
@@ -120,4 +123,4 @@ class TranslatorSpec:
     shortlist: Shortlist | None = None
 
 
-Spec = ClassifierSpec | TranslatorSpec
+Spec = EncoderSpec | TranslatorSpec

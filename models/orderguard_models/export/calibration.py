@@ -13,7 +13,7 @@ from orderguard.runtime.model import Model
 from orderguard.types import Floats
 from orderguard_models.export.samples import Samples, decoder_samples, encoder_samples
 from orderguard_models.export.shortlisting import fit_shortlist
-from orderguard_models.spec import Attention, Block, ClassifierSpec, Linear, Rotary, Smoothing, Spec, Stack
+from orderguard_models.spec import Attention, Block, EncoderSpec, Linear, Rotary, Smoothing, Spec, Stack
 
 HEADROOM = 2
 """The cache's range, as a multiple of the largest value seen."""
@@ -24,7 +24,7 @@ def calibrate(spec: Spec, exact: Model) -> Spec:
     encoder = spec.encoder
     if not encoder.norm_first:
         encoder = _smooth_inputs(encoder, encoder_samples(exact, len(encoder.tokens)))
-    if isinstance(spec, ClassifierSpec):
+    if isinstance(spec, EncoderSpec):
         return replace(spec, encoder=encoder)
     samples = decoder_samples(exact, len(spec.encoder.tokens))
     (output,) = _smoothed(samples["hidden"], spec.output)

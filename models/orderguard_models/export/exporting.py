@@ -12,7 +12,16 @@ from orderguard.inference.replay import distances
 from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
-from orderguard.runtime.manifest import PROBES, REFERENCE, WEIGHTS, Layout, Manifest, Reference, graph_file
+from orderguard.runtime.manifest import (
+    FORMAT_VERSION,
+    PROBES,
+    REFERENCE,
+    WEIGHTS,
+    Layout,
+    Manifest,
+    Reference,
+    graph_file,
+)
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.types import Precision, PrecisionChoice
@@ -132,7 +141,7 @@ def _write(
         weights = WeightFile(file)
         if isinstance(network, onnx.GraphProto):
             layouts = ("traced",)
-            graphs = {graph_file("classifier", "traced"): rewrite(network, precision, weights)}
+            graphs = {graph_file("encoder", "traced"): rewrite(network, precision, weights)}
         else:
             layouts = LAYOUTS[precision]
             graphs = {
@@ -142,7 +151,13 @@ def _write(
             }
     probes = {PROBES: checkpoint.probes} if checkpoint.probes else {}
     write_files(stage, {**graphs, **checkpoint.tokenizer_files, **probes})
-    return Manifest(precision=precision, layouts=layouts, profile=profile, hashes=hash_files(stage))
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        precision=precision,
+        layouts=layouts,
+        profile=profile,
+        hashes=hash_files(stage),
+    )
 
 
 def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:

@@ -9,14 +9,15 @@ from orderguard_models.graphs.graph import Graph, Value, WeightFile
 from orderguard_models.graphs.layers import Layers
 from orderguard_models.graphs.shortlist import shortlist
 from orderguard_models.graphs.stack import StackBuilder
-from orderguard_models.spec import ClassifierSpec, Spec, TranslatorSpec
+from orderguard_models.spec import EncoderSpec, Spec, TranslatorSpec
 
 
 def build_graphs(spec: Spec, layout: Layout, precision: Precision, weights: WeightFile) -> dict[str, bytes]:
     """Serialised graphs, by their role."""
     kernels = FusedKernels if layout == "fused" else PortableKernels
-    if isinstance(spec, ClassifierSpec):
-        return {"classifier": _classifier(spec, Layers(Graph(weights), precision), kernels)}
+    if isinstance(spec, EncoderSpec):
+        role = "classifier" if spec.pooling else "encoder"
+        return {role: _with_head(spec, Layers(Graph(weights), precision), kernels)}
     graphs = {
         "encoder": _encoder(spec, Layers(Graph(weights), precision), kernels),
         "decoder": _decoder(spec, Layers(Graph(weights), precision), kernels),
@@ -24,16 +25,16 @@ def build_graphs(spec: Spec, layout: Layout, precision: Precision, weights: Weig
     return graphs if layout == "fused" else graphs | {"rearrange": _rearrange(Graph(weights))}
 
 
-def _classifier(spec: ClassifierSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
+def _with_head(spec: EncoderSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
     builder = StackBuilder(spec.encoder, layers, kernels)
-    pooled = builder.encoder(first_tokens_only=spec.pooling == "first")
+    x = builder.encoder(first_tokens_only=spec.pooling == "first")
     if spec.pooling == "mean":
-        pooled = _mean(pooled, builder.kernels)
+        x = _mean(x, builder.kernels)
     head = Layers(layers.graph, "fp32")
     if spec.hidden:
         layer, activation = spec.hidden
-        pooled = head.activate(head.linear(pooled, layer), activation)
-    return _finish(builder, head.linear(pooled, spec.output))
+        x = head.activate(head.linear(x, layer), activation)
+    return _finish(builder, head.linear(x, spec.output) if spec.output else x)
 
 
 def _mean(tokens: Value, kernels: Kernels) -> Value:

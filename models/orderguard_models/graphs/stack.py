@@ -17,7 +17,6 @@ from orderguard_models.spec import (
     Linear,
     Norm,
     PositionTable,
-    RelativeBias,
     Rotary,
     Stack,
 )
@@ -34,7 +33,7 @@ class StackBuilder:
             heads=stack.heads,
             head_size=self._head_size + -self._head_size % HEAD_MULTIPLE,
             scale=self._head_size**-0.5 if stack.scales_scores else 1.0,
-            relative_bias=stack.positions if isinstance(stack.positions, RelativeBias) else None,
+            relative_bias=stack.relative_bias,
             int8_cache=layers.precision == "int8",
         )
         self.taps: dict[str, Value] = {}
@@ -106,7 +105,12 @@ class StackBuilder:
         """
         width = attention.key.weight.shape[1]
         # The audit reads every token of the first layer, and other positions act on the keys.
-        if not index or width % HEAD_MULTIPLE or isinstance(self.stack.positions, Rotary | RelativeBias):
+        if (
+            not index
+            or width % HEAD_MULTIPLE
+            or self.stack.relative_bias
+            or isinstance(self.stack.positions, Rotary)
+        ):
             return self._first_tokens(self._self_attention(x, attention, index, self.kernels.self_attend))
         op, heads, size = self.graph.op, self.stack.heads, self.kernels.head_size
         query, key, value = map(self._padded, (attention.query, attention.key, attention.value))

@@ -1,4 +1,4 @@
-"""Graphs from torch's exporter, for classifiers that no reader knows. Their linear layers are rebuilt."""
+"""Graphs from torch's exporter, for encoders that no reader knows. Their linear layers are rebuilt."""
 
 import logging
 import warnings
@@ -18,7 +18,7 @@ OPSET = 18
 
 
 class SingleOutput(torch.nn.Module):
-    """A transformers classifier as a function from tensors to logits."""
+    """A transformers model as a function from tensors to its first output: logits, or hidden states."""
 
     def __init__(self, model: torch.nn.Module, segmented: bool) -> None:
         super().__init__()
@@ -26,7 +26,7 @@ class SingleOutput(torch.nn.Module):
         self.names = ["input_ids", "attention_mask", *(["token_type_ids"] if segmented else [])]
 
     def forward(self, tensors: list[torch.Tensor]) -> Any:
-        return self.model(**dict(zip(self.names, tensors, strict=True))).logits
+        return self.model(**dict(zip(self.names, tensors, strict=True)))[0]
 
 
 def trace(network: SingleOutput, max_length: int) -> onnx.GraphProto:

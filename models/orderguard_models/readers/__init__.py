@@ -22,7 +22,7 @@ class Checkpoint:
     tokenize: Callable[[str, str | None], Encoding]
     """The source's own tokenizer, on a text and perhaps its pair, cut to the model's limit."""
     logits: Callable[[Encoding, Sequence[int]], Floats]
-    """The source on one row: [labels], or [tokens, vocabulary] given the decoder's input tokens."""
+    """The source's output for a text: one vector, or one for each of its tokens or of the decoder's."""
     probes: bytes | None = None
     """A probe file, as UTF-8 TSV, that belongs with the model."""
 

@@ -1,69 +1,69 @@
-"""BERT, RoBERTa, XLM-R and DistilBERT classifiers."""
+"""The encoders of BERT, RoBERTa, XLM-R, DistilBERT and MPNet."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+import torch
+
 from orderguard_models.readers.modules import activation, array, layer_norm, linear
-from orderguard_models.spec import Attention, Block, ClassifierSpec, FeedForward, PositionTable, Stack
+from orderguard_models.spec import Attention, Block, FeedForward, PositionTable, RelativeBias, Stack
+
+MPNET_REACH = 128
+"""The distance past which MPNet's relative bias no longer changes."""
 
 
-def read_bert(model: Any) -> ClassifierSpec:
-    return ClassifierSpec(
-        encoder=_encoder(model, first_position=0),
-        pooling="first",
-        hidden=(linear(model.base_model.pooler.dense), "tanh"),
-        output=linear(model.classifier),
-    )
+def read_bert(base: Any) -> Stack:
+    return _stack(base, map(_block, base.encoder.layer), base.config.hidden_act)
 
 
-def read_roberta(model: Any) -> ClassifierSpec:
-    return ClassifierSpec(
-        encoder=_encoder(model, first_position=model.config.pad_token_id + 1),
-        pooling="first",
-        hidden=(linear(model.classifier.dense), "tanh"),
-        output=linear(model.classifier.out_proj),
-    )
+def read_roberta(base: Any) -> Stack:
+    first = base.config.pad_token_id + 1
+    return _stack(base, map(_block, base.encoder.layer), base.config.hidden_act, first_position=first)
 
 
-def read_distilbert(model: Any) -> ClassifierSpec:
-    embeddings = model.base_model.embeddings
-    encoder = Stack(
-        tokens=array(embeddings.word_embeddings.weight),
-        positions=PositionTable(array(embeddings.position_embeddings.weight)),
-        embedding_norm=layer_norm(embeddings.LayerNorm),
-        blocks=tuple(map(_distilbert_block, model.base_model.transformer.layer)),
-        heads=model.config.n_heads,
-        norm_first=False,
-        activation=activation(model.config.activation),
-    )
-    hidden = linear(model.pre_classifier)
-    return ClassifierSpec(
-        encoder=encoder, pooling="first", hidden=(hidden, "relu"), output=linear(model.classifier)
-    )
+def read_distilbert(base: Any) -> Stack:
+    return _stack(base, map(_distilbert_block, base.transformer.layer), base.config.activation)
 
 
-def _encoder(model: Any, first_position: int) -> Stack:
-    embeddings = model.base_model.embeddings
+def read_mpnet(base: Any) -> Stack:
+    first = base.embeddings.padding_idx + 1
+    stack = _stack(base, map(_mpnet_block, base.encoder.layer), base.config.hidden_act, first_position=first)
+    with torch.no_grad():
+        bias = base.encoder.compute_position_bias(torch.zeros(1, 2 * MPNET_REACH + 1))
+    return replace(stack, relative_bias=RelativeBias(array(bias[0, :, MPNET_REACH])))
+
+
+def _stack(base: Any, blocks: Iterable[Block], activation_name: str, first_position: int = 0) -> Stack:
+    embeddings = base.embeddings
+    segments = getattr(embeddings, "token_type_embeddings", None)
     return Stack(
         tokens=array(embeddings.word_embeddings.weight),
         positions=PositionTable(array(embeddings.position_embeddings.weight[first_position:])),
-        segments=array(embeddings.token_type_embeddings.weight),
+        segments=None if segments is None else array(segments.weight),
         embedding_norm=layer_norm(embeddings.LayerNorm),
-        blocks=tuple(map(_block, model.base_model.encoder.layer)),
-        heads=model.config.num_attention_heads,
+        blocks=tuple(blocks),
+        heads=base.config.num_attention_heads,
         norm_first=False,
-        activation=activation(model.config.hidden_act),
+        activation=activation(activation_name),
     )
 
 
 def _block(layer: Any) -> Block:
     heads, merge = layer.attention.self, layer.attention.output
     query, key, value, output = map(linear, (heads.query, heads.key, heads.value, merge.dense))
-    return Block(
-        Attention(query, key, value, output, layer_norm(merge.LayerNorm)),
-        FeedForward(
-            linear(layer.intermediate.dense), linear(layer.output.dense), layer_norm(layer.output.LayerNorm)
-        ),
-    )
+    return Block(Attention(query, key, value, output, layer_norm(merge.LayerNorm)), _feedforward(layer))
+
+
+def _mpnet_block(layer: Any) -> Block:
+    heads, norm = layer.attention.attn, layer_norm(layer.attention.LayerNorm)
+    query, key, value, output = map(linear, (heads.q, heads.k, heads.v, heads.o))
+    return Block(Attention(query, key, value, output, norm), _feedforward(layer))
+
+
+def _feedforward(layer: Any) -> FeedForward:
+    up, down = linear(layer.intermediate.dense), linear(layer.output.dense)
+    return FeedForward(up, down, layer_norm(layer.output.LayerNorm))
 
 
 def _distilbert_block(layer: Any) -> Block:

@@ -22,17 +22,19 @@ from orderguard.types import Floats
 from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.readers import Checkpoint
 from orderguard_models.readers.bart import read_bart
-from orderguard_models.readers.bert import read_bert, read_distilbert, read_roberta
+from orderguard_models.readers.bert import read_bert, read_distilbert, read_mpnet, read_roberta
+from orderguard_models.readers.heads import with_head
 from orderguard_models.readers.modules import array
 from orderguard_models.readers.t5 import read_t5
-from orderguard_models.spec import ClassifierSpec, Spec
+from orderguard_models.spec import EncoderSpec, Spec, Stack
 
-CLASSIFIERS: dict[str, Callable[[Any], Spec]] = {
+ENCODERS: dict[str, Callable[[Any], Stack]] = {
     "bert": read_bert,
     "distilbert": read_distilbert,
     "roberta": read_roberta,
     "xlm-roberta": read_roberta,
     "camembert": read_roberta,
+    "mpnet": read_mpnet,
 }
 TRANSLATORS: dict[str, Callable[[Any], Spec]] = {"t5": read_t5, "marian": read_bart, "bart": read_bart}
 MARIAN_FILES = ["source.spm", "target.spm", "vocab.json", "target_vocab.json"]
@@ -62,16 +64,15 @@ def _read(files: Files) -> Checkpoint:
             Path(scratch, name).write_bytes(content)
         profile = read_profile(task, config, load_tokenizer(Files(Path(scratch))))
 
-    reader = (TRANSLATORS if profile.generation else CLASSIFIERS).get(config.family)
-    if profile.generation and not reader:
+    if profile.generation and config.family not in TRANSLATORS:
         raise ModelError(
             f"{config.family} translators are not supported; these are: {', '.join(TRANSLATORS)}"
         )
     model = _load(getattr(transformers, task.auto_class), files.folder)
     segmented = "token_type_ids" in tokenizer.model_input_names
-    network = reader(model) if reader else SingleOutput(model, segmented)
-    if isinstance(network, ClassifierSpec) and network.encoder.segments is not None and not segmented:
-        network = replace(network, encoder=replace(network.encoder, segments=network.encoder.segments[:1]))
+    network = (
+        TRANSLATORS[config.family](model) if profile.generation else _encoder(model, config.family, segmented)
+    )
     return Checkpoint(
         profile=profile,
         tokenizer_files=tokenizer_files,
@@ -79,6 +80,15 @@ def _read(files: Files) -> Checkpoint:
         tokenize=partial(_tokenize, tokenizer, profile.max_length),
         logits=partial(_logits, model, segmented),
     )
+
+
+def _encoder(model: Any, family: str, segmented: bool) -> EncoderSpec | SingleOutput:
+    if family not in ENCODERS:
+        return SingleOutput(model, segmented)
+    stack = ENCODERS[family](model.base_model)
+    if stack.segments is not None and not segmented:
+        stack = replace(stack, segments=stack.segments[:1])
+    return with_head(model, stack)
 
 
 def _load(maker: Any, folder: Path) -> Any:
@@ -90,9 +100,14 @@ def _load(maker: Any, folder: Path) -> Any:
         weights_only=True,
         output_loading_info=True,
     )
-    if missing := sorted(loading["missing_keys"]):
+    if model.main_input_name != "input_ids":
         raise ModelError(
-            f"{folder} is not a trained classifier or translator: it lacks {len(missing)} weights, "
+            f"the model is a {type(model).__name__}, which reads {model.main_input_name}, not text"
+        )
+    # With no head, nothing reads BERT's pooler, and many checkpoints leave it out.
+    if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
+        raise ModelError(
+            f"{folder} is not a trained model: it lacks {len(missing)} weights, "
             f"such as {missing[0]}, which would be random"
         )
     return model.eval()
@@ -117,4 +132,4 @@ def _logits(model: Any, segmented: bool, row: Encoding, decoder_ids: Sequence[in
         inputs["decoder_input_ids"] = torch.tensor([decoder_ids])
     elif segmented and row.segments:
         inputs["token_type_ids"] = torch.tensor([row.segments])
-    return array(model(**inputs).logits[0])
+    return array(model(**inputs)[0][0])

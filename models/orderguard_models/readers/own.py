@@ -18,7 +18,7 @@ from orderguard_models.readers.modules import array, layer_norm, linear
 from orderguard_models.spec import (
     Attention,
     Block,
-    ClassifierSpec,
+    EncoderSpec,
     FeedForward,
     Linear,
     PositionTable,
@@ -53,7 +53,7 @@ def _spec(network: Translator | Classifier, shape: Shape) -> Spec:
     tokens = array(network.tokens.weight)
     encoder = _stack(network.encoder, tokens, shape)
     if isinstance(network, Classifier):
-        return ClassifierSpec(encoder=encoder, pooling="mean", output=linear(network.output))
+        return EncoderSpec(encoder=encoder, pooling="mean", output=linear(network.output))
     return TranslatorSpec(
         encoder=encoder, decoder=_stack(network.decoder, tokens, shape), output=Linear(tokens)
     )

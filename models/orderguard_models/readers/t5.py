@@ -30,7 +30,7 @@ def read_t5(model: Any) -> TranslatorSpec:
 def _stack(stack: Any, config: Any) -> Stack:
     return Stack(
         tokens=array(stack.embed_tokens.weight),
-        positions=_bias(stack.block[0].layer[0].SelfAttention, config.relative_attention_max_distance),
+        relative_bias=_bias(stack.block[0].layer[0].SelfAttention, config.relative_attention_max_distance),
         blocks=tuple(map(_block, stack.block)),
         final_norm=_norm(stack.final_layer_norm),
         heads=config.num_heads,

@@ -65,8 +65,10 @@ class Input:
         """HTML that declares UTF-8, as its translation will be, if it declared a charset at all."""
         return Entry(1, _CHARSET.sub(_declare_utf8, self._as_declared() or self._text(), count=1))
 
-    def rows(self) -> list[Entry]:
-        rows = read_table(self._content, ["text"], optional=["pair"], headerless=False, name=self.name)
+    def rows(self, *, with_pairs: bool) -> list[Entry]:
+        rows = read_table(
+            self._content, ["text"], optional=["pair"] if with_pairs else [], headerless=False, name=self.name
+        )
         return [Entry(row.line, row["text"], row.cells.get("pair")) for row in rows]
 
     def _text(self) -> str:

@@ -1,4 +1,4 @@
-"""`orderguard translate` and `orderguard classify`: files and pipes, with no server."""
+"""A command for each task, which answers files and pipes with no server."""
 
 import json
 import logging
@@ -27,6 +27,14 @@ CHUNK_CHARACTERS = 50_000
 """How much input is answered at a time: enough to fill batches, and little to lose to Ctrl-C."""
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
+RowFormat = Annotated[
+    Literal["lines", "table"] | None,
+    typer.Option(
+        help="One text a line, or a table with a text column. "
+        "The default is table for a .csv, .tsv, .jsonl or .xlsx file, else lines."
+    ),
+]
+Truncate = Annotated[bool, typer.Option("--truncate", help="Cut texts that are too long.")]
 loads_a_model = options.with_settings("on_fail", *options.MODEL_FLAGS, "cache_dir")
 
 stderr = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
@@ -75,36 +83,38 @@ def translate(
 def classify(
     model: options.ModelArgument,
     file: File = None,
-    format: Annotated[
-        Literal["lines", "table"] | None,
-        typer.Option(
-            help="One text a line, or a table with a text column and perhaps text_pair. "
-            "The default is table for a .csv, .tsv, .jsonl or .xlsx file, else lines."
-        ),
-    ] = None,
+    format: RowFormat = None,
     top_k: Annotated[int | None, typer.Option(min=1, help="How many labels to give scores for.")] = None,
-    truncate: Annotated[bool, typer.Option("--truncate", help="Cut texts that are too long.")] = False,
+    truncate: Truncate = False,
     **flags: Any,
 ) -> None:
-    """Classify each line or row of a file. Writes JSON Lines to standard output."""
+    """Classify each line of a file, or each row's text and text_pair. Writes JSON Lines."""
+
+    def answer(loaded: LocalModel, chunk: Sequence[Entry], progress: Progress | None) -> list[Classification]:
+        pairs = [entry.pair for entry in chunk if entry.pair is not None]
+        texts = [entry.text for entry in chunk]
+        return loaded.classify(texts, pairs or None, top_k=top_k, truncate=truncate, progress=progress)
+
+    _answer_rows(model, file, format, flags, answer, with_pairs=True)
+
+
+def _answer_rows(
+    model: str,
+    file: Path | None,
+    format: str | None,
+    flags: dict[str, Any],
+    answer: Callable[[LocalModel, Sequence[Entry], Progress | None], list[Any]],
+    *,
+    with_pairs: bool = False,
+) -> None:
+    """Writes a line of JSON for each line or row of the file."""
     given = Input(file)
     if format == "table" or (not format and given.suffix in TABLE_SUFFIXES):
-        entries = given.rows()
+        entries = given.rows(with_pairs=with_pairs)
     else:
         entries = [replace(entry, text=text) for entry in given.lines() if (text := entry.text.strip())]
-    with _load(model, **flags) as classifier:
-
-        def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Classification]:
-            pairs = [entry.pair for entry in chunk if entry.pair is not None]
-            return classifier.classify(
-                [entry.text for entry in chunk],
-                pairs or None,
-                top_k=top_k,
-                truncate=truncate,
-                progress=progress,
-            )
-
-        for entry, result in _answers(given.name, entries, answer):
+    with _load(model, **flags) as loaded:
+        for entry, result in _answers(given.name, entries, partial(answer, loaded)):
             pair = {} if entry.pair is None else {"text_pair": entry.pair}
             record = {"line": entry.line, "text": entry.text, **pair, **asdict(result)}
             _write(json.dumps(record, ensure_ascii=False) + "\n")

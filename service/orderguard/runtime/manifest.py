@@ -8,7 +8,8 @@ from orderguard.runtime.files import Files
 from orderguard.runtime.profile import Profile, Record
 from orderguard.types import Precision
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 only adds tasks and their fields, so a folder of version 1 reads as it is."""
 MANIFEST = "orderguard.json"
 WEIGHTS = "weights.bin"
 REFERENCE = "reference.json"
@@ -23,7 +24,7 @@ def graph_file(role: str, layout: Layout) -> str:
 
 
 class Manifest(Record):
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1  # Left out of a digest, so that a folder of version 1 keeps its own.
     precision: Precision
     layouts: tuple[Layout, ...]
     profile: Profile
@@ -32,7 +33,7 @@ class Manifest(Record):
 
 
 def read_manifest(files: Files) -> Manifest:
-    return files.record(MANIFEST, Manifest, [FORMAT_VERSION])
+    return files.record(MANIFEST, Manifest, [1, FORMAT_VERSION])
 
 
 class RecordedAnswer(Record):

@@ -1,19 +1,21 @@
-"""Hugging Face Inference: text classification and translation at /models/{name}."""
+"""Hugging Face Inference: each task's pipeline at /models/{name}."""
 
 import asyncio
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
 from orderguard.api.adapters.wire import LabelScore, Protocol, ranked, validate
 from orderguard.api.schemas import Body
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
-from orderguard.inference.translation import TranslateRequest
+from orderguard.inference.tasks import task_of
+from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
-from orderguard.types import FinishReason
+from orderguard.types import FinishReason, TaskName
 
 PROTOCOL = Protocol("Hugging Face Inference", {422: 400})
 
@@ -73,23 +75,26 @@ class Translated(BaseModel):
     finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
 
 
+Reply = list[list[LabelScore]] | list[Translated]
+
+
 def routes(service: Service) -> APIRouter:
     router = PROTOCOL.router(service)
 
-    @router.post("/models/{name}", response_model_exclude_none=True)
-    async def infer(name: str, body: InferenceBody) -> list[list[LabelScore]] | list[Translated]:
+    @router.post("/models/{name}", response_model=Reply, response_model_exclude_none=True)
+    async def infer(name: str, body: InferenceBody, request: Request) -> Any:
         served = service.find(name)
         if body.options.wait_for_model and not served.started.done():
             await asyncio.shield(asyncio.wrap_future(served.started))
         model = served.require_loaded().model
-        if model.profile.task == "classification":
-            return [ranked(item) for item in (await service.answer(_classification(body, model))).items]
-        return [
-            Translated(
-                translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
+        if not task_of(model.profile).takes_pairs and any(item.text_pair is not None for item in body.inputs):
+            raise InvalidInputError(
+                f"{model.name} is a {model.profile.task} model, so it takes no `text_pair`"
             )
-            for item in (await service.answer(_translation(body, model))).items
-        ]
+        pipeline = PIPELINES[model.profile.task]
+        replies = list(map(pipeline.reply, (await service.answer(pipeline.request(body, model))).items))
+        is_single = pipeline.unwraps_single and not isinstance((await request.json())["inputs"], list)
+        return replies[0] if is_single else replies
 
     return router
 
@@ -109,8 +114,6 @@ def _classification(body: InferenceBody, model: Model) -> ClassifyRequest:
 def _translation(body: InferenceBody, model: Model) -> TranslateRequest:
     given = validate(TranslateParameters, body.parameters or {}, "parameters")
     given = given.model_copy(update=given.generate_parameters.model_dump(exclude_none=True))
-    if any(item.text_pair is not None for item in body.inputs):
-        raise InvalidInputError(f"{model.name} is a translator, so it takes no `text_pair`")
     # `max_length` counts the decoder's start token.
     most = given.max_new_tokens or (given.max_length and given.max_length - 1)
     return TranslateRequest(
@@ -121,3 +124,23 @@ def _translation(body: InferenceBody, model: Model) -> TranslateRequest:
         beam_size=given.num_beams,
         max_tokens=most and min(most, model.generation.max_tokens),
     )
+
+
+def _translated(item: Translation) -> Translated:
+    return Translated(
+        translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
+    )
+
+
+class Pipeline(NamedTuple):
+    request: Callable[[InferenceBody, Model], Any]
+    reply: Callable[[Any], Any]
+    """One text's part of the reply."""
+    unwraps_single: bool = False
+    """Whether a text that was not sent in a list gets its part alone."""
+
+
+PIPELINES: dict[TaskName, Pipeline] = {
+    "classification": Pipeline(_classification, ranked),
+    "translation": Pipeline(_translation, _translated),
+}

@@ -1,7 +1,9 @@
 """The Open Inference Protocol v2 over HTTP, as KServe and Triton speak it."""
 
+from collections.abc import Callable, Sequence
 from importlib import metadata
-from typing import Annotated, Any
+from itertools import chain
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -28,11 +30,6 @@ from orderguard.types import TaskName
 
 PROTOCOL = Protocol("Open Inference Protocol", {422: 400})
 VERSION = "1"
-INPUTS: dict[TaskName, list[str]] = {"translation": ["text"], "classification": ["text", "text_pair"]}
-OUTPUTS: dict[TaskName, dict[str, Datatype]] = {
-    "translation": {"translation": "BYTES", "finish_reason": "BYTES"},
-    "classification": {"label": "BYTES", "score": "FP32", "scores": "FP32", "truncated": "BOOL"},
-}
 EXAMPLE: dict[str, Any] = {
     "inputs": [{"name": "text", "shape": [1], "datatype": "BYTES", "data": ["The dog bit the man."]}]
 }
@@ -67,6 +64,52 @@ class InferBody(Body):
 
 class ClassifyOptions(Body):
     truncate: bool = False
+
+
+class Output(NamedTuple):
+    datatype: Datatype
+    read: Callable[[Any, Model], Any]
+    """Its value for one text's answer."""
+    has_rows: bool = False
+
+
+class Signature(NamedTuple):
+    """A task's tensors and parameters."""
+
+    request: Callable[..., Any]
+    options: type[Body]
+    inputs: list[str]
+    outputs: dict[str, Output]
+
+
+REQUEST_FIELDS = {"text": "texts", "text_pair": "pairs"}
+TRUNCATED = Output("BOOL", lambda item, _: item.truncated)
+SIGNATURES: dict[TaskName, Signature] = {
+    "translation": Signature(
+        TranslateRequest,
+        TranslateOptions,
+        ["text"],
+        {
+            "translation": Output("BYTES", lambda item, _: item.text),
+            "finish_reason": Output("BYTES", lambda item, _: item.finish_reason),
+        },
+    ),
+    "classification": Signature(
+        ClassifyRequest,
+        ClassifyOptions,
+        ["text", "text_pair"],
+        {
+            "label": Output("BYTES", lambda item, _: item.label),
+            "score": Output("FP32", lambda item, _: item.score),
+            "scores": Output(
+                "FP32",
+                lambda item, model: [item.scores[label] for label in model.profile.labels],
+                has_rows=True,
+            ),
+            "truncated": TRUNCATED,
+        },
+    ),
+}
 
 
 class TensorMetadata(BaseModel):
@@ -105,14 +148,13 @@ def routes(service: Service) -> APIRouter:
     @gated.get("/v2/models/{name}/versions/{version}")
     async def model_metadata(name: str, version: str = VERSION) -> ModelMetadata:
         model = _find(service, name, version).require_loaded().model
+        signature = SIGNATURES[model.profile.task]
         return ModelMetadata(
             name=name,
-            inputs=[
-                TensorMetadata(name=each, datatype="BYTES", shape=[-1]) for each in INPUTS[model.profile.task]
-            ],
+            inputs=[TensorMetadata(name=each, datatype="BYTES", shape=[-1]) for each in signature.inputs],
             outputs=[
-                TensorMetadata(name=each, datatype=datatype, shape=_shape(model, each, [-1]))
-                for each, datatype in OUTPUTS[model.profile.task].items()
+                TensorMetadata(name=each, datatype=output.datatype, shape=_shape(model, each, [-1]))
+                for each, output in signature.outputs.items()
             ],
         )
 
@@ -164,28 +206,33 @@ def _answer(question: str, yes: bool, **about: str) -> Response:
 
 
 async def _infer(service: Service, model: Model, body: InferBody, binary: bytes) -> Response:
-    datatypes = OUTPUTS[model.profile.task]
-    wanted = body.outputs or [WantedOutput(name=name) for name in datatypes]
+    signature = SIGNATURES[model.profile.task]
+    wanted = body.outputs or [WantedOutput(name=name) for name in signature.outputs]
     _check_names(model, body, wanted)
     texts = read_texts(body.inputs, binary, service.models[model.name].settings.max_texts)
-    digest, columns = await _run(service, model, texts, body.parameters.model_extra or {})
+    options = dict(validate(signature.options, body.parameters.model_extra or {}, "parameters"))
+    inputs = {REQUEST_FIELDS[name]: values for name, values in texts.items()}
+    answers = await service.answer(signature.request(model=model.name, **inputs, **options))
     shape = next(tensor.shape for tensor in body.inputs if tensor.name == "text")
-    tensors = [
-        OutputTensor(
-            output.name,
-            datatypes[output.name],
-            _shape(model, output.name, shape),
-            columns[output.name],
-            body.parameters.binary_data_output if (own := output.parameters.binary_data) is None else own,
+
+    def tensor(name: str, binary: bool | None) -> OutputTensor:
+        output = signature.outputs[name]
+        values = [output.read(item, model) for item in answers.items]
+        return OutputTensor(
+            name,
+            output.datatype,
+            [max(0, size) for size in _shape(model, name, shape, values)],
+            list(chain(*values)) if output.has_rows else values,
+            body.parameters.binary_data_output if binary is None else binary,
         )
-        for output in wanted
-    ]
-    head = {"model_name": model.name, "model_version": VERSION, "parameters": {"digest": digest}}
+
+    tensors = [tensor(output.name, output.parameters.binary_data) for output in wanted]
+    head = {"model_name": model.name, "model_version": VERSION, "parameters": {"digest": answers.digest}}
     return write_reply(head if body.id is None else head | {"id": body.id}, tensors)
 
 
 def _check_names(model: Model, body: InferBody, wanted: list[WantedOutput]) -> None:
-    inputs, outputs = INPUTS[model.profile.task], OUTPUTS[model.profile.task]
+    inputs, outputs = SIGNATURES[model.profile.task].inputs, SIGNATURES[model.profile.task].outputs
     if body.model_name not in (None, model.name):
         raise InvalidInputError(f"`model_name` differs from {model.name}, which the path names")
     sent, asked = [tensor.name for tensor in body.inputs], [output.name for output in wanted]
@@ -196,30 +243,8 @@ def _check_names(model: Model, body: InferBody, wanted: list[WantedOutput]) -> N
         raise InvalidInputError("the input `text` is missing")
 
 
-async def _run(
-    service: Service, model: Model, texts: dict[str, list[str]], parameters: dict[str, Any]
-) -> tuple[str, dict[str, list[Any]]]:
-    """The digest of the model that answered, and each output's values, flat."""
-    if model.profile.task == "translation":
-        options = dict(validate(TranslateOptions, parameters, "parameters"))
-        written = await service.answer(TranslateRequest(texts=texts["text"], model=model.name, **options))
-        return written.digest, {
-            "translation": [item.text for item in written.items],
-            "finish_reason": [item.finish_reason for item in written.items],
-        }
-    truncate = validate(ClassifyOptions, parameters, "parameters").truncate
-    judged = await service.answer(
-        ClassifyRequest(
-            texts=texts["text"], pairs=texts.get("text_pair"), model=model.name, truncate=truncate
-        )
-    )
-    return judged.digest, {
-        "label": [item.label for item in judged.items],
-        "score": [item.score for item in judged.items],
-        "scores": [item.scores[label] for item in judged.items for label in model.profile.labels],
-        "truncated": [item.truncated for item in judged.items],
-    }
-
-
-def _shape(model: Model, output: str, of_text: list[int]) -> list[int]:
-    return [*of_text, len(model.profile.labels)] if output == "scores" else of_text
+def _shape(model: Model, output: str, of_text: list[int], values: Sequence[Any] = ()) -> list[int]:
+    """An output's shape: that of `text`, and one more axis if each text has a row of values."""
+    if not SIGNATURES[model.profile.task].outputs[output].has_rows:
+        return of_text
+    return [*of_text, len(values[0]) if values else len(model.profile.labels) or -1]

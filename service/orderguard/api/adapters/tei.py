@@ -21,9 +21,9 @@ DTYPES = {"int8": "int8", "fp16": "float16", "fp32": "float32"}
 class TeiError(ErrorReply):
     error_type: str
 
-    @classmethod
-    def of(cls, status: int, message: str) -> "TeiError":
-        return cls.model_construct(error=message, error_type=ERROR_TYPES.get(status, "Validation"))
+    @staticmethod
+    def body(status: int, message: str) -> dict[str, Any]:
+        return {"error": message, "error_type": ERROR_TYPES.get(status, "Validation")}
 
 
 PROTOCOL = Protocol("text-embeddings-inference", {404: 424, 500: 424}, TeiError)

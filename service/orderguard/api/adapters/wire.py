@@ -22,9 +22,9 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 class ErrorReply(BaseModel):
     error: str
 
-    @classmethod
-    def of(cls, status: int, message: str) -> "ErrorReply":
-        return cls.model_construct(error=message)
+    @staticmethod
+    def body(status: int, message: str) -> dict[str, Any]:
+        return {"error": message}
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,12 @@ class Protocol:
     name: str
     statuses: Mapping[int, int]
     """Where its status for an error differs from the native one."""
-    reply: type[ErrorReply] = ErrorReply
+    reply: Any = ErrorReply
+    """The schema of its errors, whose `body(status, message)` writes one."""
 
     def refuse(self, status: int, message: str) -> Response:
         status = self.statuses.get(status, status)
-        return error_reply(status, dict(self.reply.of(status, message)))
+        return error_reply(status, self.reply.body(status, message))
 
     def router(self, service: Service, find_key: FindKey = bearer_key) -> APIRouter:
         statuses = {400, *(self.statuses.get(status, status) for status in [*STATUSES.values(), 408, 500])}

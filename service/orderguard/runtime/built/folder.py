@@ -66,16 +66,20 @@ def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
 
 
 def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) -> Engine:
+    def has(role: str) -> bool:
+        return graph_file(role, layout) in manifest.hashes
+
+    # A graph that pools its tokens is a classifier. So was every traced one in format version 1.
+    first = "classifier" if has("classifier") else "encoder"
     if layout == "traced":
-        graph = Graph.read(files, graph_file("classifier", layout), device)
-        return GraphEncoder(graph, manifest.profile.pad_id)
+        return GraphEncoder(Graph.read(files, graph_file(first, layout), device), manifest.profile.pad_id)
     external = {WEIGHTS: files.read(WEIGHTS)}
 
     def session(role: str) -> Session:
         return Session(files.read(graph_file(role, layout)), device, external=external, may_saturate=False)
 
-    if graph_file("classifier", layout) in manifest.hashes:
-        return BuiltEncoder(session("classifier"), pooled=True)
+    if not has("decoder"):
+        return BuiltEncoder(session(first), pooled=first == "classifier")
     encoder, decoder = session("encoder"), session("decoder")
     if layout == "fused":
         return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))

@@ -108,11 +108,13 @@ async function classify(text, { model }) {
   return [answers, moved ? "The same label, with different scores." : "The same scores: the model saw no difference."];
 }
 
+const TASKS = { translation: translate, classification: classify };
+
 trial.addEventListener("submit", async (event) => {
   event.preventDefault();
   const [model, mine] = [fields.model.selectedOptions[0].dataset, ++latestTrial];
   show([], "Working…", "muted");
-  const ask = model.task === "translation" ? translate : classify;
+  const ask = TASKS[model.task];
   const result = await ask([fields.a.value, fields.b.value], model).catch((error) => [[], error.message, "wrong"]);
   if (mine === latestTrial) show(...result);
 });
