@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from orderguard.errors import AuditFailedError, InvalidInputError, ModelError, OrderguardError
     from orderguard.inference.classification import Classification
+    from orderguard.inference.embedding import Embedding
     from orderguard.inference.translation import Translation
     from orderguard.serving.local import LocalModel, load
 
 __all__ = [
     "AuditFailedError",
     "Classification",
+    "Embedding",
     "InvalidInputError",
     "LocalModel",
     "ModelError",

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
 
-TaskName = Literal["classification", "translation"]
+TaskName = Literal["classification", "translation", "embedding"]
 Precision = Literal["int8", "fp32", "fp16"]
 PrecisionChoice = Literal["auto", "int8", "fp32", "fp16"]
 TextFormat = Literal["text", "html"]

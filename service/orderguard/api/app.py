@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from orderguard.api import health, native, page
-from orderguard.api.adapters import huggingface, libretranslate, oip, tei
+from orderguard.api.adapters import huggingface, libretranslate, oip, openai, tei
 from orderguard.api.problems import problem
 from orderguard.serving.service import Service
 
@@ -22,7 +22,7 @@ def create_app(service: Service) -> FastAPI:
         summary=metadata.metadata("orderguard")["Summary"],
         redoc_url=None,
     )
-    for protocol in (native, health, libretranslate, huggingface, tei, oip, page):
+    for protocol in (native, health, libretranslate, huggingface, tei, openai, oip, page):
         app.include_router(protocol.routes(service))
 
     @app.exception_handler(HTTPException)

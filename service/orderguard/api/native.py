@@ -7,6 +7,8 @@ from orderguard.api.problems import documented
 from orderguard.api.schemas import (
     ClassifyBody,
     ClassifyReply,
+    EmbedBody,
+    EmbedReply,
     ModelsReply,
     ModelSummary,
     TranslateBody,
@@ -14,6 +16,7 @@ from orderguard.api.schemas import (
 )
 from orderguard.audit.report import Report
 from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
@@ -36,6 +39,12 @@ def routes(service: Service) -> APIRouter:
         request = ClassifyRequest(texts=options.pop("text"), pairs=options.pop("text_pair"), **options)
         answers = await service.answer(request)
         return ClassifyReply(model=answers.model, digest=answers.digest, results=answers.items)
+
+    @router.post("/v1/embed", responses=answering)
+    async def embed(body: EmbedBody) -> EmbedReply:
+        options = dict(body)
+        answers = await service.answer(EmbedRequest(texts=options.pop("text"), **options))
+        return EmbedReply(model=answers.model, digest=answers.digest, embeddings=answers.items)
 
     @router.get("/v1/models")
     async def list_models() -> ModelsReply:
@@ -64,5 +73,8 @@ def _summary(status: ModelStatus) -> ModelSummary:
     if not (model := status.model):
         return summary
     facts = {name: getattr(model, name) for name in ("digest", "kind", "provider", "precision")}
-    facts |= {name: getattr(model.profile, name) for name in ("task", "max_length", "labels", "directions")}
+    facts |= {
+        name: getattr(model.profile, name)
+        for name in ("task", "max_length", "labels", "directions", "pooling")
+    }
     return summary.model_copy(update=facts)

@@ -7,8 +7,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from orderguard.audit.report import Status, Verdict
 from orderguard.inference.classification import Classification
+from orderguard.inference.embedding import Embedding
 from orderguard.inference.translation import Translation
-from orderguard.runtime.profile import Direction
+from orderguard.runtime.profile import Direction, Pooling
 from orderguard.serving.status import State
 from orderguard.types import Precision, TaskName, TextFormat
 
@@ -56,6 +57,26 @@ class ClassifyBody(Body):
     )
 
 
+class EmbedOptions(Body):
+    truncate: bool = Field(
+        False, description="Whether to cut a text that is too long, rather than refuse it."
+    )
+    prompt_name: str | None = Field(
+        None, description="One of the checkpoint's prompts, in place of its default."
+    )
+    normalize: bool | None = Field(
+        None, description="Whether vectors get length 1. By default the checkpoint decides."
+    )
+    dimensions: int | None = Field(None, ge=1, description="How many of the first values to keep.")
+
+
+class EmbedBody(EmbedOptions):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The dog bit the man."}]})
+
+    text: Texts
+    model: str | None = None
+
+
 class TranslateReply(BaseModel):
     model: str
     digest: str
@@ -66,6 +87,12 @@ class ClassifyReply(BaseModel):
     model: str
     digest: str
     results: list[Classification]
+
+
+class EmbedReply(BaseModel):
+    model: str
+    digest: str
+    embeddings: list[Embedding]
 
 
 class ModelSummary(BaseModel):
@@ -81,6 +108,7 @@ class ModelSummary(BaseModel):
     max_length: int | None = None
     labels: tuple[str, ...] = ()
     directions: tuple[Direction, ...] = ()
+    pooling: Pooling | None = None
 
 
 class ModelsReply(BaseModel):

@@ -17,6 +17,7 @@ from orderguard.cli import options
 from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
 from orderguard.errors import InvalidInputError, InvalidTextError, TextTooLongError
 from orderguard.inference.classification import Classification
+from orderguard.inference.embedding import Embedding
 from orderguard.inference.translation import Translation
 from orderguard.serving.local import LocalModel, Progress, load
 from orderguard.types import TextFormat
@@ -96,6 +97,32 @@ def classify(
         return loaded.classify(texts, pairs or None, top_k=top_k, truncate=truncate, progress=progress)
 
     _answer_rows(model, file, format, flags, answer, with_pairs=True)
+
+
+@loads_a_model
+def embed(
+    model: options.ModelArgument,
+    file: File = None,
+    format: RowFormat = None,
+    truncate: Truncate = False,
+    prompt_name: Annotated[str | None, typer.Option(help="One of the checkpoint's prompts.")] = None,
+    normalize: Annotated[bool | None, typer.Option(help="The default is the checkpoint's.")] = None,
+    dimensions: Annotated[int | None, typer.Option(min=1, help="Keep this many of the first values.")] = None,
+    **flags: Any,
+) -> None:
+    """Give the vector of each line of a file, or of each row's text. Writes JSON Lines."""
+
+    def answer(loaded: LocalModel, chunk: Sequence[Entry], progress: Progress | None) -> list[Embedding]:
+        return loaded.embed(
+            [entry.text for entry in chunk],
+            truncate=truncate,
+            prompt_name=prompt_name,
+            normalize=normalize,
+            dimensions=dimensions,
+            progress=progress,
+        )
+
+    _answer_rows(model, file, format, flags, answer)
 
 
 def _answer_rows(

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from orderguard.errors import ModelError
 from orderguard.inference.classification import ClassificationTask
+from orderguard.inference.embedding import EmbeddingTask
 from orderguard.inference.translation import TranslationTask
 from orderguard.inference.types import Plan, Probing
 from orderguard.runtime.config import Config
@@ -64,6 +65,7 @@ class Task(Protocol):
 
 TASKS: dict[TaskName, Task] = {
     "classification": ClassificationTask(),
+    "embedding": EmbeddingTask(),
     "translation": TranslationTask(),
 }
 

@@ -39,14 +39,18 @@ class Files:
 
     def json(self, name: str) -> dict[str, Any]:
         """The object in a JSON file, or an empty one when there is no such file."""
-        if name not in self:
-            return {}
+        return dict(self._json(name, dict, "object")) if name in self else {}
+
+    def json_list(self, name: str) -> list[Any]:
+        return list(self._json(name, list, "array"))
+
+    def _json(self, name: str, kind: type, kind_name: str) -> Any:
         try:
             document = json.loads(self.read(name))
         except ValueError as error:
             raise ModelError(f"{self.folder / name} is not valid JSON: {error}") from error
-        if not isinstance(document, dict):
-            raise ModelError(f"{self.folder / name} must hold a JSON object")
+        if not isinstance(document, kind):
+            raise ModelError(f"{self.folder / name} must hold a JSON {kind_name}")
         return document
 
     def record(self, name: str, kind: type[Parsed], versions: Collection[int] = ()) -> Parsed:

@@ -27,7 +27,7 @@ def download(model_id: str) -> Path:
                     repository,
                     revision=revision or None,
                     allow_patterns=SMALL_FILES + patterns,
-                    ignore_patterns=["*/*"],
+                    ignore_patterns=["[!0-9]*/*"],  # Numbered folders hold sentence-transformers' modules.
                 )
             )
         except GatedRepoError as error:

@@ -1,4 +1,4 @@
-"""What a model does and how to call it: labels, limits, languages and decoding rules."""
+"""What a model does and how to call it: labels, limits, languages, and rules for decoding or pooling."""
 
 from typing import Literal
 
@@ -45,6 +45,23 @@ class Generation(Record):
         return self.repetition_penalty == 1 and not (self.no_repeat_ngram_size or phrases)
 
 
+PoolingMode = Literal["cls", "max", "mean", "mean_sqrt_len_tokens", "weightedmean", "lasttoken"]
+
+
+class Pooling(Record):
+    """How an embedder makes one vector of a text, in sentence-transformers' terms."""
+
+    modes: tuple[PoolingMode, ...] = ("mean",)
+    """The vectors of several modes are concatenated."""
+    normalize: bool = False
+    dimensions: PositiveInt | None = None
+    """How many of the first values are kept, after normalising."""
+    lowercase: bool = False
+    prompts: dict[str, str] = {}
+    default_prompt: str = ""
+    include_prompt: bool = True
+
+
 class Profile(Record):
     task: TaskName
     max_length: PositiveInt
@@ -54,6 +71,7 @@ class Profile(Record):
     head: Head = "softmax"
     directions: tuple[Direction, ...] = ()
     generation: Generation | None = None
+    pooling: Pooling | None = None
 
     @property
     def prefixes(self) -> list[str]:

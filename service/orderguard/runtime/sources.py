@@ -91,7 +91,11 @@ class Source:
             precision,
             *(["--max-length", str(options.max_length)] if options.max_length else []),
         ]
-        paths = [path.resolve() for path in sorted(checkpoint.iterdir()) if path.is_file()]
+        paths = [
+            path.resolve()
+            for path in sorted([*checkpoint.iterdir(), *checkpoint.glob("[0-9]*/*")])
+            if path.is_file()
+        ]
         stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
         key = sha256(json.dumps([metadata.version("orderguard"), FORMAT_VERSION, flags, stamps]).encode())
         flags += ["--threads", str(device.threads), "--device", "cpu", "--no-audit"]

@@ -13,6 +13,7 @@ from orderguard.audit.report import Report
 from orderguard.errors import AuditFailedError, InvalidTextError, UnavailableError
 from orderguard.inference.batching import Job
 from orderguard.inference.classification import Classification, ClassifyRequest
+from orderguard.inference.embedding import Embedding, EmbedRequest
 from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.inference.types import Answer, Request
 from orderguard.runtime.profile import Profile
@@ -49,6 +50,13 @@ class TranslateOptions(TypedDict, total=False):
 class ClassifyOptions(TypedDict, total=False):
     top_k: int | None
     truncate: bool
+
+
+class EmbedOptions(TypedDict, total=False):
+    truncate: bool
+    prompt_name: str | None
+    normalize: bool | None
+    dimensions: int | None
 
 
 def load(
@@ -161,6 +169,20 @@ class LocalModel:
         pairs = None if text_pair is None else _texts(text_pair)
         request = ClassifyRequest(texts=_texts(text), pairs=pairs, model=self.name, **options)
         items = self._run(request, progress)
+        return items[0] if isinstance(text, str) else items
+
+    @overload
+    def embed(  # type: ignore[overload-overlap]
+        self, text: str, *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
+    ) -> Embedding: ...
+    @overload
+    def embed(
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
+    ) -> list[Embedding]: ...
+    def embed(
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
+    ) -> Embedding | list[Embedding]:
+        items = self._run(EmbedRequest(texts=_texts(text), model=self.name, **options), progress)
         return items[0] if isinstance(text, str) else items
 
     def close(self) -> None:

@@ -45,6 +45,7 @@ class Answers(Generic[Answer]):
     model: str
     digest: str
     items: list[Answer]
+    input_tokens: int
 
 
 class Service:
@@ -150,7 +151,7 @@ class Service:
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
         if loaded.model.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
-        return Answers(served.name, loaded.model.digest, await _compute(large, plan.answers, results))
+        return Answers(served.name, loaded.model.digest, await _compute(large, plan.answers, results), tokens)
 
     async def audit(self, name: str) -> Report:
         return await self._ask(name, "manual")

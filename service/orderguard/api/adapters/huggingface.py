@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 
-from orderguard.api.adapters.wire import LabelScore, Protocol, ranked, validate
-from orderguard.api.schemas import Body
+from orderguard.api.adapters.wire import LabelScore, Protocol, TruncationDirection, ranked, side_of, validate
+from orderguard.api.schemas import Body, EmbedOptions
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.tasks import task_of
 from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.runtime.model import Model
@@ -46,6 +47,15 @@ class InferenceBody(Body):
     parameters: dict[str, Any] | None = None
     options: Options = Options()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _nest_parameters(cls, body: Any) -> Any:
+        """Moves feature extraction's parameters, which come beside `inputs`, to where other tasks' are."""
+        if not isinstance(body, dict) or "parameters" in body:
+            return body
+        parameters = {name: body[name] for name in EmbedParameters.model_fields if name in body}
+        return {name: body[name] for name in body.keys() - parameters.keys()} | {"parameters": parameters}
+
 
 class ClassifyParameters(Body):
     top_k: PositiveInt | None = None
@@ -70,12 +80,17 @@ class TranslateParameters(Generate):
     generate_parameters: Generate = Generate()
 
 
+class EmbedParameters(EmbedOptions):
+    truncation_direction: TruncationDirection = "Right"
+    encoding_format: Literal["float"] = "float"
+
+
 class Translated(BaseModel):
     translation_text: str
     finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
 
 
-Reply = list[list[LabelScore]] | list[Translated]
+Reply = list[list[LabelScore]] | list[Translated] | list[float] | list[list[float]]
 
 
 def routes(service: Service) -> APIRouter:
@@ -126,6 +141,16 @@ def _translation(body: InferenceBody, model: Model) -> TranslateRequest:
     )
 
 
+def _embedding(body: InferenceBody, model: Model) -> EmbedRequest:
+    given = validate(EmbedParameters, body.parameters or {}, "parameters")
+    return EmbedRequest(
+        texts=[item.text for item in body.inputs],
+        model=model.name,
+        truncation_side=side_of(given.truncation_direction),
+        **given.model_dump(include=set(EmbedOptions.model_fields)),
+    )
+
+
 def _translated(item: Translation) -> Translated:
     return Translated(
         translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
@@ -143,4 +168,5 @@ class Pipeline(NamedTuple):
 PIPELINES: dict[TaskName, Pipeline] = {
     "classification": Pipeline(_classification, ranked),
     "translation": Pipeline(_translation, _translated),
+    "embedding": Pipeline(_embedding, lambda item: item.vector, unwraps_single=True),
 }

@@ -19,9 +19,10 @@ from orderguard.api.adapters.tensors import (
     write_reply,
 )
 from orderguard.api.adapters.wire import ErrorReply, Protocol, read_json, request_body, validate
-from orderguard.api.schemas import Body, TranslateOptions
+from orderguard.api.schemas import Body, EmbedOptions, TranslateOptions
 from orderguard.errors import InvalidInputError, UnknownModelError
 from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
 from orderguard.serving.served import ServedModel
@@ -108,6 +109,12 @@ SIGNATURES: dict[TaskName, Signature] = {
             ),
             "truncated": TRUNCATED,
         },
+    ),
+    "embedding": Signature(
+        EmbedRequest,
+        EmbedOptions,
+        ["text"],
+        {"embedding": Output("FP32", lambda item, _: item.vector, has_rows=True), "truncated": TRUNCATED},
     ),
 }
 

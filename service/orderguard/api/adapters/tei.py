@@ -1,16 +1,25 @@
-"""text-embeddings-inference's /predict, /rerank and /info."""
+"""text-embeddings-inference's /predict, /rerank, /embed and /info."""
 
 from collections.abc import Sequence
 from importlib import metadata
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PositiveInt
 
-from orderguard.api.adapters.wire import ErrorReply, LabelScore, Protocol, ranked
-from orderguard.api.schemas import Body
+from orderguard.api.adapters.wire import (
+    ErrorReply,
+    LabelScore,
+    Protocol,
+    TruncationDirection,
+    ranked,
+    side_of,
+)
+from orderguard.api.schemas import Body, Texts
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import Classification, ClassifyRequest
+from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.types import Request
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
 
@@ -39,9 +48,21 @@ def _check_inputs(value: Any) -> Any:
     raise ValueError('send a text, a pair ["a", "b"], or a batch of either, as [["a"], ["b", "c"]]')
 
 
-class Scoring(Body):
+class Truncation(Body):
     truncate: bool | None = None
-    truncation_direction: Literal["Left", "Right", "left", "right"] = "Right"
+    truncation_direction: TruncationDirection = "Right"
+
+
+class EmbedBody(Truncation):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]})
+
+    inputs: Texts
+    normalize: bool = True
+    prompt_name: str | None = None
+    dimensions: PositiveInt | None = None
+
+
+class Scoring(Truncation):
     raw_scores: bool = False
 
 
@@ -70,11 +91,15 @@ class Labels(BaseModel):
     label2id: dict[str, int]
 
 
+class Pooled(BaseModel):
+    pooling: str
+
+
 class Info(BaseModel):
     model_id: str
     model_sha: str
     model_dtype: str
-    model_type: dict[Literal["classifier", "reranker"], Labels]
+    model_type: dict[Literal["classifier", "reranker", "embedding"], Labels | Pooled]
     max_concurrent_requests: int
     max_input_length: int
     max_batch_tokens: int
@@ -100,7 +125,7 @@ def routes(service: Service) -> APIRouter:
             return _empty("inputs")
         single = [body.inputs] if isinstance(body.inputs, str) else body.inputs
         rows = [single] if _is_row(single) else body.inputs
-        results = await _score(service, _choose(service, model, reranker=False), rows, body)
+        results = await _score(service, _choose(service, model, ClassifyRequest), rows, body)
         return ranked(results[0]) if _is_row(single) else [ranked(result) for result in results]
 
     @router.post("/rerank", **ranks)
@@ -108,7 +133,7 @@ def routes(service: Service) -> APIRouter:
     async def rerank(body: RerankBody, model: str | None = None) -> Any:
         if not body.texts:
             return _empty("texts")
-        chosen = _choose(service, model, reranker=True)
+        chosen = _choose(service, model, ClassifyRequest, reranker=True)
         if not _is_reranker(chosen):
             return PROTOCOL.refuse(424, f"{chosen.name} is not a re-ranker: it has more than one label")
         results = await _score(service, chosen, [(body.query, text) for text in body.texts], body)
@@ -118,10 +143,28 @@ def routes(service: Service) -> APIRouter:
         ]
         return sorted(found, key=lambda rank: -rank.score)
 
+    @router.post("/embed", response_model=list[list[float]])
+    @router.post("/models/{model}/embed", response_model=list[list[float]])
+    async def embed(body: EmbedBody, model: str | None = None) -> Any:
+        if not body.inputs:
+            return _empty("inputs")
+        request = EmbedRequest(
+            texts=body.inputs,
+            model=_choose(service, model, EmbedRequest).name,
+            truncate=bool(body.truncate),
+            truncation_side=side_of(body.truncation_direction),
+            prompt_name=body.prompt_name,
+            normalize=body.normalize,
+            dimensions=body.dimensions,
+        )
+        return [item.vector for item in (await service.answer(request)).items]
+
     @router.get("/info")
     @router.get("/models/{model}/info")
     async def info(model: str | None = None) -> Info:
-        chosen = _choose(service, model, reranker=False)
+        tasks = {each.profile.task for each in service.opened if model in (None, each.name)}
+        embeds = "embedding" in tasks and "classification" not in tasks
+        chosen = _choose(service, model, EmbedRequest if embeds else ClassifyRequest)
         limits, profile = service.models[chosen.name].settings, chosen.profile
         labels = Labels(
             id2label={str(index): label for index, label in enumerate(profile.labels)},
@@ -131,7 +174,9 @@ def routes(service: Service) -> APIRouter:
             model_id=chosen.name,
             model_sha=chosen.digest,
             model_dtype=DTYPES[chosen.precision],
-            model_type={"reranker" if _is_reranker(chosen) else "classifier": labels},
+            model_type={"embedding": Pooled(pooling="+".join(profile.pooling.modes))}
+            if profile.pooling
+            else {"reranker" if _is_reranker(chosen) else "classifier": labels},
             max_concurrent_requests=limits.max_queue,
             max_input_length=profile.max_length,
             max_batch_tokens=limits.max_texts * profile.max_length,
@@ -150,15 +195,15 @@ def _is_reranker(model: Model) -> bool:
     return len(model.profile.labels) == 1
 
 
-def _choose(service: Service, name: str | None, *, reranker: bool) -> Model:
+def _choose(service: Service, name: str | None, kind: type[Request[Any]], *, reranker: bool = False) -> Model:
     """The model for a route. These clients name none, so a classifier and a re-ranker each get their own."""
     if name is None:
-        able = [model for model in service.opened if model.profile.task == "classification"]
+        able = [model for model in service.opened if model.profile.task == kind.task]
         names = [model.name for model in able if _is_reranker(model) == reranker] or [m.name for m in able]
         if len(names) > 1:
             raise InvalidInputError(f"end the server's URL with /models/NAME, one of: {', '.join(names)}")
         name = names[0] if names and len(service.opened) == len(service.models) else None
-    return service.choose(ClassifyRequest(texts=[], model=name)).require_loaded().model
+    return service.choose(kind(texts=[], model=name)).require_loaded().model
 
 
 async def _score(
@@ -169,7 +214,7 @@ async def _score(
         pairs=[row[1] if len(row) == 2 else None for row in rows],
         model=model.name,
         truncate=bool(options.truncate),
-        truncation_side="left" if options.truncation_direction.lower() == "left" else "right",
+        truncation_side=side_of(options.truncation_direction),
         head="identity" if options.raw_scores else "sigmoid" if _is_reranker(model) else None,
     )
     return (await service.answer(request)).items

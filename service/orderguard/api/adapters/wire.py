@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from fastapi import APIRouter, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,8 +15,10 @@ from orderguard.api.problems import STATUSES, error_reply
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
+from orderguard.types import Side
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
+TruncationDirection = Literal["Left", "Right", "left", "right"]
 
 
 class ErrorReply(BaseModel):
@@ -57,6 +59,10 @@ class LabelScore(BaseModel):
 
 def ranked(result: Classification) -> list[LabelScore]:
     return [LabelScore(label=label, score=score) for label, score in result.scores.items()]
+
+
+def side_of(direction: TruncationDirection) -> Side:
+    return "left" if direction.lower() == "left" else "right"
 
 
 def read_json(content: bytes) -> Any:

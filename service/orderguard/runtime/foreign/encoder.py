@@ -13,7 +13,7 @@ from orderguard.runtime.foreign.taps import output_name
 from orderguard.types import Floats, Integers
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
-OUTPUTS = ("logits", "last_hidden_state")
+OUTPUTS = ("logits", "sentence_embedding", "last_hidden_state")
 """The output to read, in order of preference. A graph with none of these is read at its first."""
 
 Layout = Callable[[Floats, int], Floats]

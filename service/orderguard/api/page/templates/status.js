@@ -108,7 +108,15 @@ async function classify(text, { model }) {
   return [answers, moved ? "The same label, with different scores." : "The same scores: the model saw no difference."];
 }
 
-const TASKS = { translation: translate, classification: classify };
+async function embed(text, { model }) {
+  const { embeddings } = await post("v1/embed", { text, model, normalize: true });
+  const [a, b] = embeddings.map((side) => side.vector);
+  const cosine = a.reduce((sum, value, index) => sum + value * b[index], 0);
+  const answers = [a, b].map((vector) => [`${vector.slice(0, 4).map((value) => value.toFixed(3)).join(", ")}, …`, `${vector.length} values`]);
+  return [answers, 1 - cosine > SAME_SCORE ? `The vectors differ: their cosine is ${cosine.toFixed(4)}.` : "The same vector: the model saw no difference."];
+}
+
+const TASKS = { translation: translate, classification: classify, embedding: embed };
 
 trial.addEventListener("submit", async (event) => {
   event.preventDefault();
