@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
 
-TaskName = Literal["classification", "translation", "embedding"]
+TaskName = Literal["classification", "translation", "embedding", "tagging"]
 Precision = Literal["int8", "fp32", "fp16"]
 PrecisionChoice = Literal["auto", "int8", "fp32", "fp16"]
 TextFormat = Literal["text", "html"]

@@ -11,12 +11,15 @@ from orderguard.api.schemas import (
     EmbedReply,
     ModelsReply,
     ModelSummary,
+    TagBody,
+    TagReply,
     TranslateBody,
     TranslateReply,
 )
 from orderguard.audit.report import Report
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
@@ -45,6 +48,12 @@ def routes(service: Service) -> APIRouter:
         options = dict(body)
         answers = await service.answer(EmbedRequest(texts=options.pop("text"), **options))
         return EmbedReply(model=answers.model, digest=answers.digest, embeddings=answers.items)
+
+    @router.post("/v1/tag", responses=answering)
+    async def tag(body: TagBody) -> TagReply:
+        """Offsets count the Unicode code points of the text as it was sent."""
+        answers = await service.answer(TagRequest(texts=body.text, model=body.model))
+        return TagReply(model=answers.model, digest=answers.digest, results=answers.items)
 
     @router.get("/v1/models")
     async def list_models() -> ModelsReply:

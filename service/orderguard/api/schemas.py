@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from orderguard.audit.report import Status, Verdict
 from orderguard.inference.classification import Classification
 from orderguard.inference.embedding import Embedding
+from orderguard.inference.tagging import TaggedText
 from orderguard.inference.translation import Translation
 from orderguard.runtime.profile import Direction, Pooling
 from orderguard.serving.status import State
@@ -77,6 +78,13 @@ class EmbedBody(EmbedOptions):
     model: str | None = None
 
 
+class TagBody(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Jordan moved to Virginia."}]})
+
+    text: Texts
+    model: str | None = None
+
+
 class TranslateReply(BaseModel):
     model: str
     digest: str
@@ -93,6 +101,12 @@ class EmbedReply(BaseModel):
     model: str
     digest: str
     embeddings: list[Embedding]
+
+
+class TagReply(BaseModel):
+    model: str
+    digest: str
+    results: list[TaggedText]
 
 
 class ModelSummary(BaseModel):

@@ -10,7 +10,7 @@ import typer
 from orderguard.cli import probes
 from orderguard.cli.audit import audit
 from orderguard.cli.export import export
-from orderguard.cli.offline import classify, embed, translate
+from orderguard.cli.offline import classify, embed, tag, translate
 from orderguard.cli.serve import serve
 from orderguard.cli.train import train
 from orderguard.errors import ERROR_PREFIX, AuditFailedError, OrderguardError
@@ -19,7 +19,7 @@ from orderguard.logs import configure_logs
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (serve, translate, classify, embed, export, audit, train):
+for command in (serve, translate, classify, embed, tag, export, audit, train):
     app.command()(command)
 app.add_typer(probes.app, name="probes")
 
@@ -36,7 +36,7 @@ def orderguard(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Serve translation and classification Transformers, and prove that they still read word order."""
+    """Serve Transformers that translate, classify, embed and tag, and prove that they read word order."""
 
 
 def main() -> None:

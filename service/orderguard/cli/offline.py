@@ -18,6 +18,7 @@ from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
 from orderguard.errors import InvalidInputError, InvalidTextError, TextTooLongError
 from orderguard.inference.classification import Classification
 from orderguard.inference.embedding import Embedding
+from orderguard.inference.tagging import TaggedText
 from orderguard.inference.translation import Translation
 from orderguard.serving.local import LocalModel, Progress, load
 from orderguard.types import TextFormat
@@ -121,6 +122,16 @@ def embed(
             dimensions=dimensions,
             progress=progress,
         )
+
+    _answer_rows(model, file, format, flags, answer)
+
+
+@loads_a_model
+def tag(model: options.ModelArgument, file: File = None, format: RowFormat = None, **flags: Any) -> None:
+    """Find the entities in each line of a file, or in each row's text. Writes JSON Lines."""
+
+    def answer(loaded: LocalModel, chunk: Sequence[Entry], progress: Progress | None) -> list[TaggedText]:
+        return loaded.tag([entry.text for entry in chunk], progress=progress)
 
     _answer_rows(model, file, format, flags, answer)
 

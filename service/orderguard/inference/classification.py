@@ -12,7 +12,7 @@ import numpy as np
 
 from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job, run_jobs
-from orderguard.inference.encoder import EncoderTask, check_logits, encode_within_limit, outputs
+from orderguard.inference.encoder import EncoderTask, check_logits, encode_within_limit, outputs, source_results
 from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
@@ -137,7 +137,7 @@ class ClassificationTask(EncoderTask):
         jobs = self.plan(model, ClassifyRequest(texts=texts, pairs=pairs), ModelOptions()).jobs
         labels = [int(row["label"]) for row in rows]
         ours = list(map(_best_label, run_jobs(model, jobs)))
-        theirs = list(map(_best_label, source([(job.encoding, ()) for job in jobs])))
+        theirs = list(map(_best_label, source_results(jobs, source)))
         return (
             f"accuracy {_agreement(ours, labels):.2%} (the source: {_agreement(theirs, labels):.2%}); "
             f"the same label as the source on {_agreement(ours, theirs):.2%}"

@@ -13,7 +13,7 @@ import numpy as np
 
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job, run_jobs
-from orderguard.inference.encoder import EncoderTask, encode_within_limit
+from orderguard.inference.encoder import EncoderTask, encode_within_limit, source_results
 from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
@@ -173,14 +173,8 @@ class EmbeddingTask(EncoderTask):
         ours, theirs = [], []
         for column in ("text", "pair") if rows[0]["score"] else ("text",):
             plan = self.plan(model, EmbedRequest(texts=[row[column] for row in rows]), ModelOptions())
-            outputs = source([(job.encoding, ()) for job in plan.jobs])
-            pooled = [
-                job.postprocess(output)
-                for job, output in zip(plan.jobs, outputs, strict=True)
-                if job.postprocess
-            ]
             ours.append(np.stack(list(map(_unit, run_jobs(model, plan.jobs)))))
-            theirs.append(np.stack(list(map(_unit, pooled))))
+            theirs.append(np.stack(list(map(_unit, source_results(plan.jobs, source)))))
         cosines = np.sum(np.multiply(ours, theirs), axis=-1)
         agreement = f"cosine to the source {cosines.mean():.5f} (the least: {cosines.min():.5f})"
         if not rows[0]["score"]:

@@ -1,12 +1,13 @@
 """What the tasks that run each input through an encoder once have in common."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from orderguard.errors import InvalidTextError, ModelError, TextTooLongError
 from orderguard.inference.batching import Job, run_jobs
-from orderguard.runtime.engine import Encoding
+from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.types import Floats, Side
@@ -29,6 +30,12 @@ class EncoderTask:
 
 def outputs(model: Model, encodings: Sequence[Encoding]) -> list[Floats]:
     return run_jobs(model, [Job(encoding) for encoding in encodings])
+
+
+def source_results(jobs: Sequence[Job], source: SourceModel) -> list[Any]:
+    """The results that the jobs would have if the source model ran them."""
+    found = source([(job.encoding, ()) for job in jobs])
+    return [job.postprocess(output) if job.postprocess else output for job, output in zip(jobs, found, strict=True)]
 
 
 def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:

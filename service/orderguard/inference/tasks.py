@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from orderguard.errors import ModelError
 from orderguard.inference.classification import ClassificationTask
 from orderguard.inference.embedding import EmbeddingTask
+from orderguard.inference.tagging import TaggingTask
 from orderguard.inference.translation import TranslationTask
 from orderguard.inference.types import Plan, Probing
 from orderguard.runtime.config import Config
@@ -65,6 +66,7 @@ class Task(Protocol):
 
 TASKS: dict[TaskName, Task] = {
     "classification": ClassificationTask(),
+    "tagging": TaggingTask(),
     "embedding": EmbeddingTask(),
     "translation": TranslationTask(),
 }

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary, proxy
@@ -18,6 +19,19 @@ from orderguard.types import Side
 LONG_TEXT = 2000
 
 
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """A whole text's encoding, and where each of its own tokens comes from."""
+
+    encoding: Encoding
+    lead: int
+    """How many special tokens come before the text's own."""
+    offsets: list[tuple[int, int]]
+    """Each token's start and end, in characters."""
+    words: list[int | None]
+    """The number of each token's word."""
+
+
 class Tokenizer(Protocol):
     special_ids: frozenset[int]
 
@@ -27,6 +41,8 @@ class Tokenizer(Protocol):
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
     ) -> Encoding:
         """The ids of `text`, with special tokens. They are truncated from `side` if there is a `limit`."""
+
+    def align(self, text: str) -> Alignment: ...
 
     def encode_target(self, text: str) -> list[int]:
         """What a decoder writes after its start token to say `text`, the end token included."""
@@ -93,14 +109,11 @@ class FastTokenizer:
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
     ) -> Encoding:
-        if len(text) + len(pair or "") > LONG_TEXT:  # Only the batch call lets other threads run.
-            (encoding,) = self._tokenizer.encode_batch([text if pair is None else (text, pair)])
-        else:
-            encoding = self._tokenizer.encode(text, pair)
-        ids, segments, sequences = encoding.ids, encoding.type_ids, encoding.sequence_ids
-        self._refuse_control_tokens(ids, sequences)
+        encoding = self._encode(text, pair)
+        ids, segments = encoding.ids, encoding.type_ids
         if limit is None or len(ids) <= limit:
             return Encoding(ids, segments)
+        sequences = encoding.sequence_ids
         special, *texts = ([at for at, of in enumerate(sequences) if of == which] for which in (None, 0, 1))
         shorter, longer = sorted(texts, key=len)
         room = max(0, limit - len(special))
@@ -108,12 +121,24 @@ class FastTokenizer:
         kept = sorted(special + shorter + _truncate(longer, room - len(shorter), side))
         return Encoding([ids[at] for at in kept], [segments[at] for at in kept])
 
-    def _refuse_control_tokens(self, ids: list[int], sequences: list[int | None]) -> None:
-        """Raises if the text spelled a control token, which a SentencePiece vocabulary holds as a piece."""
-        for token, sequence in zip(ids, sequences, strict=True):
+    def _encode(self, text: str, pair: str | None) -> tokenizers.Encoding:
+        if len(text) + len(pair or "") > LONG_TEXT:  # Only the batch call lets other threads run.
+            (encoding,) = self._tokenizer.encode_batch([text if pair is None else (text, pair)])
+        else:
+            encoding = self._tokenizer.encode(text, pair)
+        # A SentencePiece vocabulary holds its control tokens as pieces, and so finds them in text.
+        for token, sequence in zip(encoding.ids, encoding.sequence_ids, strict=True):
             if sequence is not None and token in self._control_ids:
                 spelling = self._tokenizer.id_to_token(token)
                 raise InvalidInputError(f"this model reserves {spelling!r}, so a text cannot hold it")
+        return encoding
+
+    def align(self, text: str) -> Alignment:
+        encoding = self._encode(text, None)
+        owners = encoding.sequence_ids
+        lead = owners.index(0) if 0 in owners else len(owners)
+        own = slice(lead, lead + owners.count(0))
+        return Alignment(Encoding(encoding.ids, encoding.type_ids), lead, encoding.offsets[own], encoding.word_ids[own])
 
     def encode_target(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)
@@ -154,6 +179,9 @@ class MarianTokenizer:
         pieces = ([tag] if tag else []) + self._source.encode(text.removeprefix(tag), out_type=str)
         *ids, end = self._look_up(pieces, self._source_ids)
         return Encoding([*(ids if limit is None else _truncate(ids, limit - 1, side)), end])
+
+    def align(self, text: str) -> Alignment:
+        raise ModelError("Marian's tokenizer gives no character offsets")
 
     def encode_target(self, text: str) -> list[int]:
         return self._look_up(self._target.encode(text, out_type=str), self._target_ids)

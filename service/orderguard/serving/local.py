@@ -14,6 +14,7 @@ from orderguard.errors import AuditFailedError, InvalidTextError, UnavailableErr
 from orderguard.inference.batching import Job
 from orderguard.inference.classification import Classification, ClassifyRequest
 from orderguard.inference.embedding import Embedding, EmbedRequest
+from orderguard.inference.tagging import TaggedText, TagRequest
 from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.inference.types import Answer, Request
 from orderguard.runtime.profile import Profile
@@ -183,6 +184,14 @@ class LocalModel:
         self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
     ) -> Embedding | list[Embedding]:
         items = self._run(EmbedRequest(texts=_texts(text), model=self.name, **options), progress)
+        return items[0] if isinstance(text, str) else items
+
+    @overload
+    def tag(self, text: str, *, progress: Progress | None = None) -> TaggedText: ...  # type: ignore[overload-overlap]
+    @overload
+    def tag(self, text: Iterable[str], *, progress: Progress | None = None) -> list[TaggedText]: ...
+    def tag(self, text: Iterable[str], *, progress: Progress | None = None) -> TaggedText | list[TaggedText]:
+        items = self._run(TagRequest(texts=_texts(text), model=self.name), progress)
         return items[0] if isinstance(text, str) else items
 
     def close(self) -> None:

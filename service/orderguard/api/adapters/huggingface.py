@@ -13,6 +13,7 @@ from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.tasks import task_of
+from orderguard.inference.tagging import TaggedText, TagRequest
 from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
@@ -85,12 +86,25 @@ class EmbedParameters(EmbedOptions):
     encoding_format: Literal["float"] = "float"
 
 
+class TagParameters(Body):
+    aggregation_strategy: Literal["first", "simple"] = "first"
+    ignore_labels: Annotated[list[Literal["O"]], Field(min_length=1)] = ["O"]
+
+
+class EntityGroup(BaseModel):
+    entity_group: str
+    score: float
+    word: str
+    start: int
+    end: int
+
+
 class Translated(BaseModel):
     translation_text: str
     finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
 
 
-Reply = list[list[LabelScore]] | list[Translated] | list[float] | list[list[float]]
+Reply = list[list[LabelScore]] | list[Translated] | list[float] | list[list[float]] | list[EntityGroup] | list[list[EntityGroup]]
 
 
 def routes(service: Service) -> APIRouter:
@@ -151,6 +165,18 @@ def _embedding(body: InferenceBody, model: Model) -> EmbedRequest:
     )
 
 
+def _tagging(body: InferenceBody, model: Model) -> TagRequest:
+    given = validate(TagParameters, body.parameters or {}, "parameters")
+    return TagRequest(texts=[item.text for item in body.inputs], model=model.name, aggregation=given.aggregation_strategy)
+
+
+def _entity_groups(item: TaggedText) -> list[EntityGroup]:
+    return [
+        EntityGroup(entity_group=each.label, score=each.score, word=each.text, start=each.start, end=each.end)
+        for each in item.entities
+    ]
+
+
 def _translated(item: Translation) -> Translated:
     return Translated(
         translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
@@ -169,4 +195,5 @@ PIPELINES: dict[TaskName, Pipeline] = {
     "classification": Pipeline(_classification, ranked),
     "translation": Pipeline(_translation, _translated),
     "embedding": Pipeline(_embedding, lambda item: item.vector, unwraps_single=True),
+    "tagging": Pipeline(_tagging, _entity_groups, unwraps_single=True),
 }

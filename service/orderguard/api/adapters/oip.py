@@ -1,6 +1,8 @@
 """The Open Inference Protocol v2 over HTTP, as KServe and Triton speak it."""
 
 from collections.abc import Callable, Sequence
+import json
+from dataclasses import asdict
 from importlib import metadata
 from itertools import chain
 from typing import Annotated, Any, NamedTuple
@@ -23,6 +25,7 @@ from orderguard.api.schemas import Body, EmbedOptions, TranslateOptions
 from orderguard.errors import InvalidInputError, UnknownModelError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
 from orderguard.serving.served import ServedModel
@@ -116,6 +119,7 @@ SIGNATURES: dict[TaskName, Signature] = {
         ["text"],
         {"embedding": Output("FP32", lambda item, _: item.vector, has_rows=True), "truncated": TRUNCATED},
     ),
+    "tagging": Signature(TagRequest, Body, ["text"], {"entities": Output("BYTES", lambda item, _: json.dumps(asdict(item)["entities"]))}),
 }
 
 

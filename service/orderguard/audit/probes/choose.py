@@ -17,6 +17,8 @@ from orderguard.text.tables import fold
 _SYNONYMS = {
     "positive": ("pos",),
     "negative": ("neg",),
+    "person": ("per", "pers"),
+    "location": ("loc", "gpe"),
     "entailment": ("entailed", "entails"),
     "contradiction": ("contradicts", "notentailment", "nonentailment"),
 }

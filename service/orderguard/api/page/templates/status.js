@@ -116,7 +116,14 @@ async function embed(text, { model }) {
   return [answers, 1 - cosine > SAME_SCORE ? `The vectors differ: their cosine is ${cosine.toFixed(4)}.` : "The same vector: the model saw no difference."];
 }
 
-const TASKS = { translation: translate, classification: classify, embedding: embed };
+async function tag(text, { model }) {
+  const { results } = await post("v1/tag", { text, model });
+  const [a, b] = results.map((side) => side.entities.map((entity) => `${entity.text} (${entity.label})`));
+  const answers = [a, b].map((entities) => [entities.join(", ") || "No entities", ""]);
+  return [answers, a.toSorted().join() === b.toSorted().join() ? "Both have the same entities." : "The entities differ."];
+}
+
+const TASKS = { translation: translate, classification: classify, embedding: embed, tagging: tag };
 
 trial.addEventListener("submit", async (event) => {
   event.preventDefault();
