@@ -7,7 +7,7 @@ cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
 	|| ($(1)/bin/pip install --quiet --no-compile uv \
 		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
 
-.PHONY: serve export-extra test lint gpu bundled benchmark
+.PHONY: serve export-extra test test-large lint gpu bundled benchmark
 
 serve: .venv/serving
 	$(BIN)/orderguard serve $(ARGS)
@@ -16,6 +16,9 @@ export-extra: .venv/exporting
 
 test: .venv/developing .venv-optimum/ready
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-large: .venv/developing .venv-optimum/ready
+	$(BIN)/pytest -m large $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check

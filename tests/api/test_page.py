@@ -121,3 +121,9 @@ def test_the_api_page_needs_no_internet(visit, server):
     page = visit(server, "/docs", viewport={"width": 360, "height": 700}, is_mobile=True)
     expect(page.locator("[data-path='/v1/translate']")).to_be_visible()
     assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [360, 360]
+
+
+@pytest.mark.parametrize(("model", "outcome"), [("embedder", "The vectors differ"), ("tagger", "The entities differ")])
+def test_the_box_serves_embedders_and_taggers(visit, server, model, outcome):
+    compare(page := visit(server), model)
+    expect(page.locator("#outcome")).to_contain_text(outcome)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from orderguard.audit.probes import sample_sentences
@@ -9,7 +10,7 @@ from tests.support.server import serve_command
 
 pytestmark = pytest.mark.hub
 
-MODELS = {"sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "t5": "google-t5/t5-small"}
+MODELS = {"sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "t5": "google-t5/t5-small", "minilm": "sentence-transformers/all-MiniLM-L6-v2", "ner": "dslim/bert-base-NER"}
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +33,9 @@ def classify(client, text):
     return client.post("/v1/classify", json={"text": text}).json()["results"][0]
 
 
-def test_both_are_admitted_in_int8(client):
+def test_all_four_are_admitted_in_int8(client):
     models = client.get("/v1/models").json()["models"]
-    assert [(each["verdict"], each["precision"]) for each in models] == [("pass", "int8")] * 2
+    assert [(each["verdict"], each["precision"]) for each in models] == [("pass", "int8")] * 4
     assert client.get("/health").status_code == 200
 
 
@@ -63,3 +64,13 @@ def test_a_text_gets_the_same_answer_alone_as_among_63_strangers(client, ask):
 def test_t5_s_shortlist_is_kept_and_audited(client):
     checks = client.get("/v1/models/t5/audit").json()["checks"]
     assert [check["status"] for check in checks if "shortlist" in check["detail"]] == ["pass"]
+
+
+def test_the_embedder_and_the_tagger_answer(client):
+    texts = ["A man is playing the guitar.", "Someone plays an instrument.", "Interest rates rose again."]
+    anchor, near, far = (np.array(item["vector"]) for item in client.post("/v1/embed", json={"text": texts}).json()["embeddings"])
+    assert anchor @ near > 0.4 > 0.1 > anchor @ far
+    [result] = client.post("/v1/tag", json={"text": "Jordan moved to Virginia. " * 200}).json()["results"]
+    assert [each["text"] for each in result["entities"]] == ["Jordan", "Virginia"] * 200
+    [result] = client.post("/v1/tag", json={"text": "Zoë Smith works for Siemens in München."}).json()["results"]
+    assert [(each["label"], each["start"], each["end"]) for each in result["entities"]] == [("PER", 0, 9), ("ORG", 20, 27), ("LOC", 31, 38)]

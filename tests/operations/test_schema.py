@@ -18,7 +18,7 @@ CONFIG = """
 generation.max-examples = 10
 
 [dictionaries.models]
-values = ["sorter", "translator"]
+values = ["sorter", "translator", "embedder", "tagger"]
 [dictionaries.sources]
 values = ["en"]
 [dictionaries.targets]
@@ -40,6 +40,7 @@ generation.max-examples = 2
 def test_no_reply_is_a_500_or_off_its_schema(releases, built, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     models = {"sorter": releases["first"], "translator": built("t5")}
+    models |= {"embedder": built("bert+embedder"), "tagger": built("bert+tagger")}
     with serve(models, max_length=32, audit_interval=0) as server:
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
         command += ["--checks", ",".join(CHECKS), "--phases", "examples,coverage,fuzzing", "--seed", "1"]

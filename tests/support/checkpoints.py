@@ -10,9 +10,14 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "modernbert"]
+CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "modernbert", "mpnet"]
 TRANSLATORS = ["t5", "t5-gated", "marian", "bart"]
 MAX_LENGTH = 96
+TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
+MODULES = [
+    {"idx": index, "name": str(index), "path": path, "type": f"sentence_transformers.models.{kind}"}
+    for index, (path, kind) in enumerate([("", "Transformer"), ("1_Pooling", "Pooling"), ("2_Normalize", "Normalize")])
+]
 
 VOCABULARY = """
 the a dog cat man woman child teacher doctor bit saw sent paid gave took from to before after not
@@ -28,11 +33,15 @@ def sentences(count, seed=0, longest=14):
 
 
 def make_checkpoint(family, folder, *, edit=None, **config):
-    """Saves one. `edit(model)` may change its weights first; `config` overrides its configuration."""
+    """Saves one. `edit(model)` may change its weights first; `config` overrides its configuration.
+
+    An encoder's family gives a classifier, unless it ends in `+embedder` or `+tagger`.
+    """
+    family, _, head = family.partition("+")
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
-    model = _network(family, _save_tokenizer(family, folder), config).eval()
+    model = _network(family, head, _save_tokenizer(family, folder), config).eval()
     with torch.no_grad():
         # Fresh biases are 0 and norms are 1, which would hide a reader that drops them.
         for parameter in model.parameters():
@@ -43,7 +52,15 @@ def make_checkpoint(family, folder, *, edit=None, **config):
     if family == "marian":
         model.generation_config.bad_words_ids = [[model.config.pad_token_id]]
     model.save_pretrained(folder)
+    if head == "embedder":
+        write_json(folder / "modules.json", MODULES)
+        write_json(folder / "1_Pooling/config.json", {"word_embedding_dimension": 32, "pooling_mode_mean_tokens": True})
     return folder
+
+
+def write_json(path, document):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(document))
 
 
 def zero_positions(model, within=""):
@@ -55,11 +72,13 @@ def zero_positions(model, within=""):
         parameter.zero_()
 
 
-def _network(family, vocabulary, overrides):
+def _network(family, head, vocabulary, overrides):
     if family in CLASSIFIERS:
         settings = {"initializer_range": 0.2, "id2label": {0: "NEGATIVE", 1: "POSITIVE"}}
         settings |= _classifier_settings(family)
-        maker = transformers.AutoModelForSequenceClassification
+        settings |= {"id2label": dict(enumerate(TAGS))} if head == "tagger" else {}
+        makers = {"embedder": transformers.AutoModel, "tagger": transformers.AutoModelForTokenClassification}
+        maker = makers.get(head, transformers.AutoModelForSequenceClassification)
     else:
         settings = _translator_settings(family, vocabulary)
         maker = transformers.AutoModelForSeq2SeqLM
@@ -78,7 +97,7 @@ def _classifier_settings(family):
         }
     settings = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
     settings |= {"max_position_embeddings": MAX_LENGTH, "pad_token_id": 0}
-    if "roberta" in family:
+    if "roberta" in family or family == "mpnet":
         settings |= {"max_position_embeddings": MAX_LENGTH + 2, "pad_token_id": 1, "type_vocab_size": 1}
     if family == "deberta-v2":
         settings |= {"relative_attention": True, "position_biased_input": False, "position_buckets": 32}
@@ -116,7 +135,7 @@ def _save_tokenizer(family, folder):
     inputs = ["input_ids", "attention_mask", *(["token_type_ids"] if family == "bert" else [])]
     if family.startswith("t5"):
         special, single, pair = ["<pad>", "</s>", "<unk>"], "$A </s>", "$A </s> $B </s>"
-    elif family in ("roberta", "xlm-roberta", "bart"):
+    elif family in ("roberta", "xlm-roberta", "bart", "mpnet"):
         special, single, pair = ["<s>", "<pad>", "</s>", "<unk>"], "<s> $A </s>", "<s> $A </s> </s> $B </s>"
     else:
         special, single, pair = ["<pad>", "<unk>", "<s>", "</s>"], "<s> $A </s>", "<s> $A </s> $B:1 </s>:1"

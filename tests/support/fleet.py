@@ -23,6 +23,8 @@ def make_fleet(built, made_once):
         "t5": built("t5"),
         "bert": built("bert"),
         "ranker": variant("ranker", "bert", id2label={0: "<i>relevance</i>"}),
+        "embedder": built("bert+embedder"),
+        "tagger": built("bert+tagger"),
         "blind": variant("blind", "bert", edit=zero_positions),
         "blind-t5": variant("blind-t5", "t5", edit=zero_positions, task_specific_params=romanian),
     }

@@ -1,14 +1,27 @@
 """Runs in Optimum's own environment: `python optimum_script.py OUT CHECKPOINT...`."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
 from optimum.exporters.onnx import main_export
 
+TASKS = {
+    "ForSequenceClassification": "text-classification",
+    "ForTokenClassification": "token-classification",
+    "ForConditionalGeneration": "text2text-generation-with-past",
+    "MTModel": "text2text-generation-with-past",
+    "Model": "feature-extraction",
+}
+
 if __name__ == "__main__":
     out, *checkpoints = map(Path, sys.argv[1:])
     for checkpoint in checkpoints:
-        translates = json.loads((checkpoint / "config.json").read_text()).get("is_encoder_decoder")
-        task = "text2text-generation-with-past" if translates else "text-classification"
-        main_export(str(checkpoint), out / checkpoint.name, task=task, do_validation=False)
+        head = json.loads((checkpoint / "config.json").read_text())["architectures"][0]
+        task = next(task for ending, task in TASKS.items() if head.endswith(ending))
+        folder = out / checkpoint.name
+        main_export(str(checkpoint), folder, task=task, library_name="transformers", do_validation=False)
+        if (checkpoint / "modules.json").exists():  # As in a repository that holds both.
+            shutil.copy(checkpoint / "modules.json", folder)
+            shutil.copytree(checkpoint / "1_Pooling", folder / "1_Pooling")

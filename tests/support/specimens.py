@@ -27,7 +27,7 @@ from tests.support.checkpoints import MAX_LENGTH, make_checkpoint, sentences
 from tests.support.folders import made
 
 OPTIMUM = Path(__file__).parents[2] / ".venv-optimum" / "bin" / "python"
-HUGGING_FACE = ("bert", "roberta", "deberta-v2", "modernbert", "t5", "marian")
+HUGGING_FACE = ("bert", "roberta", "deberta-v2", "modernbert", "t5", "marian", "bert+embedder", "bert+tagger")
 OWN = {"own-learned": "translation", "own-rotary": "translation", "own-sinusoidal": "classification"}
 HUB = {
     "bert": "cross-encoder/ms-marco-MiniLM-L6-v2",

@@ -1,0 +1,135 @@
+"""Embedders against sentence-transformers, in the layouts that it reads and writes."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
+
+from orderguard.errors import InvalidInputError, ModelError
+from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.loading import open_model
+from orderguard_models.export import export
+from orderguard_models.export.evaluation import Evaluation
+from orderguard_models.readers import read_checkpoint
+from tests.support.answers import answer
+from tests.support.checkpoints import MODULES, sentences, write_json
+
+TEXTS = [*sentences(12, seed=1), "", " ".join(sentences(40, seed=2))]
+PROMPTS = {"query": "the bank : ", "document": "a letter to the school : "}
+
+
+def vectors(model, **options):
+    return np.array([item.vector for item in answer(model, EmbedRequest(texts=TEXTS, truncate=True, **options))])
+
+
+def expected(folder, **options):
+    return SentenceTransformer(str(folder), device="cpu").encode(TEXTS, **options)
+
+
+def exported(source):
+    export(read_checkpoint(source), source.with_name("built"), precision="fp32")
+    return open_model(source.with_name("built"))
+
+
+@pytest.fixture
+def source(checkpoint, tmp_path):
+    return shutil.copytree(checkpoint("bert+embedder"), tmp_path / "source")
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "mpnet", "modernbert"])
+def test_built_and_traced_graphs_give_the_source_s_vectors(checkpoint, built, device, family):
+    model = open_model(built(f"{family}+embedder"), device=device)
+    np.testing.assert_allclose(vectors(model), expected(checkpoint(f"{family}+embedder")), atol=1e-5)
+
+
+def test_a_foreign_export_gives_them_too(specimens):
+    model = open_model(specimens.foreign("bert+embedder"))
+    np.testing.assert_allclose(vectors(model), expected(specimens.checkpoint("bert+embedder")), atol=1e-5)
+
+
+def test_int8_stays_near_and_ignores_the_batch(checkpoint, built):
+    model = open_model(built("mpnet+embedder", "int8"))
+    together = vectors(model)
+    assert 0.99 < np.sum(together * expected(checkpoint("mpnet+embedder")), axis=1).min() < 1 - 1e-6
+    assert answer(model, EmbedRequest(texts=TEXTS[3:4]))[0].vector == together[3].tolist()
+
+
+@pytest.mark.parametrize("include_prompt", [True, False])
+@pytest.mark.parametrize("normalize", [True, False])
+def test_every_pooling_and_prompt_as_it_saves_them_today(source, include_prompt, normalize):
+    modules = [Transformer(str(source), max_seq_length=40), Pooling(32, Pooling.POOLING_MODES[::-1], include_prompt)]
+    options = {"prompts": PROMPTS, "default_prompt_name": "query", "truncate_dim": 180, "device": "cpu"}
+    SentenceTransformer(modules=modules + [Normalize()] * normalize, **options).save(str(saved := source.with_name("saved")))
+    model = exported(saved)
+    assert model.profile.max_length == 40
+    for name in (None, "document"):
+        np.testing.assert_allclose(vectors(model, prompt_name=name), expected(saved, prompt_name=name), atol=1e-4)
+
+
+def test_an_older_checkpoint_s_modes_limit_and_lower_case(source):
+    modes = {"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": True, "pooling_mode_max_tokens": False}
+    write_json(source / "1_Pooling/config.json", {"word_embedding_dimension": 32, **modes})
+    write_json(source / "sentence_bert_config.json", {"max_seq_length": 20, "do_lower_case": True})
+    np.testing.assert_allclose(vectors(exported(source)), expected(source), atol=1e-5)
+
+
+def test_a_bare_encoder_is_averaged_with_a_warning(source, caplog):
+    (source / "modules.json").unlink()
+    np.testing.assert_allclose(vectors(exported(source)), expected(source), atol=1e-4)
+    assert "averaged and not normalised" in caplog.text
+
+
+def test_a_request_s_options(built):
+    model = open_model(built("bert+embedder"))
+    raw, short = vectors(model, normalize=False), vectors(model, dimensions=8)
+    np.testing.assert_allclose(short, raw[:, :8] / np.linalg.norm(raw[:, :8], axis=1, keepdims=True), atol=1e-6)
+    cut = [item.truncated for item in answer(model, EmbedRequest(texts=TEXTS, truncate=True))]
+    assert cut == [False] * 13 + [True]
+    for options, message in [
+        ({"dimensions": 33}, "at most 32"),
+        ({"dimensions": 0}, "at least 1"),
+        ({"prompt_name": "query"}, "it has none"),
+    ]:
+        with pytest.raises(InvalidInputError, match=message):
+            vectors(model, **options)
+
+
+def test_a_module_that_is_not_implemented_is_refused_by_name(source):
+    modules = [Transformer(str(source)), Pooling(32), Dense(32, 8), Normalize()]
+    SentenceTransformer(modules=modules, device="cpu").save(str(saved := source.with_name("saved")))
+    with pytest.raises(ModelError, match=r"has the module .*Dense"):
+        read_checkpoint(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("modules.json", [MODULES[0], MODULES[1] | {"type": "mine.Pooling"}], "has the module mine.Pooling"),
+        ("modules.json", [*MODULES, MODULES[2]], "has the module"),
+        ("modules.json", MODULES[:1], "no config.json for its Pooling"),
+        ("modules.json", {}, "must hold a JSON array"),
+        ("modules.json", [MODULES[0], MODULES[1] | {"path": "../source/1_Pooling"}], "outside the folder"),
+        ("1_Pooling/config.json", {"pooling_mode": "attention"}, "attention"),
+        ("sentence_bert_config.json", {"transformer_task": "fill-mask"}, "transformer_task"),
+        ("sentence_bert_config.json", {"query_length": 32}, "query_length"),
+        ("config_sentence_transformers.json", {"default_prompt_name": "query"}, "query"),
+    ],
+)
+def test_settings_that_cannot_be_followed_are_refused(source, name, content, message):
+    write_json(source / name, content)
+    with pytest.raises(ModelError, match=message):
+        read_checkpoint(source)
+
+
+def test_eval_ranks_pairs_as_the_scores_do(checkpoint, built, tmp_path):
+    texts, pairs = TEXTS[:6], TEXTS[6:12]
+    found = expected(checkpoint("bert+embedder"))
+    cosines = np.sum(found[:6] * found[6:12], axis=1)
+    rows = [{"sentence1": a, "sentence2": b, "score": -float(c) ** 3} for a, b, c in zip(texts, pairs, cosines, strict=True)]
+    (table := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    evaluation = Evaluation(table, read_checkpoint(checkpoint("bert+embedder")), None)
+    summary = evaluation.summary(open_model(built("bert+embedder")))
+    assert "Spearman's correlation -1.0000 (the source: -1.0000); cosine to the source 1.00000" in summary
