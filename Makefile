@@ -2,6 +2,9 @@ PYTHON ?= python3
 TORCH := 2.13.0
 BIN := .venv/bin
 
+# Packages are installed uncompiled, so each module is compiled on first use, and must then be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 # On Linux, plain `torch` is a CUDA build of several GB. Where pip knows no CPU build, uv does.
 cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
 	|| ($(1)/bin/pip install --quiet --no-compile uv \
