@@ -1,6 +1,7 @@
 import functools
 import logging
 import os
+from pathlib import Path
 
 import pytest
 
@@ -47,7 +48,9 @@ def device(request):
 
 @pytest.fixture(scope="session")
 def shared(tmp_path_factory):
-    """A folder that all the test processes see."""
+    """A folder that all the test processes see. ORDERGUARD_TEST_MODELS names one that outlives the run."""
+    if kept := os.environ.get("ORDERGUARD_TEST_MODELS"):
+        return Path(kept)
     own = tmp_path_factory.getbasetemp()
     return (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "shared"
 
