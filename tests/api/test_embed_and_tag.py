@@ -52,7 +52,9 @@ def test_the_models_are_listed_with_their_tasks(server):
 def test_a_long_text_is_refused_or_cut_for_a_vector_and_tagged_whole(server):
     refused = server.post("/v1/embed", json={"text": ["a", TOO_LONG]})
     assert (refused.status_code, refused.json()["detail"][:10]) == (422, "text 1 has")
-    assert server.post("/v1/embed", json={"text": TOO_LONG, "truncate": True}).json()["embeddings"][0]["truncated"]
+    assert server.post("/v1/embed", json={"text": TOO_LONG, "truncate": True}).json()["embeddings"][0][
+        "truncated"
+    ]
     [result] = server.post("/v1/tag", json={"text": " ".join(TEXTS * 30)}).json()["results"]
     assert result["entities"][-1]["end"] > 0.95 * len(" ".join(TEXTS * 30))
 
@@ -84,7 +86,9 @@ def test_openai_s_client_reads_the_errors(openai_client, options, error, message
 
 def test_a_model_in_the_url_serves_a_client_that_names_one_of_openai_s(openai_client, server, vectors):
     client = openai_client.with_options(base_url=f"{server.url}/models/embedder/v1")
-    near(client.embeddings.create(model="text-embedding-3-small", input=TEXTS[0]).data[0].embedding, vectors[0])
+    near(
+        client.embeddings.create(model="text-embedding-3-small", input=TEXTS[0]).data[0].embedding, vectors[0]
+    )
 
 
 def test_text_embeddings_inference_s_routes(server, vectors):
@@ -92,7 +96,12 @@ def test_text_embeddings_inference_s_routes(server, vectors):
     [raw] = np.array(server.post("/embed", json={"inputs": TEXTS[0], "normalize": False}).json())
     assert np.linalg.norm(raw) > 2
     near(raw / np.linalg.norm(raw), vectors[0])
-    ends = [server.post("/embed", json={"inputs": TOO_LONG, "truncate": True, "truncation_direction": side}).json() for side in ("Left", "Right")]
+    ends = [
+        server.post(
+            "/embed", json={"inputs": TOO_LONG, "truncate": True, "truncation_direction": side}
+        ).json()
+        for side in ("Left", "Right")
+    ]
     assert not np.allclose(*ends, atol=1e-3)
     assert server.post("/embed", json={"inputs": []}).json()["error_type"] == "Empty"
     assert server.get("/models/embedder/info").json()["model_type"] == {"embedding": {"pooling": "mean"}}
@@ -100,14 +109,22 @@ def test_text_embeddings_inference_s_routes(server, vectors):
 
 def test_the_hugging_face_client(server, vectors, entities, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    embedder, tagger = (InferenceClient(f"{server.url}/models/{name}", token="unused") for name in ("embedder", "tagger"))
+    embedder, tagger = (
+        InferenceClient(f"{server.url}/models/{name}", token="unused") for name in ("embedder", "tagger")
+    )
     near(embedder.feature_extraction(TEXTS), vectors)
     near(embedder.feature_extraction(TEXTS[0]), vectors[0])
     assert embedder.feature_extraction(TOO_LONG, truncate=True, dimensions=4).shape == (4,)
     groups = tagger.token_classification(TEXTS[0], aggregation_strategy="first")
-    assert [(each.entity_group, each.word, each.start) for each in groups] == [(each["label"], each["text"], each["start"]) for each in entities[0]]
-    assert list(map(len, server.post("/models/tagger", json={"inputs": TEXTS}).json())) == list(map(len, entities))
-    refused = server.post("/models/tagger", json={"inputs": "a", "parameters": {"aggregation_strategy": "max"}})
+    assert [(each.entity_group, each.word, each.start) for each in groups] == [
+        (each["label"], each["text"], each["start"]) for each in entities[0]
+    ]
+    assert list(map(len, server.post("/models/tagger", json={"inputs": TEXTS}).json())) == list(
+        map(len, entities)
+    )
+    refused = server.post(
+        "/models/tagger", json={"inputs": "a", "parameters": {"aggregation_strategy": "max"}}
+    )
     assert (refused.status_code, "aggregation_strategy" in refused.json()["error"]) == (400, True)
 
 

@@ -123,7 +123,9 @@ def test_the_api_page_needs_no_internet(visit, server):
     assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [360, 360]
 
 
-@pytest.mark.parametrize(("model", "outcome"), [("embedder", "The vectors differ"), ("tagger", "The entities differ")])
+@pytest.mark.parametrize(
+    ("model", "outcome"), [("embedder", "The vectors differ"), ("tagger", "The entities differ")]
+)
 def test_the_box_serves_embedders_and_taggers(visit, server, model, outcome):
     compare(page := visit(server), model)
     expect(page.locator("#outcome")).to_contain_text(outcome)

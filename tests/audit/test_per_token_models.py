@@ -10,7 +10,16 @@ from tests.support.matrix import Case
 
 FAMILIES = ["bert+embedder", "bert+tagger"]
 CASES = [
-    Case(fault, FAMILIES[(number + turn) % 2], kind, ("fp32", "int8")[number // 2 % 2], "encoder", 30 + number, "", number)
+    Case(
+        fault,
+        FAMILIES[(number + turn) % 2],
+        kind,
+        ("fp32", "int8")[number // 2 % 2],
+        "encoder",
+        30 + number,
+        "",
+        number,
+    )
     for number, fault in enumerate(FAULTS)
     for turn, kind in enumerate(["built", "foreign"])
     if fault.fits("bert", kind, "encoder")
@@ -39,6 +48,9 @@ def test_a_blind_one_gets_no_pair_and_no_shuffle_moves_it(specimens, tmp_path, f
     folder = surgery.copy_export(specimens.built(family), tmp_path / "model")
     surgery.change_table(folder, "encoder", lambda rows: rows * 0)
     only = ["paired_order", "order_sensitivity"]
-    blind, healthy = (run_audit(open_model(each), AuditOptions(), seed=0, trigger="manual", only=only) for each in (folder, specimens.built(family)))
+    blind, healthy = (
+        run_audit(open_model(each), AuditOptions(), seed=0, trigger="manual", only=only)
+        for each in (folder, specimens.built(family))
+    )
     assert [check.value for check in blind.checks] == [0, 0]
     assert healthy.checks[1].value > 0.5

@@ -10,7 +10,12 @@ from tests.support.server import serve_command
 
 pytestmark = pytest.mark.hub
 
-MODELS = {"sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "t5": "google-t5/t5-small", "minilm": "sentence-transformers/all-MiniLM-L6-v2", "ner": "dslim/bert-base-NER"}
+MODELS = {
+    "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "t5": "google-t5/t5-small",
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "ner": "dslim/bert-base-NER",
+}
 
 
 @pytest.fixture(scope="module")
@@ -68,9 +73,18 @@ def test_t5_s_shortlist_is_kept_and_audited(client):
 
 def test_the_embedder_and_the_tagger_answer(client):
     texts = ["A man is playing the guitar.", "Someone plays an instrument.", "Interest rates rose again."]
-    anchor, near, far = (np.array(item["vector"]) for item in client.post("/v1/embed", json={"text": texts}).json()["embeddings"])
+    anchor, near, far = (
+        np.array(item["vector"])
+        for item in client.post("/v1/embed", json={"text": texts}).json()["embeddings"]
+    )
     assert anchor @ near > 0.4 > 0.1 > anchor @ far
     [result] = client.post("/v1/tag", json={"text": "Jordan moved to Virginia. " * 200}).json()["results"]
     assert [each["text"] for each in result["entities"]] == ["Jordan", "Virginia"] * 200
-    [result] = client.post("/v1/tag", json={"text": "Zoë Smith works for Siemens in München."}).json()["results"]
-    assert [(each["label"], each["start"], each["end"]) for each in result["entities"]] == [("PER", 0, 9), ("ORG", 20, 27), ("LOC", 31, 38)]
+    [result] = client.post("/v1/tag", json={"text": "Zoë Smith works for Siemens in München."}).json()[
+        "results"
+    ]
+    assert [(each["label"], each["start"], each["end"]) for each in result["entities"]] == [
+        ("PER", 0, 9),
+        ("ORG", 20, 27),
+        ("LOC", 31, 38),
+    ]

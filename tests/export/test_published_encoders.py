@@ -18,7 +18,11 @@ from tests.support.checkpoints import zero_positions
 
 pytestmark = [pytest.mark.hub, pytest.mark.large]
 
-EMBEDDERS = ["sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2", "sentence-transformers/all-mpnet-base-v2"]
+EMBEDDERS = [
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "intfloat/e5-small-v2",
+    "sentence-transformers/all-mpnet-base-v2",
+]
 TAGGER = "dslim/bert-base-NER"
 TEXTS = [*PROSE, *sample_sentences()[::4], *(pair.a.text for pair in builtin_probes("entities").pairs)]
 
@@ -45,7 +49,10 @@ def test_entities_match_the_pipeline(hub, tmp_path):
     with load(hub(TAGGER), tmp_path / "built", "fp32") as model:
         assert model.report.verdict == "pass"
         for item, groups in zip(model.tag(TEXTS), pipeline(TEXTS), strict=True):
-            assert [(each.label, each.start, each.end, pytest.approx(each.score, abs=1e-4)) for each in item.entities] == [(each["entity_group"], each["start"], each["end"], each["score"]) for each in groups]
+            assert [
+                (each.label, each.start, each.end, pytest.approx(each.score, abs=1e-4))
+                for each in item.entities
+            ] == [(each["entity_group"], each["start"], each["end"], each["score"]) for each in groups]
 
 
 @pytest.mark.parametrize("model_id", [*EMBEDDERS, TAGGER])

@@ -22,7 +22,9 @@ PROMPTS = {"query": "the bank : ", "document": "a letter to the school : "}
 
 
 def vectors(model, **options):
-    return np.array([item.vector for item in answer(model, EmbedRequest(texts=TEXTS, truncate=True, **options))])
+    return np.array(
+        [item.vector for item in answer(model, EmbedRequest(texts=TEXTS, truncate=True, **options))]
+    )
 
 
 def expected(folder, **options):
@@ -60,17 +62,28 @@ def test_int8_stays_near_and_ignores_the_batch(checkpoint, built):
 @pytest.mark.parametrize("include_prompt", [True, False])
 @pytest.mark.parametrize("normalize", [True, False])
 def test_every_pooling_and_prompt_as_it_saves_them_today(source, include_prompt, normalize):
-    modules = [Transformer(str(source), max_seq_length=40), Pooling(32, Pooling.POOLING_MODES[::-1], include_prompt)]
+    modules = [
+        Transformer(str(source), max_seq_length=40),
+        Pooling(32, Pooling.POOLING_MODES[::-1], include_prompt),
+    ]
     options = {"prompts": PROMPTS, "default_prompt_name": "query", "truncate_dim": 180, "device": "cpu"}
-    SentenceTransformer(modules=modules + [Normalize()] * normalize, **options).save(str(saved := source.with_name("saved")))
+    SentenceTransformer(modules=modules + [Normalize()] * normalize, **options).save(
+        str(saved := source.with_name("saved"))
+    )
     model = exported(saved)
     assert model.profile.max_length == 40
     for name in (None, "document"):
-        np.testing.assert_allclose(vectors(model, prompt_name=name), expected(saved, prompt_name=name), atol=1e-4)
+        np.testing.assert_allclose(
+            vectors(model, prompt_name=name), expected(saved, prompt_name=name), atol=1e-4
+        )
 
 
 def test_an_older_checkpoint_s_modes_limit_and_lower_case(source):
-    modes = {"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": True, "pooling_mode_max_tokens": False}
+    modes = {
+        "pooling_mode_mean_tokens": True,
+        "pooling_mode_cls_token": True,
+        "pooling_mode_max_tokens": False,
+    }
     write_json(source / "1_Pooling/config.json", {"word_embedding_dimension": 32, **modes})
     write_json(source / "sentence_bert_config.json", {"max_seq_length": 20, "do_lower_case": True})
     np.testing.assert_allclose(vectors(exported(source)), expected(source), atol=1e-5)
@@ -85,7 +98,9 @@ def test_a_bare_encoder_is_averaged_with_a_warning(source, caplog):
 def test_a_request_s_options(built):
     model = open_model(built("bert+embedder"))
     raw, short = vectors(model, normalize=False), vectors(model, dimensions=8)
-    np.testing.assert_allclose(short, raw[:, :8] / np.linalg.norm(raw[:, :8], axis=1, keepdims=True), atol=1e-6)
+    np.testing.assert_allclose(
+        short, raw[:, :8] / np.linalg.norm(raw[:, :8], axis=1, keepdims=True), atol=1e-6
+    )
     cut = [item.truncated for item in answer(model, EmbedRequest(texts=TEXTS, truncate=True))]
     assert cut == [False] * 13 + [True]
     for options, message in [
@@ -128,7 +143,10 @@ def test_eval_ranks_pairs_as_the_scores_do(checkpoint, built, tmp_path):
     texts, pairs = TEXTS[:6], TEXTS[6:12]
     found = expected(checkpoint("bert+embedder"))
     cosines = np.sum(found[:6] * found[6:12], axis=1)
-    rows = [{"sentence1": a, "sentence2": b, "score": -float(c) ** 3} for a, b, c in zip(texts, pairs, cosines, strict=True)]
+    rows = [
+        {"sentence1": a, "sentence2": b, "score": -(float(c) ** 3)}
+        for a, b, c in zip(texts, pairs, cosines, strict=True)
+    ]
     (table := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
     evaluation = Evaluation(table, read_checkpoint(checkpoint("bert+embedder")), None)
     summary = evaluation.summary(open_model(built("bert+embedder")))

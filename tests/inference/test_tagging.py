@@ -28,13 +28,19 @@ def spans(model, texts, **options):
 
 
 def assert_like_the_pipeline(model, source):
-    pipeline = transformers.pipeline("token-classification", str(source), aggregation_strategy="first", device="cpu")
+    pipeline = transformers.pipeline(
+        "token-classification", str(source), aggregation_strategy="first", device="cpu"
+    )
     ours, theirs = answer(model, TagRequest(texts=TEXTS)), pipeline(TEXTS)
     assert sum(map(len, theirs)) > len(TEXTS)
     for text, item, groups in zip(TEXTS, ours, theirs, strict=True):
-        wanted = [(each["entity_group"], text[each["start"] : each["end"]].strip(), each["end"]) for each in groups]
+        wanted = [
+            (each["entity_group"], text[each["start"] : each["end"]].strip(), each["end"]) for each in groups
+        ]
         assert [(each.label, each.text, each.end) for each in item.entities] == wanted
-        assert [each.score for each in item.entities] == pytest.approx([each["score"] for each in groups], abs=1e-4)
+        assert [each.score for each in item.entities] == pytest.approx(
+            [each["score"] for each in groups], abs=1e-4
+        )
 
 
 @pytest.mark.filterwarnings("ignore:Tokenizer does not support real words")
@@ -46,7 +52,9 @@ def test_built_and_traced_graphs_give_the_pipeline_s_entities(checkpoint, built,
 
 @pytest.mark.filterwarnings("ignore:Tokenizer does not support real words")
 def test_a_foreign_export_gives_them_too(specimens):
-    assert_like_the_pipeline(open_model(specimens.foreign("bert+tagger")), specimens.checkpoint("bert+tagger"))
+    assert_like_the_pipeline(
+        open_model(specimens.foreign("bert+tagger")), specimens.checkpoint("bert+tagger")
+    )
 
 
 class ByToken:
@@ -56,7 +64,9 @@ class ByToken:
 
     def __init__(self, model, labels, words):
         self.longest, self.logits = 0, np.eye(len(labels), dtype=np.float32) * 9
-        self.labels = {model.tokenizer.encode(word).ids[1]: labels.index(label) for word, label in words.items()}
+        self.labels = {
+            model.tokenizer.encode(word).ids[1]: labels.index(label) for word, label in words.items()
+        }
 
     def run(self, rows):
         self.longest = max(self.longest, *(len(row.ids) for row in rows))
@@ -131,13 +141,18 @@ def test_entities_are_in_order_apart_and_spelled_as_in_the_text(built, text):
 
 def test_eval_scores_entities_in_the_form_that_tag_writes(checkpoint, built, tmp_path):
     model, source = open_model(built("bert+tagger")), read_checkpoint(checkpoint("bert+tagger"))
-    rows = [{"text": text, **asdict(item)} for text, item in zip(TEXTS, answer(model, TagRequest(texts=TEXTS)), strict=True)]
+    rows = [
+        {"text": text, **asdict(item)}
+        for text, item in zip(TEXTS, answer(model, TagRequest(texts=TEXTS)), strict=True)
+    ]
     found = sum(len(row["entities"]) for row in rows)
     dropped, rows[0]["entities"] = len(rows[0]["entities"]), []
     (table := tmp_path / "entities.jsonl").write_text("\n".join(map(json.dumps, rows)))
     f1 = 2 * (found - dropped) / (2 * found - dropped)
     assert dropped
-    assert f"F1 {f1:.2%} (the source: {f1:.2%}); the same entities as the source on 100.00%" in Evaluation(table, source, None).summary(model)
+    assert f"F1 {f1:.2%} (the source: {f1:.2%}); the same entities as the source on 100.00%" in Evaluation(
+        table, source, None
+    ).summary(model)
     table.write_text(json.dumps({"text": "a dog", "entities": "dog"}))
     with pytest.raises(InvalidInputError, match="line 1: entities must be"):
         Evaluation(table, source, None)

@@ -97,7 +97,9 @@ def test_a_graph_exported_for_another_task_is_refused(specimens, tmp_path, famil
     ],
 )
 def test_the_nearest_declared_language_is_chosen(asked, expected):
-    directions = [Direction(source="en", target=code) for code in ("deu", "pt", "pt_BR", "cmn_Hans", "cmn_Hant")]
+    directions = [
+        Direction(source="en", target=code) for code in ("deu", "pt", "pt_BR", "cmn_Hans", "cmn_Hant")
+    ]
     profile = Profile(task="translation", max_length=9, pad_id=0, directions=directions)
     assert [each.target for each in matching_directions(profile, "eng", asked)] == [expected] * bool(expected)
 

@@ -16,7 +16,9 @@ MAX_LENGTH = 96
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 MODULES = [
     {"idx": index, "name": str(index), "path": path, "type": f"sentence_transformers.models.{kind}"}
-    for index, (path, kind) in enumerate([("", "Transformer"), ("1_Pooling", "Pooling"), ("2_Normalize", "Normalize")])
+    for index, (path, kind) in enumerate(
+        [("", "Transformer"), ("1_Pooling", "Pooling"), ("2_Normalize", "Normalize")]
+    )
 ]
 
 VOCABULARY = """
@@ -54,7 +56,10 @@ def make_checkpoint(family, folder, *, edit=None, **config):
     model.save_pretrained(folder)
     if head == "embedder":
         write_json(folder / "modules.json", MODULES)
-        write_json(folder / "1_Pooling/config.json", {"word_embedding_dimension": 32, "pooling_mode_mean_tokens": True})
+        write_json(
+            folder / "1_Pooling/config.json",
+            {"word_embedding_dimension": 32, "pooling_mode_mean_tokens": True},
+        )
     return folder
 
 

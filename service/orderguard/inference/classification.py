@@ -12,7 +12,13 @@ import numpy as np
 
 from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job, run_jobs
-from orderguard.inference.encoder import EncoderTask, check_logits, encode_within_limit, outputs, source_results
+from orderguard.inference.encoder import (
+    EncoderTask,
+    check_logits,
+    encode_within_limit,
+    outputs,
+    source_results,
+)
 from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel

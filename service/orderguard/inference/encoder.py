@@ -35,7 +35,10 @@ def outputs(model: Model, encodings: Sequence[Encoding]) -> list[Floats]:
 def source_results(jobs: Sequence[Job], source: SourceModel) -> list[Any]:
     """The results that the jobs would have if the source model ran them."""
     found = source([(job.encoding, ()) for job in jobs])
-    return [job.postprocess(output) if job.postprocess else output for job, output in zip(jobs, found, strict=True)]
+    return [
+        job.postprocess(output) if job.postprocess else output
+        for job, output in zip(jobs, found, strict=True)
+    ]
 
 
 def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:

@@ -115,12 +115,17 @@ class TaggingTask(EncoderTask):
         logits = outputs(model, [self.encode_probe(model, *probe) for probe in probes])
         at_word = np.stack([own[_token_of(model, *probe)] for own, probe in zip(logits, probes, strict=True)])
         types = np.array([_split_label(label)[1] for label in model.profile.labels])
-        return np.stack([at_word[:, types == name].max(axis=1) for name in self.probing(model.profile).labels], axis=1)
+        return np.stack(
+            [at_word[:, types == name].max(axis=1) for name in self.probing(model.profile).labels], axis=1
+        )
 
     def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
         encodings = list(chain(*pairs))
         # Sorting by token id undoes the shuffle.
-        logits = [own[np.argsort(encoding.ids)] for own, encoding in zip(outputs(model, encodings), encodings, strict=True)]
+        logits = [
+            own[np.argsort(encoding.ids)]
+            for own, encoding in zip(outputs(model, encodings), encodings, strict=True)
+        ]
         noise = self.probing(model.profile).noise[model.precision]
         return [
             bool(np.any((a.argmax(axis=1) != b.argmax(axis=1)) & (np.abs(a - b).max(axis=1) > noise)))
@@ -139,10 +144,15 @@ class TaggingTask(EncoderTask):
                 ) from error
         return rows
 
-    def evaluate(self, model: Model, rows: Sequence[TableRow], source: SourceModel, target: str | None) -> str:
+    def evaluate(
+        self, model: Model, rows: Sequence[TableRow], source: SourceModel, target: str | None
+    ) -> str:
         plan = self.plan(model, TagRequest(texts=[row["text"] for row in rows]), ModelOptions())
         ours, theirs = (
-            [{(entity.label, entity.start, entity.end) for entity in text.entities} for text in plan.answers(results)]
+            [
+                {(entity.label, entity.start, entity.end) for entity in text.entities}
+                for text in plan.answers(results)
+            ]
             for results in (run_jobs(model, plan.jobs), source_results(plan.jobs, source))
         )
         same = fmean(own == other for own, other in zip(ours, theirs, strict=True))
@@ -168,10 +178,16 @@ def _jobs(alignment: Alignment, limit: int) -> Iterator[Job]:
     size = limit - (len(whole.ids) - count)
 
     def cut(values: Sequence[int], start: int) -> list[int]:
-        return [*values[:lead], *values[lead + start : lead + min(start + size, count)], *values[lead + count :]]
+        return [
+            *values[:lead],
+            *values[lead + start : lead + min(start + size, count)],
+            *values[lead + count :],
+        ]
 
     for window in windows(count, size):
-        encoding = Encoding(cut(whole.ids, window.start), whole.segments and cut(whole.segments, window.start))
+        encoding = Encoding(
+            cut(whole.ids, window.start), whole.segments and cut(whole.segments, window.start)
+        )
         first = lead + window.kept.start - window.start
         yield Job(encoding, postprocess=partial(_predictions, slice(first, first + len(window.kept))))
 
@@ -208,7 +224,9 @@ def _is_boundary(text: str, word_start: int, place: int) -> bool:
     )
 
 
-def _entities(text: str, words: Sequence[tuple[int, int, int, float]], labels: Sequence[str]) -> Iterator[Entity]:
+def _entities(
+    text: str, words: Sequence[tuple[int, int, int, float]], labels: Sequence[str]
+) -> Iterator[Entity]:
     """Joins neighbouring words of one type, unless their labels' prefixes keep them apart."""
     groups: list[tuple[str, list[tuple[int, int, float]]]] = []
     is_open = False
@@ -234,7 +252,9 @@ def _token_of(model: Model, text: str, word: str | None) -> int | None:
     """The place among the model's tokens of a word that the text has exactly once."""
     found = list(re.finditer(rf"(?<![a-zA-Z]){re.escape(word)}(?![a-zA-Z])", text)) if word else []
     alignment = model.tokenizer.align(text)
-    firsts = [first for first, start, _ in _words(text, alignment) if len(found) == 1 and start == found[0].start()]
+    firsts = [
+        first for first, start, _ in _words(text, alignment) if len(found) == 1 and start == found[0].start()
+    ]
     return alignment.lead + firsts[0] if firsts else None
 
 

@@ -138,7 +138,9 @@ class FastTokenizer:
         owners = encoding.sequence_ids
         lead = owners.index(0) if 0 in owners else len(owners)
         own = slice(lead, lead + owners.count(0))
-        return Alignment(Encoding(encoding.ids, encoding.type_ids), lead, encoding.offsets[own], encoding.word_ids[own])
+        return Alignment(
+            Encoding(encoding.ids, encoding.type_ids), lead, encoding.offsets[own], encoding.word_ids[own]
+        )
 
     def encode_target(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)

@@ -12,8 +12,8 @@ from orderguard.api.schemas import Body, EmbedOptions
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
-from orderguard.inference.tasks import task_of
 from orderguard.inference.tagging import TaggedText, TagRequest
+from orderguard.inference.tasks import task_of
 from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
@@ -104,7 +104,14 @@ class Translated(BaseModel):
     finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
 
 
-Reply = list[list[LabelScore]] | list[Translated] | list[float] | list[list[float]] | list[EntityGroup] | list[list[EntityGroup]]
+Reply = (
+    list[list[LabelScore]]
+    | list[Translated]
+    | list[float]
+    | list[list[float]]
+    | list[EntityGroup]
+    | list[list[EntityGroup]]
+)
 
 
 def routes(service: Service) -> APIRouter:
@@ -167,7 +174,9 @@ def _embedding(body: InferenceBody, model: Model) -> EmbedRequest:
 
 def _tagging(body: InferenceBody, model: Model) -> TagRequest:
     given = validate(TagParameters, body.parameters or {}, "parameters")
-    return TagRequest(texts=[item.text for item in body.inputs], model=model.name, aggregation=given.aggregation_strategy)
+    return TagRequest(
+        texts=[item.text for item in body.inputs], model=model.name, aggregation=given.aggregation_strategy
+    )
 
 
 def _entity_groups(item: TaggedText) -> list[EntityGroup]:

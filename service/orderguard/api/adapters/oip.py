@@ -1,7 +1,7 @@
 """The Open Inference Protocol v2 over HTTP, as KServe and Triton speak it."""
 
-from collections.abc import Callable, Sequence
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from importlib import metadata
 from itertools import chain
@@ -119,7 +119,12 @@ SIGNATURES: dict[TaskName, Signature] = {
         ["text"],
         {"embedding": Output("FP32", lambda item, _: item.vector, has_rows=True), "truncated": TRUNCATED},
     ),
-    "tagging": Signature(TagRequest, Body, ["text"], {"entities": Output("BYTES", lambda item, _: json.dumps(asdict(item)["entities"]))}),
+    "tagging": Signature(
+        TagRequest,
+        Body,
+        ["text"],
+        {"entities": Output("BYTES", lambda item, _: json.dumps(asdict(item)["entities"]))},
+    ),
 }
 
 
