@@ -140,7 +140,7 @@ class TaggingTask(EncoderTask):
                 _expected_spans(row)
             except (KeyError, TypeError, ValueError) as error:
                 raise InvalidInputError(
-                    f"{path}, line {row.line}: entities must be a JSON list of objects with label, start and end"
+                    f"{path}, line {row.line}: entities must be a JSON list, each with label, start and end"
                 ) from error
         return rows
 
@@ -164,7 +164,7 @@ class TaggingTask(EncoderTask):
 
 
 def windows(count: int, size: int) -> list[Window]:
-    """Overlapping windows of `size` over `count` tokens. Each token is kept by the one that it is deepest in."""
+    """Overlapping windows of `size` over `count` tokens. The one that a token is deepest in keeps it."""
     if count <= size:
         return [Window(0, range(count))] if count else []
     starts = [*range(0, count - size, size - size // OVERLAP), count - size]

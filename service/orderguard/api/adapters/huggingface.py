@@ -88,7 +88,7 @@ class EmbedParameters(EmbedOptions):
 
 class TagParameters(Body):
     aggregation_strategy: Literal["first", "simple"] = "first"
-    ignore_labels: Annotated[list[Literal["O"]], Field(min_length=1)] = ["O"]
+    ignore_labels: list[Literal["O"]] = Field(["O"], min_length=1)
 
 
 class EntityGroup(BaseModel):
