@@ -1,5 +1,6 @@
 """Loads a Hugging Face checkpoint, without running any code of its own."""
 
+import json
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
+from orderguard.runtime.vocabularies import SETTINGS
 from orderguard.types import Floats
 from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.readers import Checkpoint
@@ -114,9 +116,10 @@ def _load(maker: Any, folder: Path) -> Any:
 
 
 def _tokenizer_files(files: Files, tokenizer: Any) -> dict[str, bytes]:
+    settings = {SETTINGS: json.dumps({"truncation_side": tokenizer.truncation_side}).encode()}
     if "source.spm" in files:
-        return {name: files.read(name) for name in MARIAN_FILES if name in files}
-    return {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
+        return settings | {name: files.read(name) for name in MARIAN_FILES if name in files}
+    return settings | {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
 
 
 def _tokenize(tokenizer: Any, limit: int, text: str, pair: str | None) -> Encoding:

@@ -44,7 +44,8 @@ class ClassifyRequest(Request[Classification]):
     pairs: Sequence[str | None] | None = None
     top_k: int | None = None
     truncate: bool = False
-    truncation_side: Side = "right"
+    truncation_side: Side | None = None
+    """The end to cut, if not the checkpoint's own."""
     head: Head | None = None
     """The function to apply to the logits, in place of the model's own."""
 

@@ -50,7 +50,8 @@ class Embedding:
 class EmbedRequest(Request[Embedding]):
     task = "embedding"
     truncate: bool = False
-    truncation_side: Side = "right"
+    truncation_side: Side | None = None
+    """The end to cut, if not the checkpoint's own."""
     prompt_name: str | None = None
     """One of the checkpoint's prompts, in place of its default one."""
     normalize: bool | None = None

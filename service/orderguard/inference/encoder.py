@@ -54,10 +54,10 @@ def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:
 
 
 def encode_within_limit(
-    model: Model, index: int, text: str, pair: str | None = None, *, truncate: bool, side: Side
+    model: Model, index: int, text: str, pair: str | None = None, *, truncate: bool, side: Side | None
 ) -> tuple[Encoding, bool]:
     """The encoding of a request's text number `index`, and whether it had to be truncated."""
-    limit = model.profile.max_length
+    limit, side = model.profile.max_length, side or model.tokenizer.truncation_side
     parts = _enough_of(text, model, side), pair and _enough_of(pair, model, side)
     encoding = model.tokenizer.encode(*parts)
     if not encoding.ids:

@@ -14,6 +14,7 @@ import tokenizers
 from orderguard.errors import InvalidInputError, ModelError, OrderguardError, first_line
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
+from orderguard.runtime.vocabularies import SETTINGS, read_tokenizer
 from orderguard.types import Side
 
 LONG_TEXT = 2000
@@ -34,11 +35,13 @@ class Alignment:
 
 class Tokenizer(Protocol):
     special_ids: frozenset[int]
+    truncation_side: Side
+    """The end of a long text that the checkpoint cuts off, unless `encode` is given another."""
 
     def vocabulary(self) -> dict[str, int]: ...
 
     def encode(
-        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
     ) -> Encoding:
         """The ids of `text`, with special tokens. They are truncated from `side` if there is a `limit`."""
 
@@ -55,26 +58,18 @@ def load_tokenizer(files: Files) -> Tokenizer:
     try:
         if "source.spm" in files:
             return MarianTokenizer(files)
-        if "tokenizer.json" in files:
-            return FastTokenizer(tokenizers.Tokenizer.from_buffer(files.read("tokenizer.json")))
-        if "vocab.txt" in files:
-            return FastTokenizer(_word_pieces(files))
+        return FastTokenizer(read_tokenizer(files), truncation_side=_stated_side(files))
     except OrderguardError:
         raise
     except Exception as error:  # Both libraries raise bare exceptions.
         raise ModelError(f"cannot read the tokenizer in {files.folder}: {first_line(error)}") from error
-    raise ModelError(f"{files.folder} has no tokenizer: expected tokenizer.json, vocab.txt or source.spm")
 
 
-def _word_pieces(files: Files) -> tokenizers.Tokenizer:
-    config = files.json("tokenizer_config.json")
-    pieces = re.split(r"\r?\n", files.read("vocab.txt").decode().rstrip("\r\n"))
-    bert = tokenizers.BertWordPieceTokenizer(
-        {piece: index for index, piece in enumerate(pieces)},
-        lowercase=config.get("do_lower_case", True),
-        strip_accents=config.get("strip_accents"),
-    )
-    return tokenizers.Tokenizer.from_str(bert.to_str())
+def _stated_side(files: Files) -> Side | None:
+    side: Side | None = files.json(SETTINGS).get("truncation_side")
+    if side not in ("left", "right", None):
+        raise ModelError(f"{files.folder / SETTINGS} has the truncation_side {side!r}: use left or right")
+    return side
 
 
 def _without_cache(bpe: dict[str, Any]) -> tokenizers.models.BPE:
@@ -91,7 +86,8 @@ def _truncate(tokens: list[int], count: int, side: Side) -> list[int]:
 class FastTokenizer:
     """A tokenizer of the `tokenizers` library, such as a `tokenizer.json`."""
 
-    def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
+    def __init__(self, tokenizer: tokenizers.Tokenizer, *, truncation_side: Side | None = None) -> None:
+        self.truncation_side: Side = truncation_side or (tokenizer.truncation or {}).get("direction", "right")
         tokenizer.no_truncation()
         tokenizer.no_padding()
         # A caller's "[SEP]" is text, not a separator.
@@ -107,13 +103,13 @@ class FastTokenizer:
         return dict(self._tokenizer.get_vocab())
 
     def encode(
-        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
     ) -> Encoding:
         encoding = self._encode(text, pair)
         ids, segments = encoding.ids, encoding.type_ids
         if limit is None or len(ids) <= limit:
             return Encoding(ids, segments)
-        sequences = encoding.sequence_ids
+        sequences, side = encoding.sequence_ids, side or self.truncation_side
         special, *texts = ([at for at, of in enumerate(sequences) if of == which] for which in (None, 0, 1))
         shorter, longer = sorted(texts, key=len)
         room = max(0, limit - len(special))
@@ -155,6 +151,7 @@ class MarianTokenizer:
     LANGUAGE = re.compile(r">>([\w-]+)<<")
 
     def __init__(self, files: Files) -> None:
+        self.truncation_side: Side = _stated_side(files) or "right"
         self._source, self._target = (
             sentencepiece.SentencePieceProcessor(model_proto=files.read(name))
             for name in ("source.spm", "target.spm")
@@ -172,7 +169,7 @@ class MarianTokenizer:
         return self._source_ids
 
     def encode(
-        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side = "right"
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
     ) -> Encoding:
         if pair is not None:
             raise InvalidInputError("this model takes no text pairs")
@@ -180,7 +177,9 @@ class MarianTokenizer:
         tag = language[0] if language and language[0] in self._source_ids else ""
         pieces = ([tag] if tag else []) + self._source.encode(text.removeprefix(tag), out_type=str)
         *ids, end = self._look_up(pieces, self._source_ids)
-        return Encoding([*(ids if limit is None else _truncate(ids, limit - 1, side)), end])
+        if limit is not None:
+            ids = _truncate(ids, limit - 1, side or self.truncation_side)
+        return Encoding([*ids, end])
 
     def align(self, text: str) -> Alignment:
         raise ModelError("Marian's tokenizer gives no character offsets")

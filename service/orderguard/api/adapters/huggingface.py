@@ -167,7 +167,7 @@ def _embedding(body: InferenceBody, model: Model) -> EmbedRequest:
     return EmbedRequest(
         texts=[item.text for item in body.inputs],
         model=model.name,
-        truncation_side=side_of(given.truncation_direction),
+        truncation_side=side_of(given),
         **given.model_dump(include=set(EmbedOptions.model_fields)),
     )
 

@@ -152,7 +152,7 @@ def routes(service: Service) -> APIRouter:
             texts=body.inputs,
             model=_choose(service, model, EmbedRequest).name,
             truncate=bool(body.truncate),
-            truncation_side=side_of(body.truncation_direction),
+            truncation_side=side_of(body),
             prompt_name=body.prompt_name,
             normalize=body.normalize,
             dimensions=body.dimensions,
@@ -214,7 +214,7 @@ async def _score(
         pairs=[row[1] if len(row) == 2 else None for row in rows],
         model=model.name,
         truncate=bool(options.truncate),
-        truncation_side=side_of(options.truncation_direction),
+        truncation_side=side_of(options),
         head="identity" if options.raw_scores else "sigmoid" if _is_reranker(model) else None,
     )
     return (await service.answer(request)).items

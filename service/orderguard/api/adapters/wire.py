@@ -61,8 +61,11 @@ def ranked(result: Classification) -> list[LabelScore]:
     return [LabelScore(label=label, score=score) for label, score in result.scores.items()]
 
 
-def side_of(direction: TruncationDirection) -> Side:
-    return "left" if direction.lower() == "left" else "right"
+def side_of(options: Any) -> Side | None:
+    """The `truncation_direction` that a request gave. None leaves the choice to the checkpoint."""
+    if "truncation_direction" not in options.model_fields_set:
+        return None
+    return "left" if options.truncation_direction.lower() == "left" else "right"
 
 
 def read_json(content: bytes) -> Any:
