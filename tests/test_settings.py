@@ -112,7 +112,7 @@ def test_a_secrets_newline_is_not_part_of_the_key(load):
         ({"API_KEY": "a", "API_KEY_FILE": "b"}, "not both"),
         ({"API_KEY_FILE": "absent"}, "cannot read absent"),
         ({"toml": "port = "}, "not valid TOML.*"),
-        ({"toml": b"# caf\xe9"}, "not UTF-8 at byte 5"),
+        ({"toml": b"\0\1\2"}, "not text"),
         ({"toml": "version = 2"}, "setting version"),
         ({"toml": 'models = ["a"]'}, r"\[models.NAME\] table"),
         ({"toml": "[models.a]"}, "models.a.source"),

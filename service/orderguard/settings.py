@@ -5,7 +5,6 @@ import logging
 import os
 import re
 import tomllib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -22,6 +21,7 @@ from pydantic import (
 )
 
 from orderguard.errors import InvalidInputError
+from orderguard.text.decoding import decode
 from orderguard.types import PrecisionChoice
 
 log = logging.getLogger(__name__)
@@ -137,12 +137,11 @@ def _variables(environment: Mapping[str, str]) -> dict[str, str]:
 
 def _read_text(path: Path) -> str:
     try:
-        content = path.read_bytes()
-        return content.decode("utf-16" if content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
+        return decode(path.read_bytes())
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InvalidInputError(f"{path} is not UTF-8 at byte {error.start}: save it as UTF-8") from error
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{path}: {error}") from error
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -109,8 +109,6 @@ def test_rows_keep_their_line_numbers():
         (b"text,label\ngood,1\nbad,\n", "line 3 has no label"),
         (b'text,label\n"good,1\nbad,0\n', "line 2 cannot be read"),
         (b'{"text": "a", "label": 1}\n{"text": }\n', "line 2 is not valid JSON"),
-        ("text,label\ncafé né,1\n".encode() + b"\xe9,1", "line 3 is not valid UTF-8"),
-        ("text,label\nочень хороший фильм,1\nужасно скучно,0\n".encode("cp1251"), "save the file as UTF-8"),
         (zipped(one="a", two="b"), "2 data files"),
         (workbook([HEADER])[:200], "damaged"),
     ],

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import replace
-from json import detect_encoding
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +19,7 @@ from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
+from orderguard.text.decoding import decode
 
 
 @options.with_settings(*options.MODEL_FLAGS, *options.PROBE_FLAGS, "cache_dir")
@@ -76,12 +76,10 @@ def _record(source: str, model: Model) -> Reference:
 
 def _read_report(path: Path) -> Report:
     try:
-        content = path.read_bytes()
-        # A shell's `>` saves UTF-16 on Windows.
-        return Report.model_validate_json(content.decode(detect_encoding(content)))
+        return Report.model_validate_json(decode(path.read_bytes()))
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
+    except InvalidInputError as error:
         raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: not text") from error
     except ValidationError as error:
         cause = first_problem(error)

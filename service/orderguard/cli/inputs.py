@@ -3,12 +3,12 @@
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from orderguard.errors import InvalidInputError
-from orderguard.text.grids import MAX_BYTES, decode
+from orderguard.text.decoding import decode
+from orderguard.text.grids import MAX_BYTES
 from orderguard.text.plain import FENCE
 from orderguard.text.tables import read_table
 
@@ -63,7 +63,7 @@ class Input:
 
     def page(self) -> Entry:
         """HTML that declares UTF-8, as its translation will be, if it declared a charset at all."""
-        return Entry(1, _CHARSET.sub(_declare_utf8, self._as_declared() or self._text(), count=1))
+        return Entry(1, _CHARSET.sub(_declare_utf8, self._text(), count=1))
 
     def rows(self, *, with_pairs: bool) -> list[Entry]:
         rows = read_table(
@@ -76,18 +76,6 @@ class Input:
             return decode(self._content)
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.name} cannot be read as text: {error}") from error
-
-    def _as_declared(self) -> str | None:
-        """The page in its declared charset, unless it is valid UTF-8: editors seldom update that."""
-        with suppress(UnicodeDecodeError):
-            self._content.decode()
-            return None
-        if declared := _CHARSET.search(self._content[:4096].decode("latin-1")):
-            # Browsers read Latin-1 as Windows-1252.
-            latin = re.fullmatch(r"iso-?8859-1|latin-?1", declared[2], re.IGNORECASE)
-            with suppress(LookupError, UnicodeError):
-                return self._content.decode("cp1252" if latin else declared[2])
-        return None
 
 
 def _declare_utf8(match: re.Match[str]) -> str:

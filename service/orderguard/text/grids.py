@@ -3,7 +3,6 @@
 The content decides the form, never the file's name. Errors leave the name to the caller.
 """
 
-import codecs
 import csv
 import gzip
 import io
@@ -15,10 +14,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
 from orderguard.errors import InvalidInputError, first_line
+from orderguard.text.decoding import decode
 
 MAX_BYTES = 512 * 2**20
 
@@ -26,12 +25,6 @@ Line = tuple[int, list[str]]
 Grid = Callable[[], Iterator[Line]]
 """One way to read a file, from the top each time: line numbers with their cells."""
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
@@ -63,34 +56,6 @@ def grids(data: bytes) -> list[Grid]:
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise InvalidInputError(f"it holds more than {MAX_BYTES // 2**20} MiB, the limit for a table")
-
-
-def decode(data: bytes) -> str:
-    """Reads UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), "utf-8")
-    head = data[:1000]
-    if encoding == "utf-8" and head.count(0) > len(head) / 4:
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8" or not _is_windows_1252(data):
-            line = data.count(b"\n", 0, error.start) + 1
-            raise InvalidInputError(
-                f"line {line} is not valid {encoding.upper()}; save the file as UTF-8"
-            ) from error
-        text = data.decode("cp1252")
-    if "\0" in text:
-        raise InvalidInputError("it holds NUL bytes, so it is neither text nor a workbook")
-    return text.replace("\ufeff", "")
-
-
-def _is_windows_1252(data: bytes) -> bool:
-    """Whether the bytes are Windows-1252. Nearly any would decode, so this rules out the alternatives."""
-    lenient = data.decode("utf-8", "replace")
-    damaged = lenient.count("\ufffd")
-    valid = len(lenient) - len(lenient.encode("ascii", "ignore")) - damaged
-    return damaged > valid and bool(charset_normalizer.from_bytes(data, cp_isolation=["cp1252"]))
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:

@@ -1,0 +1,61 @@
+"""Bytes to text, for every file that a user gives us. Errors leave the file's name to the caller."""
+
+import io
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import IO
+
+import chardet
+
+from orderguard.errors import InvalidInputError
+
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("iso8859-1", "iso8859-2", "iso8859-15", "koi8-r", "gb18030", "big5hkscs", "euc_jis_2004"),
+)
+"""What files are saved in today. Given the DOS and Mac code pages too, chardet misreads short texts."""
+
+_BLOCK_BYTES = 4096
+_SAMPLE_BLOCKS = 64
+
+
+def decode(data: bytes) -> str:
+    """The text, with its own line breaks and without byte order marks."""
+    stream = io.BytesIO(data)
+    return "".join(text_lines(stream, encoding_of(stream)))
+
+
+def encoding_of(stream: IO[bytes]) -> str:
+    """The codec's name. A long file may start in plain ASCII, so chardet is shown the parts that are not."""
+    stream.seek(0)
+    blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
+    sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), _SAMPLE_BLOCKS))
+    found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True, compat_names=False)[
+        "encoding"
+    ]
+    if found is None:
+        raise InvalidInputError("it holds NUL or other control bytes, so it is not text")
+    return found
+
+
+def text_lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
+    """The lines from the top, each with its own line break. The stream stays open."""
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    number = 0
+    try:
+        for number, line in enumerate(text, 1):
+            if "\0" in line:
+                raise InvalidInputError(f"it holds NUL bytes on line {number}, so it is not text")
+            yield line.replace("\ufeff", "")
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            number += error.object.count(b"\n", 0, error.start)
+        raise InvalidInputError(
+            f"line {number + 1} is not valid {encoding.upper()}; save the file as UTF-8"
+        ) from error
+    finally:
+        if not stream.closed:
+            text.detach()
