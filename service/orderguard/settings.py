@@ -63,7 +63,8 @@ class ModelSettings(ModelOptions):
 
 
 class Settings(ModelOptions):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
+    """The file's format. Version 2 adds settings, and reads every file of version 1 as it is."""
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"

@@ -75,4 +75,4 @@ def test_a_huge_text_is_cut_as_if_all_of_it_had_been_tokenised(built, side):
     (job,) = plan(model, texts=[text], truncate=True, truncation_side=side).jobs
     assert job.encoding == model.tokenizer.encode(text, limit=MAX_LENGTH, side=side)
     with pytest.raises(InvalidInputError, match="has more than 96 tokens"):
-        plan(model, texts=[text])
+        list(plan(model, texts=[text]).lazy_jobs)

@@ -66,10 +66,8 @@ def test_no_open_route_shows_the_key(server):
 
 
 def test_a_reload_takes_no_path_from_its_caller(server, releases):
-    digest = server.get("/v1/models", headers=AUTHORIZED).json()["models"][0]["digest"]
     other = {"source": str(releases["second"]), "path": str(releases["second"])}
-    reply = server.post("/v1/models/sorter/reload", json=other, params=other, headers=AUTHORIZED)
-    assert reply.json()["digest"] == digest
+    assert server.post("/v1/models/sorter/reload", json=other, headers=AUTHORIZED).status_code == 422
     assert server.post("/v1/models/..%2Fsecond/reload", headers=AUTHORIZED).status_code == 404
 
 

@@ -108,6 +108,37 @@ def test_a_bad_candidate_is_refused_and_reported(server, folder, releases, damag
     assert server.get("/health").status_code == 200
 
 
+@pytest.mark.parametrize(("release", "status"), [("second", 200), ("blind", 409)])
+def test_a_dry_run_judges_the_candidate_and_changes_nothing(server, folder, releases, release, status):
+    def state():
+        counts = [server.metric("orderguard_reloads_total", result=each) for each in ("swapped", "refused")]
+        return answer(server), server.get("/v1/models/sorter/audit").json(), counts
+
+    before = state()
+    overwrite(folder, releases[release])
+    reply = server.post("/v1/models/sorter/reload", json={"dry_run": True})
+    assert reply.status_code == status
+    assert reply.json().get("digest") != before[0]["digest"]
+    assert state() == before
+
+
+@pytest.mark.parametrize(
+    ("action", "body"),
+    [
+        ("reload", {"json": {"dryrun": True}}),
+        ("reload", {"json": {"dry_run": "true"}}),
+        ("reload", {"data": {"dry_run": "true"}}),
+        ("reload", {"content": '{"dry_run": true}'}),
+        ("reload", {"params": {"dry_run": "true"}}),
+        ("audit", {"json": {"dry_run": True}}),
+    ],
+)
+def test_an_option_that_is_not_understood_is_refused(server, action, body):
+    before = server.get("/v1/models/sorter/audit").json()
+    assert server.post(f"/v1/models/sorter/{action}", **body).status_code == 422
+    assert server.get("/v1/models/sorter/audit").json() == before
+
+
 def test_the_running_model_passes_an_audit_after_its_files_are_overwritten(server, folder, releases):
     overwrite(folder, releases["blind"])
     assert server.post("/v1/models/sorter/audit").json()["verdict"] == "pass"

@@ -1,26 +1,30 @@
 """The /v1 routes."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from orderguard.api.gate import gated_router
 from orderguard.api.problems import documented
 from orderguard.api.schemas import (
+    AuditBody,
     ClassifyBody,
     ClassifyReply,
     EmbedBody,
     EmbedReply,
     ModelsReply,
     ModelSummary,
+    ReloadBody,
     TagBody,
     TagReply,
     TranslateBody,
     TranslateReply,
 )
 from orderguard.audit.report import Report
+from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
+from orderguard.serving.served import SwapOptions
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
 
@@ -64,14 +68,16 @@ def routes(service: Service) -> APIRouter:
         return service.find(name).require_loaded().auditor.report
 
     @router.post("/v1/models/{name}/audit", responses=auditing)
-    async def audit_now(name: str) -> Report:
+    async def audit_now(name: str, body: AuditBody | None = None) -> Report:
         """Runs every check with a fresh seed, and waits for the report."""
         return await service.audit(name)
 
     @router.post("/v1/models/{name}/reload", responses=auditing | documented(409))
-    async def reload(name: str) -> Report:
+    async def reload(name: str, request: Request, body: ReloadBody | None = None) -> Report:
         """Loads the model's source again, and switches to it if it passes an audit."""
-        return await service.reload(name)
+        if request.query_params:  # Ignoring `?dry_run=true` would swap.
+            raise InvalidInputError("send a reload's options as JSON, not in the query string")
+        return await service.reload(name, SwapOptions(**dict(body or ReloadBody())))
 
     return router
 

@@ -85,6 +85,14 @@ class TagBody(Body):
     model: str | None = None
 
 
+class AuditBody(Body):
+    """An audit has no options."""
+
+
+class ReloadBody(Body):
+    dry_run: bool = Field(False, description="Whether only to audit the candidate, and change nothing.")
+
+
 class TranslateReply(BaseModel):
     model: str
     digest: str

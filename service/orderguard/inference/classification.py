@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -79,10 +79,15 @@ class ClassificationTask(EncoderTask):
         if request.top_k is not None and request.top_k < 1:
             raise InvalidInputError(f"`top_k` must be at least 1, not {request.top_k}")
         labels, head = model.profile.labels, request.head or model.profile.head
-        encoded = [
-            encode_within_limit(model, index, *texts, truncate=request.truncate, side=request.truncation_side)
-            for index, texts in enumerate(zip(request.texts, pairs, strict=True))
-        ]
+        cuts: list[bool] = []
+
+        def jobs() -> Iterator[Job]:
+            for index, texts in enumerate(zip(request.texts, pairs, strict=True)):
+                encoding, cut = encode_within_limit(
+                    model, index, *texts, truncate=request.truncate, side=request.truncation_side
+                )
+                cuts.append(cut)
+                yield Job(encoding)
 
         def answer(logits: list[float], truncated: bool) -> Classification:
             scores = _apply(head, logits)
@@ -91,8 +96,8 @@ class ClassificationTask(EncoderTask):
             return Classification(labels[ranked[0]], scores[ranked[0]], best, truncated)
 
         return Plan(
-            [Job(encoding) for encoding, _ in encoded],
-            lambda logits: [answer(row.tolist(), cut) for row, (_, cut) in zip(logits, encoded, strict=True)],
+            jobs(),
+            lambda logits: [answer(row.tolist(), cut) for row, cut in zip(logits, cuts, strict=True)],
         )
 
     def probing(self, profile: Profile) -> Probing:

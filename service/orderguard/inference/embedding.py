@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
@@ -102,17 +102,20 @@ class EmbeddingTask(EncoderTask):
                 f"{model.name} has no prompt of that name; it has {', '.join(rules.prompts) or 'none'}"
             )
         prompt = rules.prompts.get(request.prompt_name or "", rules.default_prompt)
-        encoded = [
-            encode_within_limit(
-                model,
-                index,
-                _cased(rules, prompt + text),
-                truncate=request.truncate,
-                side=request.truncation_side,
-            )
-            for index, text in enumerate(request.texts)
-        ]
         pool = partial(_pool, rules, skip=_prompt_tokens(model, prompt))
+        cuts: list[bool] = []
+
+        def jobs() -> Iterator[Job]:
+            for index, text in enumerate(request.texts):
+                encoding, cut = encode_within_limit(
+                    model,
+                    index,
+                    _cased(rules, prompt + text),
+                    truncate=request.truncate,
+                    side=request.truncation_side,
+                )
+                cuts.append(cut)
+                yield Job(encoding, postprocess=pool)
 
         def answer(pooled: Floats, truncated: bool) -> Embedding:
             if (dimensions or 0) > (size := len(pooled[: rules.dimensions])):
@@ -124,8 +127,8 @@ class EmbeddingTask(EncoderTask):
             return Embedding(vector[: rules.dimensions].tolist(), truncated)
 
         return Plan(
-            [Job(encoding, postprocess=pool) for encoding, _ in encoded],
-            lambda vectors: [answer(vector, cut) for vector, (_, cut) in zip(vectors, encoded, strict=True)],
+            jobs(),
+            lambda vectors: [answer(vector, cut) for vector, cut in zip(vectors, cuts, strict=True)],
         )
 
     def probing(self, profile: Profile) -> Probing:

@@ -80,19 +80,23 @@ class TaggingTask(EncoderTask):
         check_logits(model, per_token=True, optimum_task="token-classification")
 
     def plan(self, model: Model, request: TagRequest, limits: ModelOptions) -> Plan[TaggedText]:
-        alignments = list(map(model.tokenizer.align, request.texts))
-        jobs = [list(_jobs(alignment, model.profile.max_length)) for alignment in alignments]
+        alignments: list[Alignment] = []
+
+        def jobs() -> Iterator[Job]:
+            for text in request.texts:
+                alignments.append(model.tokenizer.align(text))
+                yield from _jobs(alignments[-1], model.profile.max_length)
 
         def answers(results: Sequence[list[Prediction]]) -> list[TaggedText]:
-            remaining, tagged = iter(results), []
-            for text, alignment, own in zip(request.texts, alignments, jobs, strict=True):
-                predictions = list(chain(*islice(remaining, len(own))))
+            remaining, tagged = chain.from_iterable(results), []
+            for text, alignment in zip(request.texts, alignments, strict=True):
+                predictions = list(islice(remaining, len(alignment.offsets)))
                 words = _words(text, alignment, by_token=request.aggregation == "simple")
                 labelled = [(start, end, *predictions[first]) for first, start, end in words]
                 tagged.append(TaggedText(list(_entities(text, labelled, model.profile.labels))))
             return tagged
 
-        return Plan(list(chain(*jobs)), answers)
+        return Plan(jobs(), answers)
 
     def probing(self, profile: Profile) -> Probing:
         """A probe's pair is a word of its text, and its label that word's type of entity."""

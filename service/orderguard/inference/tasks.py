@@ -35,7 +35,7 @@ class Task(Protocol):
         """Raises ModelError if a foreign export does not give what this task needs."""
 
     def plan(self, model: Model, request: Any, limits: ModelOptions) -> Plan[Any]:
-        """Turns this task's kind of Request into jobs."""
+        """Checks a request's options. Work that grows with its texts is left to the Plan's generator."""
 
     def probing(self, profile: Profile) -> Probing:
         """Which probes fit the model, and how to read their scores."""

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Direction, Generation, Profile
 from orderguard.runtime.tokenizer import MarianTokenizer, Tokenizer, known_characters
 from orderguard.settings import ModelOptions
-from orderguard.text.documents import split_document
+from orderguard.text.documents import Document, split_document
 from orderguard.text.tables import TableRow, read_table
 from orderguard.types import FinishReason, Floats, TextFormat
 
@@ -79,28 +79,30 @@ class TranslationTask:
         rules, limit = model.generation, model.profile.max_length
         beam_size = _within("beam_size", request.beam_size, limits.max_beam_size) or limits.beam_size
         max_tokens = _within("max_tokens", request.max_tokens, rules.max_tokens)
-        encode = functools.cache(lambda sentence: model.tokenizer.encode(direction.prefix + sentence))
-        documents = [
-            split_document(
-                text,
-                format=request.format,
-                language=direction.source or None,
-                fits=lambda sentence: len(encode(sentence).ids) <= limit,
-                knows=known_characters(model.tokenizer),
-                split=request.split,
-            )
-            for text in request.texts
-        ]
-        jobs = []
-        for index, document in enumerate(documents):
-            for encoding in map(encode, document.sentences):
-                if len(encoding.ids) > limit:
-                    raise InvalidTextError(
-                        index,
-                        f"has {len(encoding.ids)} tokens, and {model.name} takes {limit}: "
-                        "shorten it, or let `split` be true",
-                    )
-                jobs.append(Job(encoding, new_search(rules, beam_size=beam_size, max_tokens=max_tokens)))
+        encode = functools.lru_cache(1024)(
+            lambda sentence: model.tokenizer.encode(direction.prefix + sentence)
+        )
+        documents: list[Document] = []
+
+        def jobs() -> Iterator[Job]:
+            for index, text in enumerate(request.texts):
+                document = split_document(
+                    text,
+                    format=request.format,
+                    language=direction.source or None,
+                    fits=lambda sentence: len(encode(sentence).ids) <= limit,
+                    knows=known_characters(model.tokenizer),
+                    split=request.split,
+                )
+                documents.append(document)
+                for encoding in map(encode, document.sentences):
+                    if len(encoding.ids) > limit:
+                        raise InvalidTextError(
+                            index,
+                            f"has {len(encoding.ids)} tokens, and {model.name} takes {limit}: "
+                            "shorten it, or let `split` be true",
+                        )
+                    yield Job(encoding, new_search(rules, beam_size=beam_size, max_tokens=max_tokens))
 
         def answers(results: Sequence[Hypothesis]) -> list[Translation]:
             remaining, translations = iter(results), []
@@ -111,7 +113,7 @@ class TranslationTask:
                 translations.append(Translation(text, "length" if cut else "stop"))
             return translations
 
-        return Plan(jobs, answers)
+        return Plan(jobs(), answers)
 
     def probing(self, profile: Profile) -> Probing:
         return Probing(

@@ -1,7 +1,8 @@
 """What passes between a task and its callers: requests, plans, and the description of its probes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from orderguard.inference.batching import Job
@@ -35,10 +36,20 @@ class Request(Generic[Answer]):
 
 @dataclass(frozen=True)
 class Plan(Generic[Answer]):
-    """The jobs that a request needs, and the function from their results to one answer for each text."""
+    """The jobs that a request needs, and the function from their results to one answer for each text.
 
-    jobs: list[Job]
+    A task splits and tokenises inside `lazy_jobs`, a generator, and keeps no job or encoding for `answers`.
+    A server can then plan a large request a part at a time, in turn with others, and drop the rest.
+    """
+
+    lazy_jobs: Iterable[Job]
     answers: Callable[[Sequence[Any]], list[Answer]]
+    """Takes the results in the order of the jobs, once all have run."""
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """All the jobs at once."""
+        return list(self.lazy_jobs)
 
 
 ProbeKind = Literal["labels", "ranking", "translation"]

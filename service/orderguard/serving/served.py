@@ -57,6 +57,15 @@ class Loaded:
     auditor: Auditor
 
 
+@dataclass(frozen=True, kw_only=True)
+class SwapOptions:
+    dry_run: bool = False
+    """Whether only to judge the candidate."""
+
+
+PLAIN_SWAP = SwapOptions()
+
+
 class ServedModel:
     """A model under its served name. All of its loading and auditing happens on one thread of its own."""
 
@@ -73,7 +82,7 @@ class ServedModel:
         self._was_ready = self._unfinished = False
         self._due = math.inf
         self._changed = threading.Condition()
-        self._asked: dict[Trigger, Future[Report]] = {}
+        self._asked: dict[tuple[Trigger, SwapOptions], Future[Report]] = {}
         self._thread = threading.Thread(target=self._run, name=f"{name} audits", daemon=True)
 
     def start(self) -> None:
@@ -122,14 +131,16 @@ class ServedModel:
             raise UnavailableError(f"{self.name} is blocked by its audit: {loaded.auditor.report.diagnosis}")
         return loaded
 
-    def request(self, trigger: Literal["manual", "reload"]) -> Future[Report]:
-        """Asks for an audit or a swap. Callers who ask before it starts share it."""
+    def request(
+        self, trigger: Literal["manual", "reload"], options: SwapOptions = PLAIN_SWAP
+    ) -> Future[Report]:
+        """Asks for an audit or a swap. Callers who ask for the same before it starts share it."""
         with self._changed:
-            if trigger not in self._asked:
-                self._asked[trigger] = Future()
-                self._asked[trigger].set_running_or_notify_cancel()
+            if (trigger, options) not in self._asked:
+                self._asked[trigger, options] = Future()
+                self._asked[trigger, options].set_running_or_notify_cancel()
             self._changed.notify()
-            return self._asked[trigger]
+            return self._asked[trigger, options]
 
     def _run(self) -> None:
         try:
@@ -145,25 +156,27 @@ class ServedModel:
             gc.collect()
             release_free_memory()
 
-    def _take_turn(self, trigger: Trigger, outcome: Future[Report]) -> None:
+    def _take_turn(self, trigger: Trigger, options: SwapOptions, outcome: Future[Report]) -> None:
         before, self._was_ready = self.require_loaded(), self.admitted
         try:
-            outcome.set_result(self._swap() if trigger == "reload" else self._audit(trigger))
+            outcome.set_result(self._swap(options) if trigger == "reload" else self._audit(trigger))
         except (SwapRefusedError, UnavailableError) as error:
             # A fresh error, because this one's traceback holds on to a whole model.
             outcome.set_exception(type(error)(str(error)))
         if self.loaded is not before:
             before.scheduler.retire(self.settings.timeout)
 
-    def _next_turn(self) -> tuple[Trigger, Future[Report]] | None:
+    def _next_turn(self) -> tuple[Trigger, SwapOptions, Future[Report]] | None:
         stopping = self._resources.stopping
         with self._changed:
             left = min(self._due - time.monotonic(), threading.TIMEOUT_MAX)
             self._changed.wait_for(lambda: self._asked or stopping.is_set(), left)
             if stopping.is_set():
                 return None
-            trigger: Trigger = next(iter(self._asked)) if self._asked else "periodic"
-            return trigger, self._asked.pop(trigger, Future())
+            if not self._asked:
+                return "periodic", PLAIN_SWAP, Future()
+            asked = next(iter(self._asked))
+            return *asked, self._asked.pop(asked)
 
     def _load(self) -> Model:
         shared = self._resources
@@ -193,12 +206,17 @@ class ServedModel:
         self._record(report)
         return report
 
-    def _swap(self) -> Report:
+    def _swap(self, options: SwapOptions) -> Report:
         metrics = self._resources.metrics
         try:
             with self._resources.swapping:
-                self._admit(*self._candidate())
+                model, auditor = self._candidate(options)
+                if options.dry_run:
+                    return auditor.report
+                self._admit(model, auditor)
         except Exception as error:
+            if options.dry_run:
+                raise SwapRefusedError(f"{self.name} would not be swapped: {error}") from error
             metrics.reloads.labels(self.name, "refused").inc()
             message = f"{self.name} was not swapped, and the running model stays: {error}"
             log.error("%s", message)
@@ -206,7 +224,7 @@ class ServedModel:
         metrics.reloads.labels(self.name, "swapped").inc()
         return self.require_loaded().auditor.report
 
-    def _candidate(self) -> tuple[Model, Auditor]:
+    def _candidate(self, options: SwapOptions) -> tuple[Model, Auditor]:
         running, model = self.require_loaded(), self._load()
         if model.profile.task != running.model.profile.task:
             raise ModelError(f"the new one is for {model.profile.task}")
@@ -217,7 +235,8 @@ class ServedModel:
         if report.verdict != "fail" and self._options.probes is None and model.probes != running.model.probes:
             report = self._on_old_probes(model, running)
         if report.verdict == "fail":
-            self._resources.metrics.count_audit(report)
+            if not options.dry_run:
+                self._resources.metrics.count_audit(report)
             raise ModelError(f"the new one failed its audit: {report.diagnosis}")
         return model, auditor
 

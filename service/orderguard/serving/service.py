@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 from orderguard.audit.report import Report
 from orderguard.errors import (
@@ -21,7 +21,7 @@ from orderguard.inference.types import Answer, Request
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.serving.metrics import Metrics
-from orderguard.serving.served import Resources, ServedModel
+from orderguard.serving.served import Resources, ServedModel, SwapOptions
 from orderguard.serving.status import ModelStatus
 from orderguard.settings import Settings
 
@@ -142,6 +142,7 @@ class Service:
                 plan = await _compute(
                     large, task_of(loaded.model.profile).plan, loaded.model, request, limits
                 )
+                await _compute(large, lambda: plan.jobs)
                 if watch:
                     watch(plan.jobs)
                 results = await asyncio.wrap_future(loaded.scheduler.submit(plan.jobs))
@@ -154,15 +155,12 @@ class Service:
         return Answers(served.name, loaded.model.digest, await _compute(large, plan.answers, results), tokens)
 
     async def audit(self, name: str) -> Report:
-        return await self._ask(name, "manual")
+        (served := self.find(name)).require_loaded()
+        return await asyncio.wrap_future(served.request("manual"))
 
-    async def reload(self, name: str) -> Report:
-        return await self._ask(name, "reload")
-
-    async def _ask(self, name: str, trigger: Literal["manual", "reload"]) -> Report:
-        served = self.find(name)
-        served.require_loaded()
-        return await asyncio.wrap_future(served.request(trigger))
+    async def reload(self, name: str, options: SwapOptions) -> Report:
+        (served := self.find(name)).require_loaded()
+        return await asyncio.wrap_future(served.request("reload", options))
 
     def _is_busy(self) -> bool:
         recently = time.monotonic() - self._last_request < QUIET_SECONDS
