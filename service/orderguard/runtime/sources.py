@@ -1,22 +1,19 @@
 """What a MODEL argument means: a folder, a bundled name or a hub id, and the folder to open for it."""
 
-import json
 import logging
 import os
 import subprocess
 import sys
 from collections.abc import Callable
-from importlib import metadata, util
+from importlib import util
 from pathlib import Path
 from subprocess import PIPE
 
-from filelock import FileLock
-
 from orderguard.errors import ERROR_PREFIX, ModelError, StoppedError
 from orderguard.runtime.devices import Device
-from orderguard.runtime.files import sha256
+from orderguard.runtime.export_cache import cached_export
 from orderguard.runtime.hub import HUB_ID, download
-from orderguard.runtime.manifest import FORMAT_VERSION, MANIFEST
+from orderguard.runtime.manifest import MANIFEST
 from orderguard.settings import PREFIX, ModelOptions
 
 log = logging.getLogger(__name__)
@@ -91,28 +88,15 @@ class Source:
             precision,
             *(["--max-length", str(options.max_length)] if options.max_length else []),
         ]
-        paths = [
-            path.resolve()
-            for path in sorted([*checkpoint.iterdir(), *checkpoint.glob("[0-9]*/*")])
-            if path.is_file()
-        ]
-        stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-        key = sha256(json.dumps([metadata.version("orderguard"), FORMAT_VERSION, flags, stamps]).encode())
-        flags += ["--threads", str(device.threads), "--device", "cpu", "--no-audit"]
-        folder = cache_dir / key[:24]
-        if (folder / MANIFEST).is_file():
-            return folder
-        require_extra(f"{self.argument} is a checkpoint, and exporting it")
-        try:
-            cache_dir.mkdir(parents=True, exist_ok=True)
-            # One export at a time: each takes all the cores and a few copies of its weights.
-            with FileLock(cache_dir / "export.lock"):
-                if not (folder / MANIFEST).is_file():
-                    log.info("exporting %s into %s", self.argument, folder)
-                    _export([str(checkpoint), "--out", str(folder), *flags], is_stopping)
-        except OSError as error:
-            raise ModelError(f"cannot write to {cache_dir} ({error.strerror}): set --cache-dir") from error
-        return folder
+
+        def export(folder: Path) -> None:
+            require_extra(f"{self.argument} is a checkpoint, and exporting it")
+            log.info("exporting %s into %s", self.argument, folder)
+            how = ["--threads", str(device.threads), "--device", "cpu", "--no-audit"]
+            _export([str(checkpoint), "--out", str(folder), *flags, *how], is_stopping)
+
+        source = str(self._path or self.argument)
+        return cached_export(cache_dir, source=source, checkpoint=checkpoint, flags=flags, export=export)
 
 
 def _export(arguments: list[str], is_stopping: Callable[[], bool]) -> None:
