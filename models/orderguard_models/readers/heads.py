@@ -9,6 +9,8 @@ from orderguard_models.spec import Activation, EncoderSpec, Stack
 def with_head(model: Any, encoder: Stack) -> EncoderSpec:
     if model is model.base_model:
         return EncoderSpec(encoder=encoder)
+    if type(model).__name__.endswith("ForTokenClassification"):
+        return EncoderSpec(encoder=encoder, output=linear(model.classifier))
     activation: Activation
     if hasattr(model, "pre_classifier"):  # DistilBERT
         hidden, activation, output = model.pre_classifier, "relu", model.classifier
