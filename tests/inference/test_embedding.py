@@ -15,7 +15,7 @@ from orderguard_models.export import export
 from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
 from tests.support.answers import answer
-from tests.support.checkpoints import MODULES, sentences, write_json
+from tests.support.checkpoints import MAX_LENGTH, MODULES, sentences, write_json
 
 TEXTS = [*sentences(12, seed=1), "", " ".join(sentences(40, seed=2))]
 PROMPTS = {"query": "the bank : ", "document": "a letter to the school : "}
@@ -28,7 +28,10 @@ def vectors(model, **options):
 
 
 def expected(folder, **options):
-    return SentenceTransformer(str(folder), device="cpu").encode(TEXTS, **options)
+    model = SentenceTransformer(str(folder), device="cpu")
+    # With no stated limit, it counts MPNet's two unused positions as places.
+    model.max_seq_length = min(model.max_seq_length, MAX_LENGTH)
+    return model.encode(TEXTS, **options)
 
 
 def exported(source):

@@ -202,13 +202,12 @@ def _read_modules(files: Files) -> dict[str, Any]:
             )
     if len(modules) < 2 or not (stored := files.json(f"{modules[1]['path']}/config.json")):
         raise ModelError(f"{files.folder} has no config.json for its Pooling module")
-    modes = (
-        stored.get("pooling_mode")
-        or [mode for flag, mode in MODE_FLAGS.items() if stored.get(flag)]
-        or "mean"
-    )
+    named = stored.get("pooling_mode") or [mode for flag, mode in MODE_FLAGS.items() if stored.get(flag)]
+    modes = [named] if isinstance(named, str) else named or ["mean"]
+    if unknown := [mode for mode in modes if mode not in MODE_FLAGS.values()]:
+        raise ModelError(f"{files.folder} pools by {unknown[0]!r}, which is not supported")
     return {
-        "modes": [modes] if isinstance(modes, str) else modes,
+        "modes": modes,
         "include_prompt": stored.get("include_prompt", True),
         "normalize": len(modules) == 3,
     }
