@@ -14,7 +14,11 @@ from onnx import TensorProto
 from orderguard_models.graphs.graph import Graph, Value
 from orderguard_models.spec import RelativeBias
 
-CACHE_STEP = 1 / 127  # An int8 cache holds -1 to 1, the range that calibration gives keys and values.
+CACHE_STEP = 1 / 127
+"""The step of an int8 cache, which holds -1 to 1, the range that calibration gives keys and values.
+
+The cache is quantised because reading it, not arithmetic, bounds the decoder's attention.
+"""
 
 
 @dataclass
@@ -185,7 +189,10 @@ class FusedKernels(Kernels):
 
 
 class PortableKernels(Kernels):
-    """Attention by MatMul and Softmax, with ScatterND for the cache. CUDA has a float32 kernel for each."""
+    """Attention by MatMul and Softmax, with ScatterND for the cache.
+
+    CUDA has a float32 kernel for each, and has GroupQueryAttention only in half precision.
+    """
 
     def output_cross_cache(self, memory: Value, count: int) -> None:
         for index, part in enumerate(self._split_heads(self.graph.op("Gather", memory, self.grid), count)):

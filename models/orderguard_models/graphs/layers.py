@@ -78,8 +78,9 @@ class Layers:
         if self.precision == "fp16":
             product = op("MatMul", op("Cast", x, to=TensorProto.FLOAT16), weight.T.astype(np.float16))
             return op("Cast", product, to=TensorProto.FLOAT)
-        # Each token has its own scale, so no answer depends on the rest of its batch. A token of all
-        # zeros divides by zero, harmlessly: its integers are multiplied by that zero again.
+        # Each token has its own scale, so no answer depends on the rest of its batch. Fixed scales are no
+        # faster and clip, and MatMulNBits runs at half this speed. A token of all zeros divides by zero,
+        # harmlessly: its integers are multiplied by that zero again.
         below = 128 if lowest is None else LEVELS_BELOW_ZERO if lowest else 0
         levels, zero = 255 - below, np.uint8(below)
         sizes = op("Abs", x) if lowest is None else x
@@ -92,6 +93,7 @@ class Layers:
         return op("com.microsoft.MatMulIntegerToFloat", *operands)
 
     def normalize(self, x: Value, norm: Norm | None) -> Value:
+        """The norm alone: on a CPU, SkipLayerNormalization is several times slower than adding first."""
         if norm is None:
             return x
         op = self.graph.op
