@@ -37,8 +37,8 @@ def models(server):
 def test_models_are_listed_with_their_verdicts(models):
     assert {name: (model["task"], model["ready"], model["verdict"]) for name, model in models.items()} == {
         "en-es": ("translation", True, "pass"),
-        "t5": ("translation", True, "pass"),
-        "bert": ("classification", True, "pass"),
+        "t5": ("translation", True, "warn"),  # Random weights get no pair right.
+        "bert": ("classification", True, "warn"),
         "ranker": ("classification", True, "pass"),
         "blind": ("classification", False, "fail"),
         "blind-t5": ("translation", False, "fail"),
@@ -206,7 +206,7 @@ def test_text_after_a_nul_or_an_end_token_is_still_read(translated, classified):
 def test_audits_can_be_read_and_asked_for(server, models):
     before = server.get("/v1/models/ranker/audit").json()
     after = server.post("/v1/models/ranker/audit").json()
-    assert (after["schema_version"], after["trigger"]) == (1, "manual")
+    assert (after["schema_version"], after["trigger"]) == (2, "manual")
     assert (after["model"], after["digest"]) == ("ranker", models["ranker"]["digest"])
     assert after["seed"] != before["seed"]
     assert server.get("/v1/models/ranker/audit").json() == after

@@ -7,6 +7,7 @@ from orderguard.inference.loading import open_model
 from tests.support import surgery
 from tests.support.faults import FAULTS
 from tests.support.matrix import Case
+from tests.support.reports import doubts
 
 FAMILIES = ["bert+embedder", "bert+tagger"]
 CASES = [
@@ -32,8 +33,9 @@ def test_a_healthy_one_passes_every_check(specimens, family, kind):
     folder = specimens.foreign(family) if kind == "foreign" else specimens.built(family, kind)
     options = AuditOptions(reference=specimens.reference(family), require_probes=True)
     report = run_audit(open_model(folder), options, seed=0, trigger="manual")
-    unpassed = {check.name for check in report.checks if check.status != "pass"}
-    assert unpassed == ({"integrity"} if kind == "foreign" else set())
+    assert doubts(report) == []
+    skipped = {check.name for check in report.checks if check.status == "skipped"}
+    assert skipped == ({"integrity"} if kind == "foreign" else set())
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from orderguard.audit.runner import CHECKS, AuditOptions, run_audit
 from orderguard.inference.loading import open_model
+from tests.support.reports import doubts
 
 MUST_EXCEED = ("permutation", "length")
 SEEDED = ("permutation", "length", "padding", "batch", "causality", "cache")
@@ -32,7 +33,7 @@ def main():
             for seed in range(arguments.seeds):
                 only = SEEDED if seed else CHECKS
                 report = run_audit(model, AuditOptions(), seed=seed, trigger="manual", only=only)
-                if report.verdict != "pass":
+                if doubts(report):
                     alarms += 1
                     print(model.precision, report.verdict, report.diagnosis, file=sys.stderr)
                 for check in report.checks:

@@ -1,6 +1,7 @@
 """`orderguard audit` and `orderguard probes` as a CI job runs them."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from orderguard import cli
+from tests.released.interface import STORED
 from tests.support import surgery
 from tests.support.server import run_command
 from tests.support.toys import export_toy
@@ -43,10 +45,11 @@ def check(result, name):
     return next(check for check in json.loads(result.out)["checks"] if check["name"] == name)
 
 
-def test_a_healthy_model_exits_0(run, built):
-    result = run("audit", built("t5"), "--strict")
+def test_a_healthy_model_exits_0(run, tmp_path):
+    result = run("audit", "direction", "--strict", "--html", tmp_path / "audit.html")
     assert result.code == 0
-    assert "inside attention" in result.out
+    assert re.findall(r"measured +(\w+)", result.out) == ["paired_order", "order_sensitivity"]
+    assert (tmp_path / "audit.html").read_text(encoding="utf-8").count(">measured<") == 2
     assert result.out.endswith("Verdict: pass\n")
 
 
@@ -55,7 +58,7 @@ def test_a_broken_model_exits_1_with_every_report_and_a_command_that_repeats_it(
     junit, html = tmp_path / "out" / "audit.xml", tmp_path / "out" / "audit.html"
     process = run_command("audit", copy, "--json", "--junit", junit, "--html", html)
     report = json.loads(process.stdout)
-    assert (process.returncode, report["schema_version"], report["verdict"]) == (1, 1, "fail")
+    assert (process.returncode, report["schema_version"], report["verdict"]) == (1, 2, "fail")
     assert "positions stop at token 64" in report["diagnosis"]
     assert "length" in [case.get("name") for case in ElementTree.parse(junit).findall(".//testcase[failure]")]
     assert "shaded from token 64" in html.read_text(encoding="utf-8")
@@ -89,6 +92,13 @@ def test_a_drop_from_the_baseline_fails(run, built, tmp_path, encoding):
         result = run("audit", built("bert"), "--json", "--baseline", baseline)
         assert result.code == code
     assert "down from the baseline's" in check(result, "paired_order")["detail"]
+
+
+@pytest.mark.parametrize("gate", [["--min-pair-accuracy", 0.9], ["--baseline", STORED / "report.json"]])
+def test_a_gate_that_cannot_run_fails(run, checkpoint, tmp_path, gate):
+    result = run("audit", export_toy("table", tmp_path / "toy", checkpoint("bert")), "--json", *gate)
+    assert result.code == 1
+    assert f"the gate that {gate[0]} asked for could not run" in json.loads(result.out)["diagnosis"]
 
 
 def test_a_floor_holds_on_the_user_s_own_probes(run, built, tmp_path):

@@ -80,7 +80,7 @@ def test_callers_who_ask_for_an_audit_together_share_one(server, monkeypatch):
         wait_for(lambda: len(asked) == 12)
         released.set()
     assert {reply.result().status_code for reply in replies} == {200}
-    assert server.metric("orderguard_audit_runs_total", trigger="manual", verdict="pass") in (1, 2)
+    assert server.metric("orderguard_audit_runs_total", trigger="manual", verdict="warn") in (1, 2)
 
 
 @pytest.mark.parametrize(("given", "kept"), [("trace-1.a:b", True), ('a "b"', False), ("a" * 129, False)])

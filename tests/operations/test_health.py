@@ -63,7 +63,7 @@ def test_an_audit_that_cannot_finish_keeps_the_verdict_and_shows_as_stale(releas
         with intercepted(server, "sorter", lambda rows: 1 / 0):
             assert server.post("/v1/models/sorter/audit").status_code == 503
         (model,) = server.get("/health").json()["models"]
-        assert (model["state"], model["verdict"], model["stale"]) == ("ready", "pass", True)
+        assert (model["state"], model["verdict"], model["stale"]) == ("ready", "warn", True)
         assert server.metric("orderguard_audit_last_run_timestamp_seconds") == stamp
         assert server.metric("orderguard_audit_stale") == 1
         server.post("/v1/models/sorter/audit")
@@ -72,7 +72,7 @@ def test_an_audit_that_cannot_finish_keeps_the_verdict_and_shows_as_stale(releas
 
 def test_periodic_audits_run_and_are_not_counted_as_traffic(releases):
     with serve({"sorter": releases["first"]}, audit_interval=0.1) as server:
-        wait_for(lambda: server.metric("orderguard_audit_runs_total", trigger="periodic", verdict="pass"))
+        wait_for(lambda: server.metric("orderguard_audit_runs_total", trigger="periodic", verdict="warn"))
         assert server.metric("orderguard_requests_total") is None
         assert server.metric("orderguard_tokens_total") is None
         assert server.metric("orderguard_batch_size_count") == 0
@@ -88,7 +88,7 @@ class TestOneHealthyAndOneBlind:
     def test_it_is_never_ready_so_a_rollout_stalls(self, server):
         assert statuses(server) == [503, 200, 503]
         good, blind = server.get("/health").json()["models"]
-        assert (good["state"], good["verdict"]) == ("ready", "pass")
+        assert (good["state"], good["verdict"]) == ("ready", "warn")
         assert (blind["state"], blind["verdict"]) == ("blocked", "fail")
         assert blind["permutation_gap"]["encoder"] < 1e-4 < good["permutation_gap"]["encoder"]
 

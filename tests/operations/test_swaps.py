@@ -141,7 +141,7 @@ def test_an_option_that_is_not_understood_is_refused(server, action, body):
 
 def test_the_running_model_passes_an_audit_after_its_files_are_overwritten(server, folder, releases):
     overwrite(folder, releases["blind"])
-    assert server.post("/v1/models/sorter/audit").json()["verdict"] == "pass"
+    assert server.post("/v1/models/sorter/audit").json()["verdict"] != "fail"
 
 
 def test_a_model_for_another_task_is_refused(releases, built, tmp_path):
@@ -174,6 +174,39 @@ def test_a_candidate_that_is_worse_on_the_same_probes_is_refused(tmp_path):
         assert "down from the baseline's" in reload(server).json()["detail"]
 
 
+@pytest.fixture
+def relabel(tmp_path):
+    """Serves `direction`. The function renames its labels, and asks for a swap."""
+    folder = overwrite(tmp_path / "sorter", BUNDLED / "direction" / "built")
+    with serve({"sorter": folder}, audit_interval=0) as server:
+
+        def swap(rename, **body):
+            edit_manifest(folder, lambda old: old["profile"].update(labels=rename(old["profile"]["labels"])))
+            return server.post("/v1/models/sorter/reload", json=body)
+
+        yield swap
+
+
+def test_labels_that_the_probes_no_longer_fit_must_be_meant(relabel, caplog):
+    refused = relabel(lambda _: ["LABEL_0", "LABEL_1"])
+    assert refused.status_code == 409
+    assert all(words in refused.json()["detail"] for words in ("to [LABEL_0, LABEL_1]", "accept_changes"))
+    renamed, unchecked = relabel(list, accept_changes=True).json()["changes"]
+    assert "no longer fit" in unchecked
+    assert f"was swapped: {renamed}" in caplog.text
+    # With no probes left to lose, a new order needs no consent.
+    assert relabel(lambda labels: labels[::-1]).json()["changes"] == [
+        "the order of the labels changed from [LABEL_0, LABEL_1] to [LABEL_1, LABEL_0]"
+    ]
+
+
+def test_respelled_labels_are_named_and_still_held_to_the_running_score(relabel):
+    backwards = relabel(lambda labels: [label.upper() for label in labels[::-1]], accept_changes=True)
+    assert "down from the baseline's" in backwards.json()["detail"]
+    (change,) = relabel(lambda labels: labels[::-1]).json()["changes"]
+    assert "INCOMING" in change
+
+
 def test_a_swap_revives_a_blocked_model(releases, tmp_path):
     with serve({"sorter": point(tmp_path / "current", releases["blind"])}) as server:
         assert server.get("/health/ready").status_code == 503
@@ -204,7 +237,7 @@ def test_models_swap_one_at_a_time_while_both_answer(releases, monkeypatch):
         assert [reply.status_code for reply in (*replies, server.get("/health"))] == [200] * 3
         assert len(loading) == 1
         released.set()
-        assert [swap.result(120).verdict for swap in swaps] == ["pass", "pass"]
+        assert [swap.result(120).verdict for swap in swaps] == ["warn", "warn"]
 
 
 def test_replaced_and_refused_models_are_freed(releases, tmp_path, monkeypatch, request):

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from safetensors.numpy import load_file
 
+from orderguard.audit.report import Report
 from tests.released.interface import STORED
 from tests.released.record import CLASSIFIER_EPOCHS, SENTENCES, TRAIN_CLASSIFIER, TRANSFERS, answers, run
 from tests.support.server import run_command, serve_command
@@ -59,6 +60,15 @@ def test_a_report_is_a_baseline_and_a_probe_file_gives_the_same_pairs():
     assert (report["verdict"], report["digest"]) == ("pass", REPORT["digest"])
     for field in ("digest", "slices", "failed"):
         assert report["probes"][field] == REPORT["probes"][field]
+
+
+def test_a_report_opens_whole_and_says_which_checks_gated():
+    report = Report.model_validate(REPORT)
+    assert (
+        report.model_dump(mode="json", exclude_unset=True, exclude={"checks": {"__all__": {"gates"}}})
+        == REPORT
+    )
+    assert [check.name for check in report.checks if not check.gates] == ["paired_order", "order_sensitivity"]
 
 
 def test_a_report_still_holds_a_worse_model_to_its_score(stored):

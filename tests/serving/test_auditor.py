@@ -17,6 +17,9 @@ from orderguard.serving.throttling import Throttle
 from tests.support import surgery
 from tests.support.server import serve, wait_for
 
+PROBES = b"text_a,label_a,text_b,label_b\ngood not bad,positive,bad not good,negative"
+"""Too few for getting none right to be a warning."""
+
 
 @pytest.fixture(scope="module")
 def models(built, tmp_path_factory):
@@ -25,7 +28,9 @@ def models(built, tmp_path_factory):
     for name, last in {"blind": 0, "clamped": 40}.items():
         folders[name] = shutil.copytree(built("bert"), tmp_path_factory.mktemp(name) / name)
         surgery.change_positions(folders[name], "encoder", lambda op, at, last=last: op("Min", at, last))
-    opened = {name: replace(open_model(folder), reference=None) for name, folder in folders.items()}
+    opened = {
+        name: replace(open_model(folder), reference=None, probes=PROBES) for name, folder in folders.items()
+    }
     return SimpleNamespace(**opened)
 
 

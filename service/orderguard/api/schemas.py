@@ -91,6 +91,9 @@ class AuditBody(Body):
 
 class ReloadBody(Body):
     dry_run: bool = Field(False, description="Whether only to audit the candidate, and change nothing.")
+    accept_changes: bool = Field(
+        False, description="Whether it is meant that the labels change so that the probes no longer fit."
+    )
 
 
 class TranslateReply(BaseModel):

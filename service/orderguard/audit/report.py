@@ -1,10 +1,10 @@
-"""The audit report. Its JSON form is a stored format: add fields, never change one."""
+"""The audit report. Its JSON form is a stored format: a change to it needs a new version."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from orderguard.types import Precision
 
@@ -36,6 +36,8 @@ class Check(BaseModel):
     name: CheckName
     component: Component
     status: Status
+    gates: bool = True
+    """False where the figure is only reported, so that no value of it could have failed."""
     value: float | None = None
     threshold: float | None = None
     detail: str
@@ -48,6 +50,11 @@ class Check(BaseModel):
     curve: list[Point] = []
     seed: int | None = None
     """The check's own seed, which differs from the report's if a periodic audit carried it over."""
+
+    @property
+    def outcome(self) -> Status | Literal["measured"]:
+        """The word that people are shown. A figure that gates nothing has passed nothing."""
+        return "measured" if self.status == "pass" and not self.gates else self.status
 
     def failing(
         self, detail: str, advice: str, inputs: Sequence[str] = (), from_token: int | None = None
@@ -102,9 +109,16 @@ class FailedPair(BaseModel):
 class ProbeScores(BaseModel):
     source: str
     digest: str
-    """Identifies the pairs that were scored: a baseline counts only with the same digest."""
+    """Identifies the pairs that were scored."""
+    written_digest: str | None = None
+    """The same, with the labels as the probe file spells them. It survives renaming a model's labels."""
     slices: list[Slice]
     failed: list[FailedPair]
+
+    def is_comparable(self, other: "ProbeScores | None") -> bool:
+        """Whether the other scores were taken on the same pairs."""
+        digests = {self.digest, self.written_digest} - {None}
+        return other is not None and not digests.isdisjoint({other.digest, other.written_digest})
 
 
 class Host(BaseModel):
@@ -115,7 +129,7 @@ class Host(BaseModel):
 
 
 class Report(BaseModel):
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
     model: str
     digest: str
     verdict: Verdict
@@ -130,3 +144,13 @@ class Report(BaseModel):
     checks: list[Check]
     positions: list[Entry] = []
     probes: ProbeScores | None = None
+    changes: list[str] = []
+    """After a swap, what callers will notice: other labels, or another order of them."""
+
+    @model_validator(mode="after")
+    def _infer_gates(self) -> Self:
+        """Version 1 has no `gates`. These two checks gated nothing unless they had a threshold."""
+        for check in self.checks if self.schema_version == 1 else ():
+            if check.name in ("paired_order", "order_sensitivity"):
+                check.gates = check.status == "fail" or bool(check.threshold)
+        return self

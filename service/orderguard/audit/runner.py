@@ -50,6 +50,8 @@ class AuditOptions:
     min_pair_accuracy: float | None = None
     require_probes: bool = False
     baseline: Report | None = None
+    require_baseline: bool = True
+    """Whether to fail if the baseline cannot be compared. A server's own was not asked for."""
     reference: Reference | None = None
     """The source checkpoint's answers, in place of those that the folder recorded."""
     command: str = ""
@@ -166,6 +168,7 @@ def _findings(
             min_pair_accuracy=options.min_pair_accuracy,
             require_probes=options.require_probes,
             baseline=options.baseline,
+            require_baseline=options.require_baseline,
         )
         yield from (check, scores) if scores else (check,)
     elif name == "order_sensitivity":

@@ -31,7 +31,7 @@ class Auditor:
         self._turns = deque(SLOW_CHECKS)
         self.report = self._run(throttle, trigger, fresh_seed(), CHECKS)
         self._confirmed = {name: [self.report.seed] for name in _failed(self.report)}
-        self._options = replace(options, baseline=self.report)
+        self._options = replace(options, baseline=self.report, require_baseline=False)
 
     def audit(self, trigger: Trigger, throttle: Throttle) -> Report:
         """Audits again, and confirms or lifts failures. If this raises, the last report stays."""

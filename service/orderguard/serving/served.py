@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from orderguard.audit.report import Report, Trigger
-from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
+from orderguard.audit.runner import AuditOptions
 from orderguard.errors import ModelError, StoppedError, SwapRefusedError, UnavailableError, first_line
 from orderguard.inference.loading import load_model
 from orderguard.runtime.devices import Device, release_free_memory
@@ -24,6 +24,7 @@ from orderguard.serving.auditor import Auditor
 from orderguard.serving.metrics import Metrics
 from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.status import ModelStatus, State
+from orderguard.serving.swaps import name_changes, on_probes_of
 from orderguard.serving.throttling import Throttle
 from orderguard.settings import ModelSettings
 
@@ -61,6 +62,8 @@ class Loaded:
 class SwapOptions:
     dry_run: bool = False
     """Whether only to judge the candidate."""
+    accept_changes: bool = False
+    """Whether to swap even if the running model's probes no longer fit."""
 
 
 PLAIN_SWAP = SwapOptions()
@@ -222,29 +225,30 @@ class ServedModel:
             log.error("%s", message)
             raise SwapRefusedError(message) from error
         metrics.reloads.labels(self.name, "swapped").inc()
+        for change in auditor.report.changes:
+            log.warning("%s was swapped: %s", self.name, change)
         return self.require_loaded().auditor.report
 
     def _candidate(self, options: SwapOptions) -> tuple[Model, Auditor]:
         running, model = self.require_loaded(), self._load()
         if model.profile.task != running.model.profile.task:
             raise ModelError(f"the new one is for {model.profile.task}")
-        auditor = Auditor(
-            model, replace(self._options, baseline=running.auditor.report), "reload", self._throttle("reload")
-        )
+        before, throttle = running.auditor.report, self._throttle("reload")
+        checks = replace(self._options, baseline=before, require_baseline=False)
+        auditor = Auditor(model, checks, "reload", throttle)
         report = auditor.report
-        if report.verdict != "fail" and self._options.probes is None and model.probes != running.model.probes:
-            report = self._on_old_probes(model, running)
-        if report.verdict == "fail":
+        if report.verdict != "fail" and checks.probes is None and model.probes != running.model.probes:
+            report = on_probes_of(running.model, throttle.wrap(model), checks)
+        failed = report.verdict == "fail"
+        changes = name_changes(
+            running.model, model, before, report, accepted=failed or options.accept_changes
+        )
+        if failed:
             if not options.dry_run:
                 self._resources.metrics.count_audit(report)
-            raise ModelError(f"the new one failed its audit: {report.diagnosis}")
+            raise ModelError("; ".join([*changes, f"the new one failed its audit: {report.diagnosis}"]))
+        auditor.report.changes = changes
         return model, auditor
-
-    def _on_old_probes(self, model: Model, running: Loaded) -> Report:
-        """Scores a candidate on the running model's probes, so that bringing others avoids no comparison."""
-        options = AuditOptions(baseline=running.auditor.report, command=self._options.command)
-        candidate = self._throttle("reload").wrap(replace(model, probes=running.model.probes))
-        return run_audit(candidate, options, seed=fresh_seed(), trigger="reload", only=["paired_order"])
 
     def _throttle(self, trigger: Trigger) -> Throttle:
         def should_yield() -> bool:

@@ -58,25 +58,47 @@ def model(built):
 def test_the_floor(model, floor, status):
     check, _ = run(model, HEADER + RIGHT + WRONG, floor)
     assert (check.status, check.value, check.threshold) == (status, 0.5, floor)
+    assert check.gates == (floor is not None)
     assert check.inputs == (["not bad good", "not good bad"] if status == "fail" else [])
 
 
 @pytest.mark.parametrize(
-    ("before", "same", "status"), [(0.54, True, "pass"), (0.55, True, "fail"), (1, False, "pass")]
+    ("before", "same", "status"), [(0.54, True, "pass"), (0.55, True, "fail"), (1, False, "fail")]
 )
 def test_a_baseline_counts_on_the_same_probes(model, before, same, status):
     _, baseline = run(model, HEADER + RIGHT + WRONG if same else HEADER + RIGHT)
     baseline.slices[0].pair_accuracy = before
     check, _ = run(model, HEADER + RIGHT + WRONG, baseline=baseline)
     assert check.status == status
-    assert ("not compared" in check.detail) != same
+    assert ("could not be compared" in check.detail) != same
 
 
-@pytest.mark.parametrize(("required", "status"), [(False, "skipped"), (True, "fail")])
+@pytest.mark.parametrize(("required", "status"), [(False, "warn"), (True, "fail")])
 def test_probes_that_do_not_fit(model, required, status):
     check, scores = run(model, HEADER + "a b,spam,b a,ham", required=required)
     assert (check.status, scores) == (status, None)
     assert "line 2 has the label 'spam'" in check.detail
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "says"),
+    [
+        (0, 30, "an order-blind model would"),
+        (0, 15, "a coin"),
+        (3, 40, "a coin"),
+        (0, 5, None),
+        (5, 25, None),
+    ],
+)
+def test_a_score_that_shows_no_use_of_order_is_a_warning(model, right, wrong, says):
+    check, _ = run(model, HEADER + RIGHT * right + WRONG * wrong)
+    assert check.outcome == ("warn" if says else "measured")
+    assert not says or (says in check.detail and "wrong way round" in check.advice)
+
+
+def test_a_baseline_that_no_score_could_fall_from_gates_nothing(model):
+    _, baseline = run(model, HEADER + WRONG)
+    assert run(model, HEADER + WRONG, baseline=baseline)[0].outcome == "measured"
 
 
 def test_a_pair_left_out_is_a_warning(model):

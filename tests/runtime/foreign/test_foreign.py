@@ -13,6 +13,7 @@ from orderguard.inference.replay import distances
 from orderguard.runtime.foreign import find_graphs
 from tests.support import surgery
 from tests.support.checkpoints import sentences
+from tests.support.reports import doubts
 from tests.support.server import serve
 
 TEXTS = sentences(24, seed=1)
@@ -74,8 +75,8 @@ def test_classifiers_are_served_untouched_and_batch_mates_change_nothing(copy):
             batches = client.metric("orderguard_batch_size_count", model=name)
             assert (batches == len(TEXTS)) == (name == "stock")
             assert together == pytest.approx([scores(name, [text])[0] for text in TEXTS], abs=1e-5)
-        verdicts = [model["verdict"] for model in client.get("/v1/models").json()["models"]]
-    assert verdicts == ["pass", "warn", "pass"]
+        statuses = [model["checks"]["batch"] for model in client.get("/health").json()["models"]]
+    assert statuses == ["pass", "warn", "pass"]
     assert list(map(fingerprint, folders.values())) == before
 
 
@@ -93,7 +94,7 @@ def test_every_decoder_layout_translates_like_the_built_folder(specimens, copy, 
         with ThreadPoolExecutor(8) as callers:
             for name in folders:
                 assert list(callers.map(translate, [name] * 8, TEXTS[:8])) == expected
-                assert client.get(f"/v1/models/{name}/audit").json()["verdict"] == "pass"
+                assert doubts(client.get(f"/v1/models/{name}/audit").json()) == []
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from orderguard.runtime.model import Model
 
 TEXTS = 32
 DECODED_TEXTS = 12
-_check = partial(Check, name="order_sensitivity", component="model")
+_check = partial(Check, name="order_sensitivity", component="model", gates=False)
 
 
 def order_sensitivity(model: Model, rng: np.random.Generator) -> Check:

@@ -7,12 +7,15 @@ from itertools import islice
 
 from orderguard.audit.probes import Pair, Probes, Side, choose_probes, score_logits, score_translations
 from orderguard.audit.probes.choose import candidate_prefixes
-from orderguard.audit.report import Check, ProbeScores, Report, Status
+from orderguard.audit.report import Check, ProbeScores, Report, Slice
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
 BASELINE_DROP = 0.05
+ENOUGH_PAIRS = 20
+"""From this many pairs on, getting none right is a warning."""
+COIN = 0.25
 _check = partial(Check, name="paired_order", component="model")
 
 
@@ -23,15 +26,24 @@ def paired_order(
     min_pair_accuracy: float | None,
     require_probes: bool,
     baseline: Report | None,
+    require_baseline: bool = True,
 ) -> tuple[Check, ProbeScores | None]:
     chosen = choose_probes(model.profile, probes, model.probes)
     if chosen.kind == "translation":
         chosen = _settle_prefixes(model, chosen)
     chosen = chosen.sift(partial(_scorable, model))
     if not chosen.pairs:
+        gates = {
+            "--min-pair-accuracy": min_pair_accuracy,
+            "--baseline": baseline and require_baseline,
+            "--require-probes": require_probes,
+        }
+        asked = " and ".join(flag for flag, given in gates.items() if given)
+        detail = f"no probes fit this model ({chosen.source}: {chosen.explain_left_out()})"
         return _check(
-            status="fail" if require_probes else "skipped",
-            detail=f"no probes fit this model ({chosen.source}: {chosen.explain_left_out()})",
+            status="fail" if asked else "skipped" if probes is None else "warn",
+            gates=bool(asked),
+            detail=f"{detail}, so the gate that {asked} asked for could not run" if asked else detail,
             advice="Pass pairs of your own with --probes FILE; `orderguard probes suggest` drafts them.",
         ), None
     probing = task_of(model.profile).probing(model.profile)
@@ -45,7 +57,9 @@ def paired_order(
             probing.labels,
             noise=noise,
         )
-    check = _judge(scores, min_pair_accuracy, baseline.probes if baseline else None)
+    check = _judge(scores, min_pair_accuracy, baseline, required=require_baseline)
+    if check.status == "pass":
+        check = _warn_if_poor(check, scores.slices[0], own=probes is not None or model.probes is not None)
     if chosen.left_out:
         check.detail += f"; {len(chosen.left_out)} left out: {chosen.explain_left_out()}"
         if check.status == "pass" and probes is not None:
@@ -53,37 +67,61 @@ def paired_order(
     return check, scores
 
 
-def _judge(scores: ProbeScores, floor: float | None, baseline: ProbeScores | None) -> Check:
-    total = scores.slices[0]
+def _judge(scores: ProbeScores, floor: float | None, baseline: Report | None, *, required: bool) -> Check:
+    total, earlier = scores.slices[0], baseline.probes if baseline else None
     value = total.pair_accuracy
     detail = (
         f"{round(value * total.pairs)} of {total.pairs} pairs have both sides right ({value:.1%}), and "
         f"{total.item_accuracy:.1%} of single sides, on {scores.source}"
     )
     thresholds, faults = [], []
-    if floor is not None:
+    if floor:
         thresholds.append(floor)
         if value < floor:
             faults.append(f"below the floor of {floor:.1%}")
-    if baseline is not None and baseline.digest != scores.digest:
-        detail += "; the baseline was taken on other probes and is not compared"
-    elif baseline is not None:
-        before = next(part.pair_accuracy for part in baseline.slices if part.name == "all")
-        thresholds.append(max(0.0, before - BASELINE_DROP))
+    if earlier and scores.is_comparable(earlier):
+        before = next(part.pair_accuracy for part in earlier.slices if part.name == "all")
+        if round(before, 9) >= BASELINE_DROP:  # No score can fall that far from a lower one.
+            thresholds.append(max(0.0, before - BASELINE_DROP))
         if round(before - value, 9) >= BASELINE_DROP:
             faults.append(f"down from the baseline's {before:.1%}")
-    status: Status = "fail" if faults else "pass"
-    check = _check(status=status, value=value, threshold=max(thresholds, default=None), detail=detail)
+    threshold = max(thresholds, default=None)
+    check = _check(status="pass", gates=bool(thresholds), value=value, threshold=threshold, detail=detail)
     if faults:
-        check.detail += f": {' and '.join(faults)}"
-        known = {pair.texts for pair in baseline.failed} if baseline else set()
+        known = {pair.texts for pair in earlier.failed} if earlier else set()
         newest_first = sorted(scores.failed, key=lambda pair: pair.texts in known)
-        check.inputs = list(newest_first[0].texts) if newest_first else []
-        check.advice = (
+        return check.failing(
+            f"{detail}: {' and '.join(faults)}",
             "If another check fails too, mend that first. Otherwise the model has positions but does not use "
-            "them for these pairs: compare with --precision fp32, or train on both orders of such sentences."
+            "them for these pairs: compare with --precision fp32, or train on both orders of such sentences.",
+            newest_first[0].texts if newest_first else (),
+        )
+    if baseline and required and not scores.is_comparable(earlier):
+        why = f"was taken on other pairs ({earlier.source})" if earlier else "has no probe scores"
+        return check.model_copy(update={"gates": True}).failing(
+            f"the baseline could not be compared, since it {why}; {detail}",
+            "Audit both models with the same --probes and --max-length, or take a new baseline.",
         )
     return check
+
+
+def _warn_if_poor(check: Check, total: Slice, *, own: bool) -> Check:
+    """Warns of a score that shows no use of order, though nothing said what to expect."""
+    if total.pair_accuracy == 0 and total.pairs >= ENOUGH_PAIRS:
+        meaning = (
+            "an order-blind model would score the same, so nothing here shows that its answers use order"
+        )
+    elif own and total.interval[1] < COIN:
+        meaning = f"that is surely worse than tossing a coin for each side, which gets {COIN:.0%}"
+    else:
+        return check
+    if total.item_accuracy < COIN:
+        advice = "Most single sides are wrong too: check that the labels are not the wrong way round."
+    elif own:
+        advice = "Check the probes' answers, then train on both orders of such sentences."
+    else:
+        advice = "If these probes do not suit the model's job, pass your own with --probes FILE."
+    return check.warning(f"{check.detail}: {meaning}", advice)
 
 
 def _scores(model: Model, trials: Sequence[tuple[Side, str | None]]) -> Floats:

@@ -82,7 +82,7 @@ def _labelled(pair: Pair, labels: tuple[str, ...]) -> Pair | str:
         label = next((names[spelling] for spelling in spellings if spelling in names), None)
         if label is None:
             return f"has the label {side.expected!r}, and the model's are {_list(labels)}"
-        sides.append(replace(side, expected=label))
+        sides.append(replace(side, expected=label, written=fold(side.expected)))
     if sides[0].expected == sides[1].expected:
         return f"has the same answer on both sides, {sides[0].expected!r}"
     return replace(pair, a=sides[0], b=sides[1])

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from orderguard.inference.types import ProbeKind
@@ -19,6 +19,8 @@ class Side:
     pair: str | None = None
     prefix: str = ""
     """The text that goes first, to ask a translator for the right language."""
+    written: str = field(default="", compare=False)
+    """The label as the probe file has it, once `expected` is in the model's spelling."""
 
     def __str__(self) -> str:
         return self.text if self.pair is None else f"{self.text} | {self.pair}"
@@ -56,8 +58,16 @@ class Probes:
     @property
     def digest(self) -> str:
         """A hash that is the same for the same pairs, however their file was saved or sorted."""
+        return self._hash(lambda side: side.expected)
+
+    @property
+    def written_digest(self) -> str:
+        """A digest that is also the same however the model spells its labels."""
+        return self._hash(lambda side: side.written or side.expected)
+
+    def _hash(self, answer: Callable[[Side], str]) -> str:
         pairs = sorted(
-            sorted((side.text, side.pair or "", side.expected) for side in pair.sides) for pair in self.pairs
+            sorted((side.text, side.pair or "", answer(side)) for side in pair.sides) for pair in self.pairs
         )
         return f"sha256:{hashlib.sha256(json.dumps(pairs).encode()).hexdigest()}"
 

@@ -99,6 +99,7 @@ def _summary(probes: Probes, outcomes: list[_Outcome]) -> ProbeScores:
     return ProbeScores(
         source=probes.source,
         digest=probes.digest,
+        written_digest=probes.written_digest,
         slices=[_slice(name, members) for name, members in slices.items()],
         failed=[_failure(outcome) for outcome in outcomes if not outcome.passed][:MOST_FAILURES_KEPT],
     )

@@ -18,7 +18,7 @@ __all__ = ["environment", "html", "junit", "terminal"]
 
 SMALLEST_GAP = 1e-9
 """The value at which a logarithmic axis draws zero."""
-_STYLES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "skipped": "dim"}
+_STYLES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "skipped": "dim", "measured": ""}
 _LONGEST_INPUT = 400
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -94,7 +94,7 @@ def _checks(report: Report) -> Table:
             name.append(f"\n{check.component}", "dim")
         if check.threshold is not None:
             value.append(f"\nvs {figure(check.threshold)}", "dim")
-        table.add_row(_text(check.status, _STYLES[check.status]), name, value, _text(check.detail))
+        table.add_row(_text(check.outcome, _STYLES[check.outcome]), name, value, _text(check.detail))
     for column in table.columns[:3]:
         column.no_wrap = True
     return table
@@ -216,5 +216,5 @@ def junit(report: Report, *, strict: bool) -> str:
 
 def _case_text(check: Check) -> str:
     figures = [("Value", figure(check.value)), ("Threshold", figure(check.threshold))]
-    lines = [(check.status, check.detail), *figures, *evidence(check)]
+    lines = [(check.outcome, check.detail), *figures, *evidence(check)]
     return "\n".join(f"{heading}: {text}" for heading, text in lines if text)
