@@ -20,7 +20,7 @@ export-extra: .venv/exporting
 test: .venv/developing .venv-optimum/ready
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-test-large: .venv/developing .venv-optimum/ready
+test-large: .venv/developing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready
 	$(BIN)/pytest -m large $(ARGS)
 
 lint: .venv/developing
@@ -54,9 +54,9 @@ benchmark: .venv/developing .venv-optimum/ready .venv-ctranslate2/ready .venv-li
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
 
-# Optimum and the benchmark's peers need other versions of our dependencies.
+# Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)
-	$(call cpu_torch,$(@D))
+	$(if $(filter clients mlserver,$*),,$(call cpu_torch,$(@D)))
 	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -36,6 +38,18 @@ SERVICE_LINK = re.compile(
 
 def _default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "orderguard")  # noqa: PTH111
+
+
+def _words(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _origin(given: str) -> str:
+    """An origin as browsers write it, since it is compared letter for letter."""
+    origin = re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", given.lower().removesuffix("/"))
+    if not re.fullmatch(r"\*|[a-z][a-z+.-]*://[\w.:\[\]-]+", origin, re.ASCII):
+        raise ValueError("give a scheme and a host with no path, as https://example.com, or *")
+    return origin
 
 
 class ModelOptions(BaseModel):
@@ -75,6 +89,7 @@ class Settings(ModelOptions):
     drain_delay: NonNegativeFloat = 0
     api_key: SecretStr | None = None
     api_key_file: Path | None = None
+    cors_origin: Annotated[list[Annotated[str, AfterValidator(_origin)]], BeforeValidator(_words)] = []
     log_format: Literal["text", "json"] = "text"
     max_body_bytes: PositiveInt = 4 * 2**20
     models: dict[str, ModelSettings] = {}

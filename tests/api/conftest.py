@@ -19,6 +19,7 @@ def server(fleet):
 def locked(fleet):
     """A key, small limits, and one model for each job."""
     limits = {"api_key": models.KEY, "max_body_bytes": 2000, "max_texts": 3, "audit_interval": 0}
+    limits["cors_origin"] = ["https://shop.example", "HTTP://localhost:80/"]
     with serve({name: fleet[name] for name in ("en-es", "bert", "ranker")}, **limits) as client:
         yield client
 

@@ -3,11 +3,14 @@
 from importlib import metadata
 
 from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from orderguard.api import health, native, page
 from orderguard.api.adapters import huggingface, libretranslate, oip, openai, tei
+from orderguard.api.adapters.tensors import HEADER_LENGTH
+from orderguard.api.examples import fit_examples
 from orderguard.api.problems import problem
 from orderguard.serving.service import Service
 
@@ -24,6 +27,16 @@ def create_app(service: Service) -> FastAPI:
     )
     for protocol in (native, health, libretranslate, huggingface, tei, openai, oip, page):
         app.include_router(protocol.routes(service))
+    describe = app.openapi
+    app.openapi = lambda: fit_examples(describe(), service.statuses())  # type: ignore[method-assign]
+    if origins := service.settings.cors_origin:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "X-Request-Id", HEADER_LENGTH],
+        )
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:

@@ -36,6 +36,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "drain_delay": (float, "Seconds to keep taking requests after SIGTERM."),
     "api_key": (str, "Require `Authorization: Bearer KEY`."),
     "api_key_file": (Path, "Read that key from a file."),
+    "cors_origin": (list[str], "A site whose pages may call the server, or *. Repeat it for more."),
     "log_format": (Literal["text", "json"], "json adds a line for each request.  [default: text]"),
     "workers": (int, "Batches that a model runs at once."),
     "timeout": (float, "A request's deadline in seconds.  [default: 120]"),

@@ -41,6 +41,7 @@ class Metrics:
             "request_duration_seconds", "Time to answer.", SECONDS, "route"
         )
         self.tokens = self._counter("tokens", "Tokens read and written for callers.", "direction")
+        self.truncated = self._counter("truncated_texts", "Texts that were cut to the model's limit.")
         self.reloads = self._counter("reloads", "Swaps that were asked for.", "result")
         self._batch_size = self._histogram(
             "batch_size", "Texts in one step.", (1, 2, 4, 8, 16, 32, 64, 128, 256)
@@ -55,6 +56,7 @@ class Metrics:
                 self._audit_runs.labels(model, trigger, verdict)
         for result in ("swapped", "refused"):
             self.reloads.labels(model, result)
+        self.truncated.labels(model)
         return BatchMeters(self._batch_size.labels(model), self._queue_wait.labels(model))
 
     def request_meters(self, route: str, model: str, code: int) -> tuple[Counter, Histogram]:

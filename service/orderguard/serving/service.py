@@ -152,7 +152,9 @@ class Service:
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
         if loaded.model.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
-        return Answers(served.name, loaded.model.digest, await _compute(large, plan.answers, results), tokens)
+        items = await _compute(large, plan.answers, results)
+        self.metrics.truncated.labels(served.name).inc(sum(getattr(item, "truncated", 0) for item in items))
+        return Answers(served.name, loaded.model.digest, items, tokens)
 
     async def audit(self, name: str) -> Report:
         (served := self.find(name)).require_loaded()

@@ -72,6 +72,22 @@ def test_plain_json_gets_plain_json(server, translated):
     assert reply.json()["outputs"][0] == first
 
 
+@pytest.mark.parametrize(
+    ("tensor", "rest"),
+    [
+        ({"parameters": {"content_type": "str"}}, {}),
+        ({"name": "input-1", "parameters": {"content_type": "str"}}, {"parameters": {"content_type": "str"}}),
+        ({}, {"parameters": {"content_type": "pd", "headers": None}}),
+        ({}, {"outputs": [{"name": "label", "parameters": {"content_type": "np"}}]}),
+        ({"parameters": None}, {"id": None, "parameters": None, "outputs": None}),
+    ],
+)
+def test_what_kserve_and_mlserver_send(server, classified, tensor, rest):
+    inputs = [{"name": "text", "shape": [3, 1], "datatype": "BYTES", "data": TEXTS} | tensor]
+    reply = server.post("/v2/models/bert/infer", json={"inputs": inputs} | rest).raise_for_status()
+    assert reply.json()["outputs"][0]["data"] == [each["label"] for each in classified(TEXTS)]
+
+
 def test_health_and_metadata(triton):
     assert triton.is_server_live()
     assert not triton.is_server_ready(), "a model has never been admitted"
@@ -98,6 +114,7 @@ def test_health_and_metadata(triton):
         ("bert", {"outputs": [InferRequestedOutput("logits")]}, "no output `logits`"),
         ("bert", {"outputs": [InferRequestedOutput("scores", class_count=1)]}, "classification"),
         ("bert", {"parameters": {"target": "de"}}, "`parameters.target`"),
+        ("bert", {"parameters": {"content_type": "base64"}}, "`parameters.content_type`"),
         ("bert", {"priority": 1}, "`parameters.priority`"),
         ("bert", {"sequence_id": 1}, "`parameters.sequence_id`"),
         ("bert", {"request_compression_algorithm": "gzip"}, "Content-Encoding"),

@@ -48,6 +48,37 @@ def test_rerank_sorts_the_native_scores(server, classified):
     assert 1 / (1 + math.exp(-raw[0]["score"])) == pytest.approx(max(native), abs=1e-4)
 
 
+def test_what_litellm_sends(server):
+    body = {"raw_scores": False, "truncation_direction": "Right", "query": "dog", "texts": TEXTS}
+    ranks = server.post("/rerank", json=body).json()
+    assert [server.post("/rerank", json=body | {"top_n": n}).json() for n in (2, 9)] == [ranks[:2], ranks]
+
+
+@pytest.mark.parametrize(
+    ("path", "model", "body"),
+    [
+        ("/predict", "bert", {"inputs": [[TOO_LONG], ["good"], [TOO_LONG]]}),
+        ("/embed", "embedder", {"inputs": [TOO_LONG, "good", TOO_LONG]}),
+        ("/rerank", "ranker", {"query": "dog", "texts": [TOO_LONG, "good", TOO_LONG]}),
+    ],
+)
+def test_long_texts_are_cut_by_default_and_counted_also_at_the_root(server, path, model, body):
+    body = body | {"model": model}
+    before = server.metric("orderguard_truncated_texts_total", model=model)
+    asked = server.post(path, json=body | {"truncate": True}).raise_for_status().json()
+    assert server.post(path, json=body).json() == server.post("/", json=body).json() == asked
+    assert server.post(path, json=body | {"truncate": False}).status_code == 422
+    assert server.metric("orderguard_truncated_texts_total", model=model) == before + 6
+    assert server.get(f"/models/{model}/info").json()["auto_truncate"]
+
+
+def test_the_root_needs_no_name(locked):
+    for path, body in [("/predict", {"inputs": "good"}), ("/rerank", {"query": "a", "texts": ["b"]})]:
+        expected = locked.post(path, json=body, headers=AUTHORIZED).raise_for_status().json()
+        assert locked.post("/", json=body | {"parameters": {}}, headers=AUTHORIZED).json() == expected
+    assert locked.post("/", json={"inputs": "good"}).status_code == 401
+
+
 def test_a_classifier_beside_a_reranker_needs_no_name(locked, classified):
     reply = locked.post("/predict", json={"inputs": "good"}, headers=AUTHORIZED)
     assert reply.json() == as_native(*classified("good"))
@@ -71,8 +102,11 @@ def test_a_classifier_beside_a_reranker_needs_no_name(locked, classified):
         ("/models/bert/predict", {"inputs": []}, 400, "Empty", "`inputs`"),
         ("/models/bert/predict", {"inputs": ["a", "b", "c"]}, 422, "Validation", "batch"),
         ("/models/bert/predict", {"inputs": [["a"], "b"]}, 422, "Validation", "batch"),
-        ("/models/bert/predict", {"inputs": TOO_LONG}, 422, "Validation", "takes 96"),
+        ("/models/bert/predict", {"inputs": TOO_LONG, "truncate": False}, 422, "Validation", "takes 96"),
         ("/models/bert/predict", {"inputs": "a", "prompt_name": "q"}, 422, "Validation", "`prompt_name`"),
+        ("/", {"inputs": "a"}, 422, "Validation", "use /predict or /embed"),
+        ("/", {"inputs": "a", "model": "bert", "top_k": 1}, 422, "Validation", "`top_k`"),
+        ("/rerank", {"query": "a", "texts": ["b"], "top_n": 0}, 422, "Validation", "`top_n`"),
         ("/rerank", {"query": "a", "texts": []}, 400, "Empty", "`texts`"),
         ("/models/bert/rerank", {"query": "a", "texts": ["b"]}, 424, "Backend", "not a re-ranker"),
     ],

@@ -15,7 +15,9 @@ from orderguard.api.adapters.tensors import (
     HEADER_LENGTH,
     Datatype,
     InputTensor,
+    Message,
     OutputTensor,
+    Parameters,
     read_texts,
     split_body,
     write_reply,
@@ -34,21 +36,23 @@ from orderguard.types import TaskName
 
 PROTOCOL = Protocol("Open Inference Protocol", {422: 400})
 VERSION = "1"
+UNNAMED = ("input-0", "input-1")
+"""What KServe's examples and MLServer's codecs call a request's only input."""
 EXAMPLE: dict[str, Any] = {
     "inputs": [{"name": "text", "shape": [1], "datatype": "BYTES", "data": ["The dog bit the man."]}]
 }
 
 
-class OutputParameters(Body):
+class OutputParameters(Parameters):
     binary_data: bool | None = None
 
 
-class WantedOutput(Body):
+class WantedOutput(Message):
     name: str
     parameters: OutputParameters = OutputParameters()
 
 
-class InferParameters(Body):
+class InferParameters(Parameters):
     """The rest are the task's options."""
 
     model_config = ConfigDict(extra="allow")
@@ -56,7 +60,7 @@ class InferParameters(Body):
     binary_data_output: bool = False
 
 
-class InferBody(Body):
+class InferBody(Message):
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
 
     id: str | None = None
@@ -224,6 +228,8 @@ def _answer(question: str, yes: bool, **about: str) -> Response:
 async def _infer(service: Service, model: Model, body: InferBody, binary: bytes) -> Response:
     signature = SIGNATURES[model.profile.task]
     wanted = body.outputs or [WantedOutput(name=name) for name in signature.outputs]
+    if len(body.inputs) == 1 and body.inputs[0].name in UNNAMED:
+        body.inputs[0].name = "text"
     _check_names(model, body, wanted)
     texts = read_texts(body.inputs, binary, service.models[model.name].settings.max_texts)
     options = dict(validate(signature.options, body.parameters.model_extra or {}, "parameters"))

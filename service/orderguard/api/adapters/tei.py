@@ -1,4 +1,4 @@
-"""text-embeddings-inference's /predict, /rerank, /embed and /info."""
+"""text-embeddings-inference's /predict, /rerank, /embed, /info and POST /."""
 
 from collections.abc import Sequence
 from importlib import metadata
@@ -14,9 +14,10 @@ from orderguard.api.adapters.wire import (
     TruncationDirection,
     ranked,
     side_of,
+    validate,
 )
 from orderguard.api.schemas import Body, Texts
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, UnavailableError
 from orderguard.inference.classification import Classification, ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.types import Request
@@ -24,6 +25,10 @@ from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
 
 ERROR_TYPES = {400: "Empty", 424: "Backend", 429: "Overloaded", 503: "Unhealthy", 504: "Overloaded"}
+RERANK_EXAMPLE: dict[str, Any] = {
+    "query": "Who bit the man?",
+    "texts": ["The man bit the dog.", "The dog bit the man."],
+}
 DTYPES = {"int8": "int8", "fp16": "float16", "fp32": "float32"}
 
 
@@ -48,12 +53,13 @@ def _check_inputs(value: Any) -> Any:
     raise ValueError('send a text, a pair ["a", "b"], or a batch of either, as [["a"], ["b", "c"]]')
 
 
-class Truncation(Body):
-    truncate: bool | None = None
+class Options(Body):
+    model: str | None = Field(None, description="The served name, if several fit and the URL names none.")
+    truncate: bool | None = Field(None, description="Unless this is false, a text that is too long is cut.")
     truncation_direction: TruncationDirection = "Right"
 
 
-class EmbedBody(Truncation):
+class EmbedBody(Options):
     model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]})
 
     inputs: Texts
@@ -62,7 +68,7 @@ class EmbedBody(Truncation):
     dimensions: PositiveInt | None = None
 
 
-class Scoring(Truncation):
+class Scoring(Options):
     raw_scores: bool = False
 
 
@@ -75,9 +81,23 @@ class PredictBody(Scoring):
 
 
 class RerankBody(Scoring):
+    model_config = ConfigDict(json_schema_extra={"examples": [RERANK_EXAMPLE]})
+
     query: str
     texts: Annotated[list[str], Field(fail_fast=True)]
     return_text: bool = False
+    top_n: PositiveInt | None = Field(None, description="How many of the best texts to return.")
+
+
+class RootBody(Body):
+    """The body of /predict, /rerank or /embed."""
+
+    model_config = ConfigDict(
+        extra="allow", json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]}
+    )
+
+    model: str | None = None
+    parameters: dict[str, Any] | None = Field(None, description="Hugging Face's client nests options here.")
 
 
 class Rank(BaseModel):
@@ -105,11 +125,14 @@ class Info(BaseModel):
     max_batch_tokens: int
     max_batch_requests: None = None
     max_client_batch_size: int
-    auto_truncate: bool = False
+    auto_truncate: bool = True
     tokenization_workers: int = 1
     version: str
     sha: None = None
     docker_label: None = None
+
+
+RootReply = list[LabelScore] | list[list[LabelScore]] | list[Rank] | list[list[float]]
 
 
 def routes(service: Service) -> APIRouter:
@@ -125,7 +148,7 @@ def routes(service: Service) -> APIRouter:
             return _empty("inputs")
         single = [body.inputs] if isinstance(body.inputs, str) else body.inputs
         rows = [single] if _is_row(single) else body.inputs
-        results = await _score(service, _choose(service, model, ClassifyRequest), rows, body)
+        results = await _score(service, _choose(service, model or body.model, ClassifyRequest), rows, body)
         return ranked(results[0]) if _is_row(single) else [ranked(result) for result in results]
 
     @router.post("/rerank", **ranks)
@@ -133,7 +156,7 @@ def routes(service: Service) -> APIRouter:
     async def rerank(body: RerankBody, model: str | None = None) -> Any:
         if not body.texts:
             return _empty("texts")
-        chosen = _choose(service, model, ClassifyRequest, reranker=True)
+        chosen = _choose(service, model or body.model, ClassifyRequest, reranker=True)
         if not _is_reranker(chosen):
             return PROTOCOL.refuse(424, f"{chosen.name} is not a re-ranker: it has more than one label")
         results = await _score(service, chosen, [(body.query, text) for text in body.texts], body)
@@ -141,7 +164,7 @@ def routes(service: Service) -> APIRouter:
             Rank(index=index, text=text if body.return_text else None, score=result.score)
             for index, (text, result) in enumerate(zip(body.texts, results, strict=True))
         ]
-        return sorted(found, key=lambda rank: -rank.score)
+        return sorted(found, key=lambda rank: -rank.score)[: body.top_n]
 
     @router.post("/embed", response_model=list[list[float]])
     @router.post("/models/{model}/embed", response_model=list[list[float]])
@@ -150,14 +173,24 @@ def routes(service: Service) -> APIRouter:
             return _empty("inputs")
         request = EmbedRequest(
             texts=body.inputs,
-            model=_choose(service, model, EmbedRequest).name,
-            truncate=bool(body.truncate),
+            model=_choose(service, model or body.model, EmbedRequest).name,
+            truncate=body.truncate is not False,
             truncation_side=side_of(body),
             prompt_name=body.prompt_name,
             normalize=body.normalize,
             dimensions=body.dimensions,
         )
         return [item.vector for item in (await service.answer(request)).items]
+
+    @router.post("/", response_model=RootReply, response_model_exclude_none=True)
+    async def root(body: RootBody) -> Any:
+        """A body with a `query` goes to /rerank. Any other goes to /predict or /embed, as the model needs."""
+        fields = (body.model_extra or {}) | (body.parameters or {}) | {"model": body.model}
+        if "query" in fields:
+            return await rerank(validate(RerankBody, fields))
+        if _embeds(service, body.model):
+            return await embed(validate(EmbedBody, fields))
+        return await predict(validate(PredictBody, fields))
 
     @router.get("/info")
     @router.get("/models/{model}/info")
@@ -195,14 +228,30 @@ def _is_reranker(model: Model) -> bool:
     return len(model.profile.labels) == 1
 
 
+def _candidates(service: Service) -> list[Model]:
+    """The models to choose among. A choice made before all have loaded would depend on their order."""
+    if len(service.opened) < len(service.models):
+        raise UnavailableError("models are still loading: retry shortly")
+    return service.opened
+
+
+def _embeds(service: Service, name: str | None) -> bool:
+    """Whether `inputs` at the root are for an embedding model. A re-ranker's would have a `query`."""
+    models = [service.find(name).require_loaded().model] if name else _candidates(service)
+    tasks = {model.profile.task for model in models if not _is_reranker(model)}
+    if {"classification", "embedding"} <= tasks:
+        raise InvalidInputError("classifiers and embedding models are served: use /predict or /embed")
+    return "embedding" in tasks
+
+
 def _choose(service: Service, name: str | None, kind: type[Request[Any]], *, reranker: bool = False) -> Model:
     """The model for a route. These clients name none, so a classifier and a re-ranker each get their own."""
     if name is None:
-        able = [model for model in service.opened if model.profile.task == kind.task]
+        able = [model for model in _candidates(service) if model.profile.task == kind.task]
         names = [model.name for model in able if _is_reranker(model) == reranker] or [m.name for m in able]
         if len(names) > 1:
             raise InvalidInputError(f"end the server's URL with /models/NAME, one of: {', '.join(names)}")
-        name = names[0] if names and len(service.opened) == len(service.models) else None
+        name = names[0] if names else None
     return service.choose(kind(texts=[], model=name)).require_loaded().model
 
 
@@ -213,7 +262,7 @@ async def _score(
         texts=[row[0] for row in rows],
         pairs=[row[1] if len(row) == 2 else None for row in rows],
         model=model.name,
-        truncate=bool(options.truncate),
+        truncate=options.truncate is not False,
         truncation_side=side_of(options),
         head="identity" if options.raw_scores else "sigmoid" if _is_reranker(model) else None,
     )

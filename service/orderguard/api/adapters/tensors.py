@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Response
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, model_validator
 
 from orderguard.api.schemas import Body
 from orderguard.errors import InvalidInputError, TooLargeError
@@ -19,11 +19,28 @@ LENGTH = struct.Struct("<I")
 Datatype = Literal["BYTES", "FP32", "BOOL"]
 
 
-class InputParameters(Body):
+class Message(Body):
+    """A part of a request. Clients write null for what they leave unset."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or None not in given.values():
+            return given
+        return {name: value for name, value in given.items() if value is not None}
+
+
+class Parameters(Message):
+    content_type: Literal["str", "np", "pd"] | None = Field(
+        None, description="What MLServer would decode tensors to. These all hold plain values."
+    )
+
+
+class InputParameters(Parameters):
     binary_data_size: NonNegativeInt | None = None
 
 
-class InputTensor(Body):
+class InputTensor(Message):
     name: str
     shape: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=2)]
     datatype: Literal["BYTES"]
