@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 from contextlib import suppress
 
@@ -8,8 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import orderguard
-from orderguard.cli import app, offline
-from orderguard.cli.inputs import Input
+from orderguard.cli import answering, app
 from orderguard.errors import InvalidInputError
 from tests.support.server import COMMAND, run_command
 
@@ -29,9 +29,9 @@ def models():
 @pytest.fixture
 def run(models, monkeypatch):
     """In this process, with models that have been audited once."""
-    monkeypatch.setattr(offline, "load", lambda name, **_: models[name])
+    monkeypatch.setattr(answering, "load", lambda name, **_: models[name])
     monkeypatch.setattr(orderguard.LocalModel, "close", lambda _: None)
-    monkeypatch.setattr(offline, "CHUNK_CHARACTERS", 10)
+    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 10)
     return lambda *line, input=None: CliRunner().invoke(app, map(str, line), input, catch_exceptions=False)
 
 
@@ -82,15 +82,17 @@ def test_each_line_or_row_is_classified(run, models, tmp_path):
     assert [(each["line"], each["label"]) for each in rows] == [(2, labels[0]), (3, labels[1])]
 
 
-def test_a_table_may_hold_pairs(tmp_path):
+def test_a_table_may_hold_pairs(run, tmp_path):
     (file := tmp_path / "pairs.tsv").write_text("text\ttext_pair\na\tb\nc\t\n")
-    assert [(row.text, row.pair) for row in Input(file).rows()] == [("a", "b"), ("c", "")]
+    rows = records(run("classify", "direction", file).stdout)
+    assert [(row["text"], row["text_pair"]) for row in rows] == [("a", "b"), ("c", "")]
 
 
 def test_a_long_line_is_named_or_cut(run):
     text = "a\n\n" + "send 50 " * 500
-    with pytest.raises(InvalidInputError, match=r"^standard input, line 3 has .* tokens.* pass --truncate$"):
-        run("classify", "direction", input=text)
+    result = run("classify", "direction", input=text)
+    assert ["error" in each for each in records(result.stdout)] == [False, True]
+    assert re.search(r"2 rows, 1 with an error .*line 3: the text has .* tokens.* --truncate", result.stderr)
     cut = records(run("classify", "direction", "--truncate", input=text).stdout)
     assert [each["truncated"] for each in cut] == [False, True]
 

@@ -10,9 +10,10 @@ import typer
 from orderguard.cli import probes
 from orderguard.cli.audit import audit
 from orderguard.cli.export import export
-from orderguard.cli.offline import classify, embed, tag, translate
+from orderguard.cli.offline import classify, embed, tag
 from orderguard.cli.serve import serve
 from orderguard.cli.train import train
+from orderguard.cli.translate import translate
 from orderguard.errors import ERROR_PREFIX, AuditFailedError, OrderguardError
 from orderguard.logs import configure_logs
 

@@ -1,18 +1,20 @@
 """What the offline commands read: a file or a pipe, as a document, as lines or as a table."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Self
 
 from orderguard.errors import InvalidInputError
-from orderguard.text.decoding import decode
-from orderguard.text.grids import MAX_BYTES
+from orderguard.text.decoding import encoding_of, text_lines
+from orderguard.text.grids import MAX_BYTES, spooled
 from orderguard.text.plain import FENCE
-from orderguard.text.tables import read_table
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
 HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)?")
@@ -23,7 +25,6 @@ _CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)([\w-]+)""", 
 class Entry:
     line: int
     text: str
-    pair: str | None = None
 
     @property
     def place(self) -> str:
@@ -32,23 +33,54 @@ class Entry:
 
 
 class Input:
-    def __init__(self, file: Path | None) -> None:
-        file = None if file == Path("-") else file
+    """An open file, or a copy of what was piped in. Use it in `with`."""
+
+    def __init__(self, file: Path | None, encoding: str | None = None) -> None:
+        self.path = file = None if file == Path("-") else file
         self.name = str(file or "standard input")
         self.suffix = Path(file.name.lower().removesuffix(".gz")).suffix if file else ""
         if not file and sys.stdin.isatty():
             raise InvalidInputError("name a FILE, or pipe the text in")
         try:
-            with file.open("rb") if file else sys.stdin.buffer as stream:
-                self._content = stream.read(MAX_BYTES + 1)
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise InvalidInputError(f"no encoding is called {encoding!r}; try utf-8 or cp1252") from None
+        self.encoding = encoding
+        with self.reading():
+            if file and file.is_file():
+                self.stream: IO[bytes] = file.open("rb")
+            else:
+                with file.open("rb") if file else sys.stdin.buffer as pipe:
+                    self.stream = spooled(pipe)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stream.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Puts the file's name in the errors of a block that reads it."""
+        try:
+            yield
         except OSError as error:
             raise InvalidInputError(f"cannot read {self.name}: {error.strerror}") from error
-        if len(self._content) > MAX_BYTES:
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{self.name}: {error}") from error
+
+    def text(self) -> str:
+        """All of it, with its own line breaks."""
+        if self.stream.seek(0, os.SEEK_END) > MAX_BYTES:
             raise InvalidInputError(f"{self.name} holds more than {MAX_BYTES // 2**20} MiB: split it")
+        try:
+            return "".join(text_lines(self.stream, self.encoding or encoding_of(self.stream)))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{self.name} cannot be read as text: {error}") from error
 
     def lines(self) -> list[Entry]:
         """The lines, each with its line break."""
-        return [Entry(number, line) for number, line in enumerate(_LINE.findall(self._text()), 1) if line]
+        return [Entry(number, line) for number, line in enumerate(_LINE.findall(self.text()), 1) if line]
 
     def paragraphs(self) -> Iterator[Entry]:
         """The text, cut only after blank lines, which no sentence crosses, and never inside fenced code."""
@@ -63,19 +95,7 @@ class Input:
 
     def page(self) -> Entry:
         """HTML that declares UTF-8, as its translation will be, if it declared a charset at all."""
-        return Entry(1, _CHARSET.sub(_declare_utf8, self._text(), count=1))
-
-    def rows(self, *, with_pairs: bool) -> list[Entry]:
-        rows = read_table(
-            self._content, ["text"], optional=["pair"] if with_pairs else [], headerless=False, name=self.name
-        )
-        return [Entry(row.line, row["text"], row.cells.get("pair")) for row in rows]
-
-    def _text(self) -> str:
-        try:
-            return decode(self._content)
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{self.name} cannot be read as text: {error}") from error
+        return Entry(1, _CHARSET.sub(_declare_utf8, self.text(), count=1))
 
 
 def _declare_utf8(match: re.Match[str]) -> str:

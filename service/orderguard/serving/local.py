@@ -122,6 +122,11 @@ class LocalModel:
         return self._served.require_loaded().auditor.report
 
     @property
+    def digest(self) -> str:
+        """What identifies the files that answer."""
+        return self._served.require_loaded().model.digest
+
+    @property
     def profile(self) -> Profile:
         """Its task, labels, languages and limits."""
         return self._served.require_loaded().model.profile

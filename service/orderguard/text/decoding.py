@@ -37,7 +37,12 @@ def encoding_of(stream: IO[bytes]) -> str:
     ]
     if found is None:
         raise InvalidInputError("it holds NUL or other control bytes, so it is not text")
-    return found
+    return "ascii" if found == "cp1252" and sample.isascii() else found
+
+
+def is_guess(encoding: str) -> bool:
+    """Whether this is a code page, which only statistics tell from the others."""
+    return not encoding.startswith(("utf", "ascii"))
 
 
 def text_lines(stream: IO[bytes], encoding: str) -> Iterator[str]:

@@ -1,34 +1,22 @@
-"""The one reader of users' tables: probes, training data and evaluation data."""
+"""The one reader of users' tables: probes, training data, evaluation data and the rows to answer."""
 
-import re
+import io
+import logging
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from orderguard.errors import InvalidInputError
-from orderguard.text.grids import Grid, Line, check_size, grids
+from orderguard.text.decoding import encoding_of, is_guess, text_lines
+from orderguard.text.grids import Grid, Line, cell_text, check_size, grids
+from orderguard.text.headers import Wanted, find_header, first_full_row, most_regular
+from orderguard.text.headers import fold as fold
 from orderguard.text.languages import is_language
 
-HEADER_WITHIN = 30
-ALIASES = {
-    "text": "texts sentence sentence1 premise query question review utterance message comment content input",
-    "pair": "textpair sentence2 hypothesis passage document",
-    "label": "labels class category goldlabel sentiment intent target",
-    "source": "src sourcetext sourcesentence original input text",
-    "target": "tgt trg targettext targetsentence translation reference output",
-    "text_a": "sentencea text1 sentence1 sourcea",
-    "text_b": "sentenceb text2 sentence2 sourceb",
-    "label_a": "label1",
-    "label_b": "label2",
-    "target_a": "target1 translationa",
-    "target_b": "target2 translationb",
-    "source_language": "sourcelang srclang",
-    "target_language": "targetlang tgtlang language lang",
-}
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +29,99 @@ class TableRow:
         return self.cells.get(column, "")
 
 
-@dataclass(frozen=True, slots=True)
-class _Layout:
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """The rows of a grid from `first_line` on, and where the wanted columns are in them."""
+
+    grid: Grid
+    names: list[str]
+    """The header's cells. They are all blank if there is none."""
     indices: dict[str, int]
-    width: int
-    header: list[str] | None = None
+    first_line: int
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about the way that it was read."""
+
+    def rows(self) -> Iterator[Line]:
+        """The rows, filled up to the header's width. A blank line is one only inside a single column."""
+        width, blank = len(self.names), 0
+        for line, cells in self.grid.rows():
+            if line < self.first_line:
+                continue
+            if not cells:
+                blank += width == 1
+                continue
+            for before in range(line - blank, line):
+                yield before, [""]
+            blank = 0
+            yield line, cells if len(cells) >= width else cells + [""] * (width - len(cells))
+
+    def text(self, cells: Sequence[object], column: str) -> str:
+        """A row's text in one of the wanted columns: trimmed, and the same however it was saved."""
+        text = cell_text(cells[self.indices[column]]).strip()
+        return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+    def surplus(self, cells: Sequence[str]) -> str | None:
+        """What is wrong with a row that has more cells than the header."""
+        if len(cells) <= len(self.names) or not "".join(cells[len(self.names) :]).strip():
+            return None
+        return (
+            f"has {len(cells)} cells where {len(self.names)} are expected; "
+            "put quotes around a text that holds the separator"
+        )
+
+    def repeats_header(self, cells: Sequence[object]) -> bool:
+        """Whether a row is the header again, as in files that were joined. One word alone may be data."""
+        return (
+            len(self.names) > 1
+            and any(self.names)
+            and all(
+                isinstance(cell, str) and cell.strip() == name
+                for cell, name in zip(cells, self.names, strict=False)
+            )
+        )
+
+
+@contextmanager
+def open_table(
+    stream: IO[bytes],
+    columns: Sequence[str],
+    *,
+    optional: Sequence[str] = (),
+    chosen: Mapping[str, str] | None = None,
+    headerless: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Table]:
+    """Finds the columns in a file. `chosen` has the user's own names for any of them.
+
+    With `headerless`, a file with no header may hold exactly `columns`, in that order.
+    """
+    with ExitStack() as temporary:
+        every = grids(stream, temporary, encoding)
+        candidates = [grid for grid in every if sheet is None or fold(grid.sheet) == fold(sheet)]
+        if not candidates:
+            raise InvalidInputError(
+                f"it has no sheet {sheet!r}; it has {show([g.sheet for g in every]) or 'none'}"
+            )
+        table = _find_table(candidates, Wanted(columns, optional, chosen or {}), headerless)
+        table.notes.extend(_guess_note(table.grid, encoding))
+        if table.grid.sheet and sum(bool(grid.top) for grid in candidates) > 1:
+            table.notes.append(f"only the sheet {table.grid.sheet!r} was read")
+        yield table
+
+
+def open_lines(stream: IO[bytes], encoding: str | None = None) -> Table:
+    """A file with one text a line, as a table whose only column is `text`."""
+    codec = encoding or encoding_of(stream)
+
+    def rows() -> Iterator[Line]:
+        lines = enumerate(text_lines(stream, codec), 1)
+        return ((number, [line.rstrip("\r\n")]) for number, line in lines if not line.isspace() and line)
+
+    grid = Grid(kind="delimited", rows=rows, encoding=codec)
+    return Table(
+        grid=grid, names=["text"], indices={"text": 0}, first_line=1, notes=_guess_note(grid, encoding)
+    )
 
 
 def read_table(
@@ -58,144 +134,125 @@ def read_table(
 ) -> list[TableRow]:
     """Reads at least one row, each with every one of `columns` filled.
 
-    With `headerless`, a file with no header may hold exactly `columns`, in that order.
     `name` stands for the file in messages.
     """
     name = name or (str(source) if isinstance(source, Path) else "the table")
     try:
-        if isinstance(source, Path):
-            check_size(source.stat().st_size)
-            source = source.read_bytes()
-        layout, lines = _find_layout(grids(source), columns, optional, headerless)
-        rows = list(_rows(lines, layout, columns))
+        check_size(source.stat().st_size if isinstance(source, Path) else len(source))
+        stream = io.BytesIO(source.read_bytes() if isinstance(source, Path) else source)
+        with open_table(stream, columns, optional=optional, headerless=headerless) as table:
+            rows = list(_checked_rows(table, columns))
         if not rows:
             raise InvalidInputError("it has a header but no rows")
-        if layout.header is None and "label" in columns:
+        if not any(table.names) and "label" in columns:
             _check_headerless_labels(rows, columns)
     except OSError as error:
         raise InvalidInputError(f"cannot read {name}: {error.strerror}") from error
     except InvalidInputError as error:
         raise InvalidInputError(f"{name}: {error}") from error
+    for note in table.notes:
+        log.warning("%s: %s", name, note)
     return rows
 
 
-def fold(name: str) -> str:
-    """A header or label without its letter case, spacing and separators."""
-    return re.sub(r"[\s_*:]|(?<=\w)[-.](?=\D)", "", unicodedata.normalize("NFKC", name).casefold())
+class UnclearColumnError(InvalidInputError):
+    """A table lacks a column that is needed, or has several that might be it."""
+
+    def __init__(self, message: str, column: str) -> None:
+        super().__init__(message)
+        self.column = column
 
 
-def _find_layout(
-    candidates: Sequence[Grid], columns: Sequence[str], optional: Sequence[str], headerless: bool
-) -> tuple[_Layout, Iterator[Line]]:
-    tops = [_first_rows(grid) for grid in candidates]
-    headers = [
-        (len(indices), -order, -index, _Layout(indices, len(cells), cells))
-        for order, top in enumerate(tops)
-        for index, (_, cells) in enumerate(top)
-        if (indices := _column_indices(cells, [*columns, *optional]))
-    ]
-    headers.sort(key=lambda header: header[:3], reverse=True)
-    for _, order, index, layout in headers:
-        if set(columns) - layout.indices.keys():
-            continue
-        names = [fold(cell) for cell in layout.header or []]
-        for name in (names[at] for at in layout.indices.values()):
-            if names.count(name) > 1:
-                raise InvalidInputError(f"its header has two columns named {name}")
-        return layout, islice(_nonblank_rows(candidates[-order]), 1 - index, None)
-    if not any(tops):
+def show(cells: Sequence[str]) -> str:
+    """Cells, short enough for a message."""
+    shown = ", ".join(repr(cell if len(cell) <= 60 else f"{cell[:60]}…") for cell in cells if cell)
+    return shown if len(shown) <= 1000 else f"{shown[:1000]}…"
+
+
+def _find_table(candidates: Sequence[Grid], wanted: Wanted, headerless: bool) -> Table:
+    if header := find_header(candidates, wanted):
+        indices = wanted.indices(header.names)
+        for column, index in indices.items():
+            same = [header.names[at] for at in wanted.matches(column, header.names)]
+            if list(map(fold, same)).count(name := fold(header.names[index])) > 1:
+                raise UnclearColumnError(f"its header has two columns named {name}", column)
+        notes = _titles_note(header.index, header.line)
+        return Table(
+            grid=header.grid, names=header.names, indices=indices, first_line=header.line + 1, notes=notes
+        )
+    grid = most_regular(candidates)
+    if not grid.top:
+        list(grid.rows())  # It may be unreadable from its first line on.
         raise InvalidInputError("it is empty")
-    for *_, layout in headers:
-        if layout.header and (layout.width > 1 or not headerless):
-            missing = ", ".join(column for column in columns if column not in layout.indices)
-            raise InvalidInputError(f"it has no column {missing}; its header is {_show(layout.header)}")
-    grid, top = max(zip(candidates, tops, strict=True), key=lambda candidate: _regularity(candidate[1]))
-    if len(columns) == 1 and tops[0]:
-        grid, top = candidates[0], tops[0]  # In a list of sentences, commas are punctuation.
-    if headerless and (found := _by_position(grid, top, columns)):
-        return found
-    line, cells = top[0]
-    raise InvalidInputError(
-        f"it needs a header that names {', '.join(columns)}; line {line} is {_show(cells)}"
-    )
+    first = first_full_row(grid)
+    named = wanted.indices(first.names)
+    missing = [column for column in wanted.required if column not in named] or wanted.required
+    if (named and len(first.names) > 1) or (not headerless and (wanted.chosen or len(missing) == 1)):
+        lacks = ", ".join(wanted.chosen.get(column, column) for column in missing)
+        raise UnclearColumnError(f"it has no column {lacks}; its header is {show(first.names)}", missing[0])
+    if len(wanted.required) == 1 and candidates[0].top:
+        grid = candidates[0]  # In a list of sentences, commas are punctuation.
+    if headerless and (table := _by_position(grid, wanted.required)):
+        return table
+    raise _needs_header(wanted.required, first.line, first.names)
 
 
-def _nonblank_rows(grid: Grid) -> Iterator[Line]:
-    for line, raw in grid():
-        cells = [cell.strip() for cell in raw]
-        if any(cells):
-            yield line, cells
-
-
-def _first_rows(grid: Grid) -> list[Line]:
-    """The first rows. An error among them is raised later, if this grid is the one that is chosen."""
-    top: list[Line] = []
-    with suppress(InvalidInputError):
-        top.extend(islice(_nonblank_rows(grid), HEADER_WITHIN))
-    return top
-
-
-def _regularity(top: list[Line]) -> tuple[int, int]:
-    """How many rows share one number of cells, which is highest with the right separator."""
-    widths = Counter(len(cells) for _, cells in top if len(cells) > 1)
-    return max(widths.values(), default=0), len(top)
-
-
-def _column_indices(cells: Sequence[str], columns: Sequence[str]) -> dict[str, int]:
-    """The index of each column in a header. A column's own name wins, then its aliases in order."""
-    names = [fold(cell).replace("-", "") if len(cell) < 40 else "" for cell in cells]
-    wanted = [(column, fold(column)) for column in columns]
-    wanted += [(column, alias) for column in columns for alias in ALIASES.get(column, "").split()]
-    indices: dict[str, int] = {}
-    for column, name in wanted:
-        if name in names and column not in indices and names.index(name) not in indices.values():
-            indices[column] = names.index(name)
-    return indices
-
-
-def _by_position(
-    grid: Grid, top: list[Line], columns: Sequence[str]
-) -> tuple[_Layout, Iterator[Line]] | None:
+def _by_position(grid: Grid, columns: Sequence[str]) -> Table | None:
     """Assigns columns by position, below any title. Tatoeba's last column, a credit, is ignored."""
-    widths = [sum(bool(cell) and not cell.startswith("CC-BY") for cell in cells) for _, cells in top]
+    widths = [sum(bool(cell) and not cell.startswith("CC-BY") for cell in cells) for _, cells in grid.top]
     first = next((index for index, width in enumerate(widths) if width >= len(columns)), None)
     if first is None or widths[first] > len(columns) or first > widths.count(len(columns)):
         return None
-    line, cells = top[first]
+    line, cells = grid.top[first]
     filled = [index for index, cell in enumerate(cells) if cell]
-    layout = _Layout(dict(zip(columns, filled, strict=False)), len(cells))
-    rest = islice(_nonblank_rows(grid), first + 1, None)
-    if all(is_language(cells[index]) for index in filled) and len(filled) > 1:
-        return layout, rest
-    return layout, chain([(line, cells)], rest)
+    is_header = len(filled) > 1 and all(is_language(cells[index]) for index in filled)
+    return Table(
+        grid=grid,
+        names=[""] * len(cells),
+        indices=dict(zip(columns, filled, strict=False)),
+        first_line=line + is_header,
+        notes=_titles_note(first, line),
+    )
 
 
-def _rows(lines: Iterator[Line], layout: _Layout, required: Sequence[str]) -> Iterator[TableRow]:
-    for line, cells in lines:
-        if cells == layout.header:
+def _guess_note(grid: Grid, given: str | None) -> list[str]:
+    return (
+        [f"it is not Unicode, and was read as {grid.encoding}"]
+        if is_guess(grid.encoding) and not given
+        else []
+    )
+
+
+def _titles_note(titles: int, line: int) -> list[str]:
+    return [f"the table starts at line {line}; what is above was taken for a title"] if titles else []
+
+
+def _checked_rows(table: Table, required: Sequence[str]) -> Iterator[TableRow]:
+    repeats = []
+    for line, cells in table.rows():
+        if table.repeats_header(cells):
+            repeats.append(line)
             continue
-        if any(cells[layout.width :]):
-            raise InvalidInputError(
-                f"line {line} has {len(cells)} cells where {layout.width} are expected; "
-                "put quotes around a text that holds the separator"
-            )
-        cells += [""] * (layout.width - len(cells))
-        row = {column: unicodedata.normalize("NFC", cells[index]) for column, index in layout.indices.items()}
-        for column in required:
-            if not row[column]:
-                raise InvalidInputError(f"line {line} has no {column}: {_show(cells)}")
-        yield TableRow(line, row)
+        if surplus := table.surplus(cells):
+            raise InvalidInputError(f"line {line} {surplus}")
+        row = {column: table.text(cells, column) for column in table.indices}
+        if not (empty := [column for column in required if not row[column]]):
+            yield TableRow(line, row)
+        elif shown := show([cell_text(cell).strip() for cell in cells]):
+            raise InvalidInputError(f"line {line} has no {empty[0]}: {shown}")
+    if repeats:
+        table.notes.append(
+            f"rows that repeat the header were left out: {len(repeats)}, from line {repeats[0]}"
+        )
 
 
 def _check_headerless_labels(rows: Sequence[TableRow], columns: Sequence[str]) -> None:
     """Refuses a first label that never recurs: it is an unknown header, or a text in the wrong column."""
     if not any(row["label"] == rows[0]["label"] for row in rows[1:]):
-        raise InvalidInputError(
-            f"it needs a header that names {', '.join(columns)}; "
-            f"line {rows[0].line} is {_show(list(rows[0].cells.values()))}"
-        )
+        raise _needs_header(columns, rows[0].line, list(rows[0].cells.values()))
 
 
-def _show(cells: Sequence[str]) -> str:
-    shown = ", ".join(repr(cell) for cell in cells[:12] if cell)
-    return shown if len(shown) <= 160 else f"{shown[:160]}…"
+def _needs_header(columns: Sequence[str], line: int, cells: Sequence[str]) -> InvalidInputError:
+    return InvalidInputError(
+        f"it needs a header that names {', '.join(columns)}; line {line} is {show(cells)}"
+    )

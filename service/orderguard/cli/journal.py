@@ -1,0 +1,77 @@
+"""The answers so far, kept beside `--out` so that an interrupted run goes on where it stopped."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+
+from orderguard.cli.outputs import is_plain_file, writing
+from orderguard.errors import InvalidInputError
+from orderguard.text.writers import json_line
+
+
+class Journal:
+    """A line of JSON for each row, under a first line that says which run they belong to."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def resume(self, run: object) -> int:
+        """How many rows this same run has answered before. Another run's answers are thrown away."""
+        first, count, end = json_line(run), 0, 0
+        self._stream.seek(0)
+        if self._stream.readline() == first:
+            end = len(first)
+            for line in self._stream:
+                if not line.endswith(b"\n") or b"\0" in line:  # The run was stopped in the middle of it.
+                    break
+                count, end = count + 1, end + len(line)
+        self._stream.truncate(end)
+        self._stream.seek(end)
+        if not end:
+            self.add([run])
+        return count
+
+    def add(self, rows: Iterable[object]) -> None:
+        self._stream.write(b"".join(map(json_line, rows)))
+        self._stream.flush()
+
+    def __iter__(self) -> Iterator[Any]:
+        self._stream.seek(0)
+        self._stream.readline()
+        return map(json.loads, self._stream)
+
+
+@contextmanager
+def open_journal(out: Path) -> Iterator[Journal]:
+    """The journal for this output file. It is removed once the block ends without an error."""
+    with writing(out):
+        if out.is_dir():
+            raise InvalidInputError(f"cannot write {out}: it is a folder")
+        if not is_plain_file(out):
+            with tempfile.TemporaryFile() as stream:
+                yield Journal(stream)
+            return
+        path, lock = (out.with_name(f"{out.name}.{suffix}") for suffix in ("partial", "lock"))
+        # The answers are as private as the file that they will replace.
+        mode = out.stat().st_mode & 0o666 | 0o600 if out.exists() else 0o666
+        with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            try:
+                held = FileLock(lock).acquire(blocking=False)
+            except Timeout:
+                raise InvalidInputError(f"another run is writing {out}") from None
+            finished = False
+            try:
+                with held:
+                    yield Journal(stream)
+                finished = True
+            finally:
+                lock.unlink(missing_ok=True)
+                if finished or not path.stat().st_size:
+                    stream.close()
+                    path.unlink()

@@ -1,0 +1,232 @@
+"""Answers each row of a table, or each line of a file: as JSON Lines, or as the table with new columns."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from io import BufferedReader
+from itertools import islice
+from pathlib import Path
+from typing import Any, cast
+
+from orderguard.cli.answering import in_chunks, load_model, stderr
+from orderguard.cli.inputs import Input
+from orderguard.cli.journal import open_journal
+from orderguard.cli.outputs import output
+from orderguard.errors import InvalidInputError, InvalidTextError, TextTooLongError
+from orderguard.inference.columns import Method, answer_columns
+from orderguard.serving.local import LocalModel
+from orderguard.serving.rows import answer_each
+from orderguard.text.grids import cell_text
+from orderguard.text.headers import Wanted
+from orderguard.text.tables import Table, UnclearColumnError, open_lines, open_table, show
+from orderguard.text.writers import SHEET_CELL_CHARACTERS, choose_writer, distinct, json_line, overflows
+
+FLAGS = {"text": "--column", "pair": "--pair-column"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to find the texts in a file."""
+
+    as_table: bool = True
+    """Otherwise each line is a text."""
+    column: str | None = None
+    pair_column: str | None = None
+    with_pairs: bool = False
+    """Whether a column such as `text_pair` is read without being asked for."""
+    sheet: str | None = None
+
+
+@dataclass(slots=True)
+class Row:
+    line: int
+    cells: list[Any]
+    texts: tuple[str, ...]
+    error: str | None
+    answer: Any = None
+
+    def size(self) -> int:
+        """Its share of a chunk. Every row counts for something, and so do the cells that it carries."""
+        return 16 + sum(map(len, self.texts)) + sum(len(c) for c in self.cells if isinstance(c, str)) // 64
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    failed: int = 0
+    first: str = ""
+
+    def count(self, line: int, error: str | None) -> None:
+        self.rows += 1
+        if error:
+            self.failed += 1
+            self.first = self.first or f"line {line}: {error[:200]}"
+
+    def __str__(self) -> str:
+        counts = f"{self.rows:,} row{'s' * (self.rows != 1)}, {self.failed:,} with an error"
+        return f"{counts} (first at {self.first})" if self.failed else counts
+
+
+def answer_rows(
+    method: Method,
+    model: str,
+    given: Input,
+    reading: Reading,
+    *,
+    out: Path | None,
+    options: Mapping[str, Any],
+    flags: Mapping[str, Any],
+) -> None:
+    """Calls a model's `method` with `options` on each row. `flags` are the settings to load it with."""
+    with ExitStack() as stack:
+        with given.reading():
+            table = _open(stack, given, reading)
+            # A damaged file is found now, and not after hours of answers.
+            count = total = 0
+            for row in _rows(table, reading):
+                count, total = count + 1, total + row.size()
+        for note in table.notes:
+            stderr.print(f"note: {given.name}: {note}")
+        run = Run(method, options, given, table, reading, total)
+        if out is None or out == Path("-"):
+            tally = run.print(stack.enter_context(load_model(model, **flags)))
+            if tally.failed:
+                stderr.print(f"warning: {given.name}: {tally}")
+        else:
+            stderr.print(f"{out}: {run.save(out, count, model, flags)}")
+
+
+@dataclass(frozen=True)
+class Run:
+    method: Method
+    options: Mapping[str, Any]
+    given: Input
+    table: Table
+    reading: Reading
+    total: int
+    """The sum of the rows' sizes."""
+
+    def print(self, model: LocalModel) -> Tally:
+        """Writes a line of JSON for each row, with its texts and the whole answer."""
+        tally = Tally()
+        with output(None) as stream:
+            for chunk in self._answered(model, skip=0):
+                for row in chunk:
+                    if row.error and len(row.cells) > 1 and not "".join(map(cell_text, row.cells)).strip():
+                        continue
+                    tally.count(row.line, row.error)
+                    texts = dict(zip(("text", "text_pair"), row.texts, strict=False))
+                    answer = {"error": row.error} if row.error else asdict(row.answer)
+                    if "text" in answer:
+                        answer["translation"] = answer.pop("text")
+                    stream.write(json_line({"line": row.line, **texts, **answer}))
+                stream.flush()
+        return tally
+
+    def save(self, out: Path, count: int, model: str, flags: Mapping[str, Any]) -> Tally:
+        """Answers into the journal, and then writes the table from that."""
+        given, table, tally = self.given, self.table, Tally()
+        if given.path and out.exists() and out.samefile(given.path):
+            raise InvalidInputError(f"{out} is the input: give --out another name")
+        write = choose_writer(out, table, rows=count, same_suffix=out.suffix.lower() == given.suffix)
+        columns = answer_columns(self.method, self.options)
+        examples = {column.name: column.example for column in columns} | {"error": ""}
+        added = dict(zip(distinct(examples, table.names), examples.values(), strict=True))
+        if renamed := [name for name in added if name not in examples]:
+            stderr.print(
+                f"note: {given.name} has columns with the usual names, so {out} gains {show(renamed)}"
+            )
+        with open_journal(out) as journal:
+            with load_model(model, **flags) as loaded:
+                getattr(loaded, self.method)([], **self.options)
+                if done := journal.resume(self._identity(loaded)):
+                    stderr.print(f"resuming: {done:,} of {count:,} rows were answered by an earlier run")
+                for chunk in self._answered(loaded, skip=done):
+                    journal.add(
+                        [*(None if row.error else column.value(row.answer) for column in columns), row.error]
+                        for row in chunk
+                    )
+
+            def rows() -> Iterator[list[Any]]:
+                for (line, cells), answers in zip(table.rows(), journal, strict=True):
+                    whole = [*cells[: len(table.names)], *answers]
+                    if overflows(out, whole):
+                        cut = f"a cell was cut to a sheet's limit of {SHEET_CELL_CHARACTERS:,} characters"
+                        whole[-1] = "; ".join(filter(None, (cut, whole[-1])))
+                    tally.count(line, whole[-1])
+                    yield whole
+
+            with output(out) as stream:
+                write(stream, table, added, rows())
+        return tally
+
+    def _identity(self, model: LocalModel) -> str:
+        """A digest of all that the answers depend on."""
+        self.given.stream.seek(0)
+        digest = hashlib.file_digest(cast(BufferedReader, self.given.stream), "sha256")
+        how = asdict(self.reading), self.given.encoding, self.method, dict(self.options)
+        digest.update(json_line([model.digest, model.profile.model_dump(mode="json"), *how]))
+        return digest.hexdigest()
+
+    def _answered(self, model: LocalModel, *, skip: int) -> Iterator[list[Row]]:
+        getattr(model, self.method)([], **self.options)  # A wrong option or model is no row's fault.
+        rows = _rows(self.table, self.reading)
+        done = sum(row.size() for row in islice(rows, skip))
+        for chunk, bar, progress in in_chunks(rows, Row.size, total=self.total, done=done):
+            sound = [row for row in chunk if not row.error]
+            with bar:
+                options = {**self.options, "progress": progress}
+                results = answer_each(model, self.method, [row.texts for row in sound], options)
+            for row, result in zip(sound, results, strict=True):
+                if isinstance(result, InvalidTextError):
+                    cure = ": shorten it, or pass --truncate" * isinstance(result, TextTooLongError)
+                    row.error = f"the text {result.fault}{cure}"
+                else:
+                    row.answer = result
+            yield chunk
+
+
+def _open(stack: ExitStack, given: Input, reading: Reading) -> Table:
+    if not reading.as_table:
+        return open_lines(given.stream, given.encoding)
+    names = {"text": reading.column, "pair": reading.pair_column}
+    chosen = {column: name for column, name in names.items() if name is not None}
+    required = ["text", "pair"] if "pair" in chosen else ["text"]
+    optional = ["pair"] if reading.with_pairs and "pair" not in chosen else []
+    try:
+        table = stack.enter_context(
+            open_table(
+                given.stream,
+                required,
+                optional=optional,
+                chosen=chosen,
+                sheet=reading.sheet,
+                encoding=given.encoding,
+            )
+        )
+    except UnclearColumnError as error:
+        raise InvalidInputError(f"{error}: name one with {FLAGS[error.column]}") from error
+    rivals = set(Wanted(required, optional, chosen).matches("text", table.names)) - {
+        table.indices.get("pair")
+    }
+    if len(rivals) > 1:
+        raise InvalidInputError(
+            f"{show([table.names[index] for index in sorted(rivals)])} might each be the text; "
+            f"its header is {show(table.names)}: name one with --column"
+        )
+    return table
+
+
+def _rows(table: Table, reading: Reading) -> Iterator[Row]:
+    columns = [column for column in FLAGS if column in table.indices]
+    for line, cells in table.rows():
+        texts = tuple(table.text(cells, column) for column in columns)
+        error = None
+        if surplus := table.surplus(cells):
+            error = f"the row {surplus}. The cells left over are {cells[len(table.names) :]}"
+        elif table.repeats_header(cells):
+            error = "the row repeats the header"
+        elif reading.pair_column is not None and not texts[1]:
+            error = "the second text is empty"
+        yield Row(line, cells, texts, error)
