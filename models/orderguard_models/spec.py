@@ -61,6 +61,8 @@ class PositionTable:
     """Added to the token embeddings. Row 0 belongs to the first token: readers drop any offset."""
 
     rows: Floats
+    skipped_token: int | None = None
+    """A token that gets no position, as M2M100's pad token does when the decoder writes it."""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def test_a_translation(server, models):
     assert reply == {
         "model": "en-es",
         "digest": models["en-es"]["digest"],
-        "translations": [{"finish_reason": "stop"}],
+        "translations": [{"finish_reason": "stop", "source": "en"}],
     }
 
 

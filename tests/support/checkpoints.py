@@ -9,9 +9,19 @@ import sentencepiece
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from transformers.models.m2m_100 import tokenization_m2m_100
+from transformers.models.nllb import tokenization_nllb
 
 CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "modernbert", "mpnet"]
 TRANSLATORS = ["t5", "t5-gated", "marian", "bart"]
+MULTILINGUAL = ["nllb", "m2m100", "mbart50", "mbart25"]
+MODEL_TYPES = {
+    "t5-gated": "t5",
+    "nllb": "m2m_100",
+    "m2m100": "m2m_100",
+    "mbart50": "mbart",
+    "mbart25": "mbart",
+}
 MAX_LENGTH = 96
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 MODULES = [
@@ -49,10 +59,12 @@ def make_checkpoint(family, folder, *, edit=None, **config):
         for parameter in model.parameters():
             if parameter.ndim == 1:
                 parameter += 0.1 * torch.randn_like(parameter)
+        if family == "marian":
+            model.generation_config.update(
+                bad_words_ids=[[model.config.pad_token_id]], renormalize_logits=True
+            )
         if edit:
             edit(model)
-    if family == "marian":
-        model.generation_config.bad_words_ids = [[model.config.pad_token_id]]
     model.save_pretrained(folder)
     if head == "embedder":
         write_json(folder / "modules.json", MODULES)
@@ -88,7 +100,7 @@ def _network(family, head, vocabulary, overrides):
         settings = _translator_settings(family, vocabulary)
         maker = transformers.AutoModelForSeq2SeqLM
     settings |= {"vocab_size": vocabulary} | overrides
-    return maker.from_config(transformers.AutoConfig.for_model(family.removesuffix("-gated"), **settings))
+    return maker.from_config(transformers.AutoConfig.for_model(MODEL_TYPES.get(family, family), **settings))
 
 
 def _classifier_settings(family):
@@ -128,6 +140,10 @@ def _translator_settings(family, vocabulary):
         settings |= {f"{side}_layers": 2, f"{side}_attention_heads": 4, f"{side}_ffn_dim": 64}
     if family == "bart":
         return settings | {"forced_bos_token_id": 0}
+    if family in MULTILINGUAL:
+        # At full size, a token's own embedding would outweigh the rest, and be written again and again.
+        settings |= {"scale_embedding": True, "init_std": 0.3, "tie_word_embeddings": family == "nllb"}
+        return settings | {"decoder_start_token_id": None if family == "mbart25" else 2}
     pad = vocabulary - 1
     settings |= {"pad_token_id": pad, "decoder_start_token_id": pad, "decoder_vocab_size": vocabulary}
     return settings | {"activation_function": "swish", "scale_embedding": True}
@@ -137,6 +153,8 @@ def _save_tokenizer(family, folder):
     """Returns the size of the vocabulary."""
     if family == "marian":
         return _save_marian_tokenizer(folder)
+    if family in MULTILINGUAL:
+        return save_multilingual_tokenizer(family, folder, sentences(400), 150)
     inputs = ["input_ids", "attention_mask", *(["token_type_ids"] if family == "bert" else [])]
     if family.startswith("t5"):
         special, single, pair = ["<pad>", "</s>", "<unk>"], "$A </s>", "$A </s> $B </s>"
@@ -161,23 +179,48 @@ def _save_tokenizer(family, folder):
     return tokenizer.get_vocab_size()
 
 
+def train_pieces(path, texts, size, **options):
+    """Saves a SentencePiece model, and returns its pieces without the three special ones."""
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        vocab_size=size,
+        character_coverage=1.0,
+        hard_vocab_limit=False,
+        num_threads=1,
+        minloglevel=2,
+        **options,
+    )
+    path.write_bytes(model.getvalue())
+    trained = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    return [trained.id_to_piece(index) for index in range(3, trained.vocab_size())]
+
+
 def _save_marian_tokenizer(folder):
     pieces = ["</s>", "<unk>", ">>de<<", ">>fr<<"]
     for name, size in [("source.spm", 120), ("target.spm", 110)]:
-        model = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(sentences(400, seed=size)),
-            model_writer=model,
-            vocab_size=size,
-            character_coverage=1.0,
-            hard_vocab_limit=False,
-            num_threads=1,
-            minloglevel=2,
-        )
-        (folder / name).write_bytes(model.getvalue())
-        trained = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-        pieces += [trained.id_to_piece(index) for index in range(3, trained.vocab_size())]
+        pieces += train_pieces(folder / name, sentences(400, seed=size), size)
     vocabulary = {piece: index for index, piece in enumerate([*dict.fromkeys(pieces), "<pad>"])}
     (folder / "vocab.json").write_text(json.dumps(vocabulary))
     (folder / "tokenizer_config.json").write_text(json.dumps({"source_lang": "en", "target_lang": "mul"}))
     return len(vocabulary)
+
+
+def save_multilingual_tokenizer(family, folder, texts, size):
+    """A SentencePiece model beside settings, as Meta publishes them. Returns the size of the vocabulary."""
+    kind = "unigram" if family.startswith("mbart") else "bpe"
+    pieces = train_pieces(folder / "sentencepiece.bpe.model", texts, size, model_type=kind)
+    vocabulary = {piece: index for index, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces])}
+    if family == "m2m100":
+        write_json(folder / "vocab.json", vocabulary)
+        tokens = [f"__{code}__" for code in tokenization_m2m_100.FAIRSEQ_LANGUAGE_CODES["m2m100"]]
+        write_json(folder / "tokenizer_config.json", {"src_lang": None, "additional_special_tokens": tokens})
+        return len(vocabulary) + len(tokens) + 8  # fairseq rounds the vocabulary up with made-up words.
+    name = {"nllb": "NllbTokenizer", "mbart50": "MBart50Tokenizer", "mbart25": "MBartTokenizer"}[family]
+    write_json(folder / "tokenizer_config.json", {"tokenizer_class": name})
+    options = {"extra_special_tokens": tokenization_nllb.FAIRSEQ_LANGUAGE_CODES} if family == "nllb" else {}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+    if family != "mbart50":
+        tokenizer.save_pretrained(folder)
+    return len(tokenizer)

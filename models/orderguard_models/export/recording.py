@@ -60,7 +60,9 @@ def _full_length_text(model: Model, text: str, sentences: Sequence[str]) -> str:
 
 def _decoder_inputs(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
     rules = model.generation
-    jobs = [Job(row, Search(rules, min(DECODER_TOKENS, rules.max_tokens - 1))) for row in rows]
+    # M2M100 does not count a pad token's position when it reads a whole target at once.
+    steps, avoided = min(DECODER_TOKENS, rules.max_tokens - 1), {model.profile.pad_id} - {rules.end_id}
+    jobs = [Job(row, Search(rules, steps, avoided=avoided)) for row in rows]
     written = [result.ids for result in run_jobs(model, jobs)]
     everything = [token for ids in written for token in ids] or list(rows[-1].ids)
     written[-1] = list(islice(cycle(everything), rules.max_tokens - 1))

@@ -70,9 +70,8 @@ class StackBuilder:
 
     def _embed(self) -> Value:
         graph, stack = self.graph, self.stack
-        x = self.layers.embed(
-            stack.tokens, graph.input("input_ids", TensorProto.INT64, ["tokens"]), stack.token_scale
-        )
+        ids = graph.input("input_ids", TensorProto.INT64, ["tokens"])
+        x = self.layers.embed(stack.tokens, ids, stack.token_scale)
         if stack.segments is not None and len(stack.segments) == 1:
             x = graph.op("Add", x, stack.segments)
         elif stack.segments is not None:
@@ -80,7 +79,11 @@ class StackBuilder:
             x = graph.op("Add", x, graph.op("Gather", stack.segments, segment_ids))
         if isinstance(stack.positions, PositionTable):
             table = graph.constant(stack.positions.rows, "position_table")
-            x = graph.op("Add", x, graph.op("Gather", table, self.kernels.positions))
+            positions = graph.op("Gather", table, self.kernels.positions)
+            if (skipped := stack.positions.skipped_token) is not None:
+                is_skipped = graph.op("Unsqueeze", graph.op("Equal", ids, skipped), [1])
+                positions = graph.op("Where", is_skipped, 0.0, positions)
+            x = graph.op("Add", x, positions)
         return self.layers.normalize(x, stack.embedding_norm)
 
     def _self_attention(

@@ -1,4 +1,4 @@
-"""BART and Marian, which differ only in their embeddings."""
+"""BART, Marian, mBART and M2M100 (which NLLB is too). They differ only in their embeddings and norms."""
 
 from typing import Any
 
@@ -7,26 +7,32 @@ from orderguard_models.spec import Attention, Block, FeedForward, Linear, Positi
 
 
 def read_bart(model: Any) -> TranslatorSpec:
-    config = model.config
+    config, bias = model.config, getattr(model, "final_logits_bias", None)
     return TranslatorSpec(
         encoder=_stack(model.base_model.encoder, config, config.encoder_attention_heads),
         decoder=_stack(model.base_model.decoder, config, config.decoder_attention_heads),
-        output=Linear(array(model.lm_head.weight), array(model.final_logits_bias[0])),
+        output=Linear(array(model.lm_head.weight), None if bias is None else array(bias[0])),
     )
 
 
 def _stack(stack: Any, config: Any, heads: int) -> Stack:
     table = stack.embed_positions
+    if hasattr(table, "weights"):  # M2M100 computes its sinusoids, and counts from the pad id.
+        positions = PositionTable(array(table.weights[table.padding_idx + 1 :]), table.padding_idx)
+    else:
+        positions = PositionTable(array(table.weight[getattr(table, "offset", 0) :]))
+    norm_first = hasattr(stack, "layer_norm")
     return Stack(
         tokens=array(stack.embed_tokens.weight),
         token_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
-        positions=PositionTable(array(table.weight[getattr(table, "offset", 0) :])),
+        positions=positions,
         embedding_norm=layer_norm(stack.layernorm_embedding)
         if hasattr(stack, "layernorm_embedding")
         else None,
         blocks=tuple(map(_block, stack.layers)),
+        final_norm=layer_norm(stack.layer_norm) if norm_first else None,
         heads=heads,
-        norm_first=False,
+        norm_first=norm_first,
         activation=activation(config.activation_function),
     )
 

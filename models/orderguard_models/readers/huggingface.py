@@ -18,7 +18,8 @@ from orderguard.inference.tasks import declared_task
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
-from orderguard.runtime.tokenizer import load_tokenizer
+from orderguard.runtime.language_tokens import M2M100
+from orderguard.runtime.tokenizer import M2M100Tokenizer, load_tokenizer
 from orderguard.runtime.vocabularies import SETTINGS
 from orderguard.types import Floats
 from orderguard_models.graphs.traced import SingleOutput
@@ -38,7 +39,10 @@ ENCODERS: dict[str, Callable[[Any], Stack]] = {
     "camembert": read_roberta,
     "mpnet": read_mpnet,
 }
-TRANSLATORS: dict[str, Callable[[Any], Spec]] = {"t5": read_t5, "marian": read_bart, "bart": read_bart}
+TRANSLATORS: dict[str, Callable[[Any], Spec]] = {
+    "t5": read_t5,
+    **dict.fromkeys(["marian", "bart", "mbart", "m2m_100"], read_bart),
+}
 MARIAN_FILES = ["source.spm", "target.spm", "vocab.json", "target_vocab.json"]
 
 
@@ -116,10 +120,16 @@ def _load(maker: Any, folder: Path) -> Any:
 
 
 def _tokenizer_files(files: Files, tokenizer: Any) -> dict[str, bytes]:
-    settings = {SETTINGS: json.dumps({"truncation_side": tokenizer.truncation_side}).encode()}
+    settings = {"truncation_side": tokenizer.truncation_side}
     if "source.spm" in files:
-        return settings | {name: files.read(name) for name in MARIAN_FILES if name in files}
-    return settings | {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
+        contents = {name: files.read(name) for name in MARIAN_FILES if name in files}
+    elif type(tokenizer).__name__ == M2M100:
+        contents = {name: files.read(name) for name in M2M100Tokenizer.FILES}
+        settings |= {name: getattr(tokenizer, name) for name in ("src_lang", "language_codes")}
+        settings["tokenizer_class"] = M2M100
+    else:
+        contents = {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
+    return contents | {SETTINGS: json.dumps(settings).encode()}
 
 
 def _tokenize(tokenizer: Any, limit: int, text: str, pair: str | None) -> Encoding:

@@ -22,6 +22,7 @@ from orderguard.audit.report import Report
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.languages import language_pairs
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.served import SwapOptions
@@ -92,4 +93,4 @@ def _summary(status: ModelStatus) -> ModelSummary:
         name: getattr(model.profile, name)
         for name in ("task", "max_length", "labels", "directions", "pooling")
     }
-    return summary.model_copy(update=facts)
+    return summary.model_copy(update=facts | {"languages": tuple(language_pairs([model.profile]))})

@@ -31,7 +31,7 @@ class Body(BaseModel):
 
 
 class TranslateOptions(Body):
-    source: str | None = None
+    source: str | None = Field(None, description="Left out or `auto`, it is detected where several fit.")
     target: str | None = None
     beam_size: int | None = Field(None, ge=1)
     max_tokens: int | None = Field(None, ge=1, description="The most tokens to write for each sentence.")
@@ -44,6 +44,7 @@ class TranslateBody(TranslateOptions):
 
     text: Texts
     model: str | None = None
+    alternatives: int = Field(0, ge=0, description="The most other translations to give of each text.")
 
 
 class ClassifyBody(Body):
@@ -133,6 +134,7 @@ class ModelSummary(BaseModel):
     max_length: int | None = None
     labels: tuple[str, ...] = ()
     directions: tuple[Direction, ...] = ()
+    languages: tuple[str, ...] = Field((), description="The tags that a translator reads or writes.")
     pooling: Pooling | None = None
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 from orderguard.inference.search import GuidedSearch, Search, advance, require_finite
 from orderguard.runtime.engine import Decoding, Encoding
 from orderguard.runtime.model import Model
+from orderguard.runtime.profile import Generation
 from orderguard.types import Floats
 
 T = TypeVar("T")
@@ -67,8 +68,13 @@ def run_forced(
     read: Callable[[int, int, Floats], T],
     *,
     together: bool = False,
+    rules: Sequence[Generation] | None = None,
 ) -> list[list[T]]:
-    """Teacher forcing. Returns `read(index of the source, step, logits)` for each token of each target."""
+    """Teacher forcing. Returns `read(index of the source, step, logits)` for each token of each target.
+
+    `rules` gives each source its own start token.
+    """
+    rules = rules or [model.generation] * len(sources)
     readings: list[list[T]] = [[] for _ in sources]
 
     def choose(index: int, step: int, logits: Floats) -> int:
@@ -76,7 +82,7 @@ def run_forced(
         return targets[index][step]
 
     jobs = [
-        Job(source, GuidedSearch(model.generation, len(targets[index]), partial(choose, index)))
+        Job(source, GuidedSearch(rules[index], len(targets[index]), partial(choose, index)))
         for index, source in enumerate(sources)
     ]
     run_jobs(model, jobs, together=together)

@@ -1,44 +1,149 @@
-"""Matches the languages that a caller or a probe names to those that a translator declares."""
+"""The languages that a translator declares, and which of them a caller or a probe means."""
 
-from orderguard.errors import InvalidInputError
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from orderguard.errors import InvalidInputError, ModelError
+from orderguard.runtime.config import Config
 from orderguard.runtime.model import Model
-from orderguard.runtime.profile import Direction, Profile
-from orderguard.text.languages import language_code, language_distance
+from orderguard.runtime.profile import Direction, LanguageToken, Profile
+from orderguard.runtime.tokenizer import MarianTokenizer, Tokenizer
+from orderguard.text.languages import ANY, COMMON, closest_language, language_tag, members
 
 UNDECLARED = Direction(source="", target="")
+MULTILINGUAL_FAMILIES = {"m2m_100", "mbart", "nllb-moe"}
+# NLLB's deu_Latn, M2M100's __de__ and mBART's de_DE, whose second part is not always a region.
+LANGUAGE_TOKEN = re.compile(r"([a-z]{3}_[A-Z][a-z]{3})|__([a-z]{2,3})__|([a-z]{2})_[A-Z]{2}")
+MOST_NAMED = 12
+
+
+def read_directions(config: Config, tokenizer: Tokenizer) -> tuple[Direction, ...]:
+    """The languages that T5's prompts, Marian's tags or the tokenizer's settings declare."""
+    if config.family in MULTILINGUAL_FAMILIES:
+        return ()
+    tasks = config.values.get("task_specific_params") or {}
+    if prompted := [match for task in tasks if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", task))]:
+        return tuple(
+            Direction(source=task[1], target=task[2], prefix=tasks[task[0]].get("prefix", ""))
+            for task in prompted
+        )
+    source, target = config.tokenizer.get("source_lang"), config.tokenizer.get("target_lang")
+    if isinstance(tokenizer, MarianTokenizer):
+        tags = [tag for piece in tokenizer.vocabulary() if (tag := tokenizer.LANGUAGE.fullmatch(piece))]
+        if tags:
+            return tuple(Direction(source=source or ANY, target=tag[1], prefix=f"{tag[0]} ") for tag in tags)
+    return (Direction(source=source, target=target),) if source and target else ()
+
+
+def read_language_tokens(config: Config, tokenizer: Tokenizer) -> tuple[LanguageToken, ...]:
+    """The tokens that name a multilingual model's languages."""
+    if config.family not in MULTILINGUAL_FAMILIES:
+        return ()
+    tokens = [
+        LanguageToken(code="zh_Hans" if piece == "zh_CN" else match[match.lastindex or 0], id=token)
+        for piece, token in tokenizer.vocabulary().items()
+        if (match := LANGUAGE_TOKEN.fullmatch(piece))
+    ]
+    if not {token.id for token in tokens} & set(tokenizer.encode("").ids):
+        raise ModelError(
+            f"this {config.family} model would not know its languages: its tokenizer must be "
+            "NLLB's, M2M100's or mBART's, which adds a language's token to each text"
+        )
+    return tuple(sorted(tokens, key=lambda token: token.id))
 
 
 def matching_directions(profile: Profile, source: str | None, target: str | None) -> list[Direction]:
-    """The directions that fit best. A language that is left out fits any."""
+    """The directions that fit best. A language that is left out fits any.
+
+    A multilingual model has one, in which a language that is left out is empty.
+    """
     source = None if source == "auto" else source
+    if profile.languages:
+        return _between_languages(profile, source, target)
     if not profile.directions:
         return [] if source or target else [UNDECLARED]
-    fitting = [
-        direction
-        for direction in profile.directions
-        if (direction.source == "mul" or _accepts(direction.source, source))
-        and _accepts(direction.target, target)
-    ]
-    if not target or len(fitting) < 2:
+    fitting = [each for each in profile.directions if not source or _reads(each, source)]
+    if not target:
         return fitting
-    # The exact name wins, so that pt and pt_BR stay apart, and then the nearest script and region.
-    distances = [(each.target != target, language_distance(target, each.target)) for each in fitting]
-    return [each for each, distance in zip(fitting, distances, strict=True) if distance == min(distances)]
+    offered = (member for each in fitting for member in members(each.target))
+    chosen = closest_language(target, offered, to_write=True)
+    return [each for each in fitting if chosen in members(each.target)]
 
 
 def choose_direction(model: Model, source: str | None, target: str | None) -> Direction:
     directions = matching_directions(model.profile, source, target)
-    if len({direction.prefix for direction in directions}) == 1:
+    is_open = model.profile.languages and not all(direction.target for direction in directions)
+    if len({direction.prefix for direction in directions}) == 1 and not is_open:
         return directions[0]
     raise InvalidInputError(f"{describe_directions(model)}: set `source` and `target` to match")
 
 
+def source_languages(profile: Profile, target: str | None) -> list[str]:
+    """The codes of the languages that the model translates into `target`."""
+    directions = matching_directions(profile, None, target)
+    if profile.languages and directions:
+        return [token.code for token in profile.languages]
+    return list(dict.fromkeys(code for each in directions if each.source for code in members(each.source)))
+
+
+def language_pairs(profiles: Iterable[Profile]) -> dict[str, set[str]]:
+    """The tag of every language that the models read or write, and the tags that it is translated into."""
+    targets: defaultdict[str, set[str]] = defaultdict(set)
+    for profile in profiles:
+        every = [token.code for token in profile.languages]
+        sides = [
+            (every, every),
+            *((members(each.source), members(each.target)) for each in profile.directions),
+        ]
+        for sources, written in (map(_tags, side) for side in sides):
+            for source in sources:
+                targets[source] |= written - {source}
+    return {tag: targets[tag] for tag in sorted(set(targets).union(*targets.values()))}
+
+
+def offered_directions(profile: Profile) -> list[tuple[str, str]]:
+    """A source and a target for each way to ask the model. The source is `auto` where it has several."""
+    if profile.languages:
+        return [("auto", tag) for tag in sorted(_tags(token.code for token in profile.languages))]
+    return [
+        (each.source if members(each.source) == (each.source,) != (ANY,) else "auto", members(each.target)[0])
+        for each in profile.directions
+    ]
+
+
 def describe_directions(model: Model) -> str:
-    if pairs := ", ".join(f"{each.source} to {each.target}" for each in model.profile.directions):
-        return f"{model.name} translates {pairs}"
+    profile = model.profile
+    if profile.languages:
+        codes = [token.code for token in profile.languages]
+        return (
+            f"{model.name} translates between {len(codes)} languages, which are {_some(sorted(_tags(codes)))}"
+        )
+    if pairs := [f"{each.source} to {each.target}" for each in profile.directions]:
+        return f"{model.name} translates {_some(pairs)}"
     return f"{model.name} declares no languages, so it takes none"
 
 
-def _accepts(declared: str, asked: str | None) -> bool:
-    """Whether a declared language, or one of several that Marian joins with a plus, is the one asked for."""
-    return not asked or language_code(asked) in map(language_code, declared.split("+"))
+def _between_languages(profile: Profile, source: str | None, target: str | None) -> list[Direction]:
+    codes, rules = [token.code for token in profile.languages], profile.generation
+    # A model that was tuned for one target starts every translation with its token.
+    tuned = (each.code for each in profile.languages if rules and each.id in (rules.first_id, rules.start_id))
+    read = closest_language(source, codes) if source else ""
+    written = closest_language(target, codes, to_write=True) if target else next(tuned, "")
+    if read is None or written is None:
+        return []
+    return [Direction(source=read, target=written, prefix=f"{read}>{written} ")]
+
+
+def _reads(direction: Direction, language: str) -> bool:
+    known = members(direction.source)
+    return ANY in known or closest_language(language, [*known, direction.source]) is not None
+
+
+def _tags(codes: Iterable[str]) -> set[str]:
+    return {language_tag(each) for code in codes for each in (COMMON.split() if code == ANY else [code])}
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more (see /v1/models)" if more > 0 else "")

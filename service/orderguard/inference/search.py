@@ -1,8 +1,8 @@
 """Greedy, beam and guided search, one step at a time, with the same results as transformers' `generate`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
@@ -18,6 +18,8 @@ GROUP = 128
 class Hypothesis:
     ids: list[int]
     finish_reason: FinishReason
+    alternatives: tuple["Hypothesis", ...] = ()
+    """The beam's other finished hypotheses, best first."""
 
 
 class Search:
@@ -28,8 +30,9 @@ class Search:
     width = 1
     """How many of each row's best tokens `extend` needs."""
 
-    def __init__(self, rules: Generation, max_tokens: int) -> None:
-        self.rules, self.max_tokens = rules, max_tokens
+    def __init__(self, rules: Generation, max_tokens: int, *, avoided: Collection[int] = ()) -> None:
+        """`avoided` tokens are never written. Unlike a ban, that leaves every other token's score alone."""
+        self.rules, self.max_tokens, self._avoided = rules, max_tokens, list(avoided)
         self._needs_all_logits = not rules.is_memoryless
 
     def start(self) -> None:
@@ -46,6 +49,14 @@ class Search:
 
     def constrain(self, scores: Floats) -> None:
         """Applies the model's generation rules, in place, to the logits of this text's rows."""
+        self._apply_rules(scores)
+        self._avoid(scores)
+
+    def _avoid(self, scores: Floats) -> None:
+        if self._avoided:
+            scores[:, self._avoided] = -np.inf
+
+    def _apply_rules(self, scores: Floats) -> None:
         rules, written = self.rules, len(self.beams[0]) - 1
         if (forced := self._forced) is not None:
             _force(scores, forced)
@@ -64,7 +75,7 @@ class Search:
                     scores[row, last] = -np.inf
 
     def constrain_shortlist(self, ids: Integers, scores: Floats) -> None:
-        for (banned,) in self.rules.banned:
+        for banned in chain(*self.rules.banned, self._avoided):
             scores[ids == banned] = -np.inf
 
     def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
@@ -125,8 +136,10 @@ class GuidedSearch(Search):
 class BeamSearch(Search):
     """Beam search, whose scores are log-probabilities."""
 
-    def __init__(self, rules: Generation, max_tokens: int, size: int) -> None:
-        super().__init__(rules, max_tokens)
+    def __init__(
+        self, rules: Generation, max_tokens: int, size: int, *, avoided: Collection[int] = ()
+    ) -> None:
+        super().__init__(rules, max_tokens, avoided=avoided)
         self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
         self._needs_all_logits = True
 
@@ -139,8 +152,13 @@ class BeamSearch(Search):
         # Imported here so that probes can be chosen and scored without ONNX Runtime.
         from orderguard.runtime.sessions import log_softmax
 
-        scores[:] = log_softmax(scores)
-        super().constrain(scores)
+        # Before rules that only forbid tokens, one normalising after them does the work of both.
+        if not self.rules.renormalizes or self.rules.repetition_penalty != 1:
+            scores[:] = log_softmax(scores)
+        self._apply_rules(scores)
+        if self.rules.renormalizes:
+            scores[:] = log_softmax(scores)
+        self._avoid(scores)
 
     def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
         length = len(self.beams[0])
@@ -162,7 +180,8 @@ class BeamSearch(Search):
         if not running or self._cannot_improve(running[0][0], length):
             if not self._finished:
                 raise ModelError("the model's generation rules leave no token to write")
-            self.result = self._finished[0][1]
+            best, *others = (hypothesis for _, hypothesis in self._finished)
+            self.result = replace(best, alternatives=tuple(others))
             return []
         self.beams = [[*self.beams[row], token] for _, row, token in running]
         self._totals = [total for total, _, _ in running]
@@ -179,10 +198,18 @@ class BeamSearch(Search):
         return self.rules.early_stopping is True or self._per_length(best, length) <= self._finished[-1][0]
 
 
-def new_search(rules: Generation, *, beam_size: int | None = None, max_tokens: int | None = None) -> Search:
+def new_search(
+    rules: Generation,
+    *,
+    beam_size: int | None = None,
+    max_tokens: int | None = None,
+    avoided: Collection[int] = (),
+) -> Search:
     """Greedy or beam search. What is left out is the model's own default."""
     size, limit = beam_size or rules.beam_size, max_tokens or rules.default_tokens or rules.max_tokens
-    return Search(rules, limit) if size == 1 else BeamSearch(rules, limit, size)
+    if size == 1:
+        return Search(rules, limit, avoided=avoided)
+    return BeamSearch(rules, limit, size, avoided=avoided)
 
 
 def advance(decoding: Decoding, searches: Sequence[Search]) -> list[list[int]]:

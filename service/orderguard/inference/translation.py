@@ -1,32 +1,43 @@
 """Translation: documents are split into sentences, and a search writes each one's translation."""
 
 import functools
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mean
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field
 
 from orderguard.errors import InvalidInputError, InvalidTextError, ModelError
 from orderguard.inference.batching import Job, run_forced, run_jobs
-from orderguard.inference.languages import choose_direction, describe_directions, matching_directions
+from orderguard.inference.generation import read_generation
+from orderguard.inference.languages import (
+    choose_direction,
+    describe_directions,
+    matching_directions,
+    read_directions,
+    read_language_tokens,
+    source_languages,
+)
+from orderguard.inference.prompts import Prompt
 from orderguard.inference.search import Hypothesis, Search, new_search
 from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
-from orderguard.runtime.profile import Direction, Generation, Profile
-from orderguard.runtime.tokenizer import MarianTokenizer, Tokenizer, known_characters
+from orderguard.runtime.profile import Profile
+from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
+from orderguard.text.detection import SAMPLE_CHARACTERS, Detection, detect_language
 from orderguard.text.documents import Document, split_document
+from orderguard.text.languages import ANY, closest_language, language_tag
 from orderguard.text.tables import TableRow, read_table
 from orderguard.types import FinishReason, Floats, TextFormat
 
-# These need a language token chosen per request, and would answer in the wrong language without it.
-NEED_LANGUAGE_TOKENS = {"m2m_100", "mbart", "nllb-moe"}
+OPTIONAL = Field(exclude_if=lambda value: value is None)
 COMPARED_TOKENS = 16
 """How much of two translations is written to see whether they differ."""
 
@@ -35,12 +46,19 @@ COMPARED_TOKENS = 16
 class Translation:
     text: str
     finish_reason: FinishReason
+    source: str | None = None
+    """The tag of the language that the text was read as, if the model declares languages."""
+    confidence: Annotated[float | None, OPTIONAL] = None
+    """From 0 to 1, where `source` was detected."""
+    alternatives: Annotated[list[str] | None, OPTIONAL] = None
+    """Other translations, best first, where they were asked for."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class TranslateRequest(Request[Translation]):
     task = "translation"
     source: str | None = None
+    """Left out or `auto`, it is detected for each text, unless only one language fits."""
     target: str | None = None
     beam_size: int | None = None
     max_tokens: int | None = None
@@ -48,11 +66,58 @@ class TranslateRequest(Request[Translation]):
     split: bool = True
     format: TextFormat = "text"
 
+    alternatives: int = 0
+    """The most other translations to give of each text."""
+    detected: Sequence[Detection] | None = None
+    """Each text's language, once `route` has found it."""
+
     def fits(self, model: Model) -> bool:
         return bool(matching_directions(model.profile, self.source, self.target))
 
     def explain_misfit(self, models: Sequence[Model]) -> str:
         return f"no model has those languages: {'; '.join(map(describe_directions, models))}"
+
+    def needs_routing(self, models: Sequence[Model]) -> bool:
+        return bool(self.texts and self.candidate_sources(models))
+
+    def route(self, models: Sequence[Model]) -> list[tuple[list[int], Self]]:
+        candidates = self.candidate_sources(models)
+        detected = [self.detect(text, candidates) for text in self.texts]
+
+        @functools.cache
+        def model_for(language: str) -> str:
+            able = [each.name for each in models if matching_directions(each.profile, language, self.target)]
+            if len(able) > 1:
+                raise InvalidInputError(f"set `model` to one of: {', '.join(able)}")
+            return able[0]
+
+        places: dict[str, list[int]] = {}
+        for index, detection in enumerate(detected):
+            places.setdefault(model_for(detection.language), []).append(index)
+        return [
+            (
+                own,
+                replace(
+                    self, model=name, texts=[self.texts[i] for i in own], detected=[detected[i] for i in own]
+                ),
+            )
+            for name, own in places.items()
+        ]
+
+    def candidate_sources(self, models: Sequence[Model]) -> tuple[str, ...]:
+        """The languages to detect among. There are none if the source is given, or can only be one."""
+        if self.source not in (None, "", "auto"):
+            return ()
+        codes = dict.fromkeys(
+            code for model in models for code in source_languages(model.profile, self.target)
+        )
+        return tuple(codes) if ANY in codes or len(set(map(language_tag, codes))) > 1 else ()
+
+    def detect(self, text: str, candidates: tuple[str, ...]) -> Detection:
+        if self.format != "text":  # Markup and keys are in English, whatever the text is in.
+            document = split_document(text, format=self.format, language=None, fits=lambda sentence: True)
+            text = " ".join(document.sentences[:SAMPLE_CHARACTERS])
+        return detect_language(text, candidates)
 
 
 class TranslationTask:
@@ -64,10 +129,11 @@ class TranslationTask:
         return generates and bool(config.values.get("is_encoder_decoder"))
 
     def read_profile(self, config: Config, tokenizer: Tokenizer) -> Profile:
-        if config.family in NEED_LANGUAGE_TOKENS:
-            raise ModelError(f"{config.family} translators are not supported: use T5, Marian or BART")
         return config.profile(
-            task="translation", directions=_directions(config, tokenizer), generation=_generation(config)
+            task="translation",
+            directions=read_directions(config, tokenizer),
+            languages=read_language_tokens(config, tokenizer),
+            generation=read_generation(config),
         )
 
     def check_graphs(self, model: Model) -> None:
@@ -75,42 +141,59 @@ class TranslationTask:
             raise ModelError(f"{model.name} is a translator, but has no decoder_model.onnx")
 
     def plan(self, model: Model, request: TranslateRequest, limits: ModelOptions) -> Plan[Translation]:
-        direction = choose_direction(model, request.source, request.target)
         rules, limit = model.generation, model.profile.max_length
-        beam_size = _within("beam_size", request.beam_size, limits.max_beam_size) or limits.beam_size
+        beam_size = _within("beam_size", request.beam_size, limits.max_beam_size)
         max_tokens = _within("max_tokens", request.max_tokens, rules.max_tokens)
-        encode = functools.lru_cache(1024)(
-            lambda sentence: model.tokenizer.encode(direction.prefix + sentence)
-        )
-        documents: list[Document] = []
+        if request.alternatives < 0:
+            raise InvalidInputError(f"`alternatives` must be 0 or more, not {request.alternatives}")
+        widened = min(request.alternatives + 1, limits.max_beam_size)
+        beam_size = beam_size or max(limits.beam_size or rules.beam_size, widened)
+        candidates = request.candidate_sources([model])
+        prompt_for = functools.cache(functools.partial(_prompt, model, target=request.target))
+        if not (candidates and request.texts):
+            prompt_for(next(iter(candidates), request.source))  # Refuses wrong languages, even with no text.
+        encode = functools.lru_cache(1024)(Prompt.encode)
+        planned: list[tuple[Document, Prompt, Detection | None]] = []
 
         def jobs() -> Iterator[Job]:
             for index, text in enumerate(request.texts):
-                document = split_document(
-                    text,
-                    format=request.format,
-                    language=direction.source or None,
-                    fits=lambda sentence: len(encode(sentence).ids) <= limit,
-                    knows=known_characters(model.tokenizer),
-                    split=request.split,
-                )
-                documents.append(document)
-                for encoding in map(encode, document.sentences):
-                    if len(encoding.ids) > limit:
+                detection = request.detected[index] if request.detected else None
+                detection = detection or (request.detect(text, candidates) if candidates else None)
+                prompt = prompt_for(detection.language if detection else request.source)
+                document = _split(text, request, prompt, functools.partial(encode, prompt))
+                planned.append((document, prompt, detection))
+                for sentence in document.sentences:
+                    if len((encoding := encode(prompt, sentence)).ids) > limit:
                         raise InvalidTextError(
                             index,
                             f"has {len(encoding.ids)} tokens, and {model.name} takes {limit}: "
                             "shorten it, or let `split` be true",
                         )
-                    yield Job(encoding, new_search(rules, beam_size=beam_size, max_tokens=max_tokens))
+                    # The unknown token decodes to nothing, so the letter that it stands for would vanish.
+                    avoided = model.tokenizer.unknown_ids
+                    search = new_search(
+                        prompt.rules, beam_size=beam_size, max_tokens=max_tokens, avoided=avoided
+                    )
+                    yield Job(encoding, search)
 
         def answers(results: Sequence[Hypothesis]) -> list[Translation]:
             remaining, translations = iter(results), []
-            for document in documents:
+            for document, prompt, detection in planned:
                 sentences = list(islice(remaining, len(document.sentences)))
-                text = document.join([model.tokenizer.decode(sentence.ids) for sentence in sentences])
+                text = document.join([prompt.decode(sentence.ids) for sentence in sentences])
                 cut = any(sentence.finish_reason == "length" for sentence in sentences)
-                translations.append(Translation(text, "length" if cut else "stop"))
+                others = _alternatives(document, sentences, prompt, text)
+                translations.append(
+                    Translation(
+                        text,
+                        "length" if cut else "stop",
+                        source=language_tag(prompt.language) or None,
+                        confidence=detection.confidence if detection else None,
+                        alternatives=list(islice(others, min(request.alternatives, beam_size)))
+                        if request.alternatives
+                        else None,
+                    )
+                )
             return translations
 
         return Plan(jobs(), answers)
@@ -118,33 +201,40 @@ class TranslationTask:
     def probing(self, profile: Profile) -> Probing:
         return Probing(
             kind="translation",
-            builtin=("translation",) if profile.directions else (),
-            builtin_scope="models that declare English to German, French or Spanish",
+            builtin=("translation",) if profile.directions or profile.languages else (),
+            builtin_scope="models that translate between English, German, French and Spanish",
             # Blind int8 models put the log-probabilities of two orders up to 1.2 apart.
             noise={"fp32": 1e-2, "fp16": 0.25, "int8": 3.0},
             answer="translation",
         )
 
     def encode_probe(self, model: Model, text: str, second: str | None) -> Encoding:
-        return model.tokenizer.encode(text)
+        prompt, text = Prompt.split(model, text)
+        return prompt.encode(text)
 
     def probe_flaw(self, model: Model, text: str, second: str | None) -> str | None:
-        if len(model.tokenizer.encode(text).ids) > model.profile.max_length:
+        prompt, text = Prompt.split(model, text)
+        if len(prompt.encode(text).ids) > model.profile.max_length:
             return f"is longer than the model's {model.profile.max_length} tokens"
-        if len(model.tokenizer.encode_target(second or "")) > model.generation.max_tokens:
+        if len(prompt.encode_target(second or "")) > model.generation.max_tokens:
             return f"has a target longer than the model's {model.generation.max_tokens} tokens"
         return None
 
     def score_probes(self, model: Model, probes: Sequence[tuple[str, str | None]]) -> Floats:
         """The log-probability of each target. Translators repair odd input, so output proves nothing."""
-        sources = [model.tokenizer.encode(text) for text, _ in probes]
-        targets = [model.tokenizer.encode_target(target or "") for _, target in probes]
+        asked = [(*Prompt.split(model, text), target or "") for text, target in probes]
+        sources = [prompt.encode(text) for prompt, text, _ in asked]
+        targets = [prompt.encode_target(target) for prompt, _, target in asked]
+        rules = [prompt.rules for prompt, _, _ in asked]
 
         def log_probability(index: int, step: int, logits: Floats) -> float:
+            if step == 0 and model.profile.languages and rules[index].first_id is not None:
+                return 0.0  # The target's language is given, not predicted.
             shifted = logits - logits.max()
             return float(shifted[targets[index][step]] - np.log(np.exp(shifted).sum()))
 
-        return np.array([[sum(steps)] for steps in run_forced(model, sources, targets, log_probability)])
+        scored = run_forced(model, sources, targets, log_probability, rules=rules)
+        return np.array([[sum(steps)] for steps in scored])
 
     def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
         rules = model.generation
@@ -171,12 +261,14 @@ class TranslationTask:
         plan = self.plan(model, request, ModelOptions())
         texts = [translation.text for translation in plan.answers(run_jobs(model, plan.jobs))]
         bleu = BLEU().corpus_score(texts, [[row["target"] for row in rows]]).score
-        search = new_search(model.generation, beam_size=1)
+        runs = [(job, job.search) for job in plan.jobs if job.search]
         inputs = [
-            (job.encoding, [search.rules.start_id, *job.result.ids][: search.max_tokens]) for job in plan.jobs
+            (job.encoding, [search.rules.start_id, *job.result.ids][: search.max_tokens])
+            for job, search in runs
         ]
         same = [
-            search.follow(logits) == job.result for job, logits in zip(plan.jobs, source(inputs), strict=True)
+            search.follow(logits) == job.result
+            for (job, search), logits in zip(runs, source(inputs), strict=True)
         ]
         return f"greedy BLEU {bleu:.1f}; the same tokens as the source on {mean(same or [1]):.2%}"
 
@@ -187,47 +279,41 @@ def _within(name: str, value: int | None, most: int) -> int | None:
     return value
 
 
-def _directions(config: Config, tokenizer: Tokenizer) -> tuple[Direction, ...]:
-    """The languages that T5's prompts, Marian's tags or the tokenizer's settings declare."""
-    tasks = config.values.get("task_specific_params") or {}
-    if prompted := [match for task in tasks if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", task))]:
-        return tuple(
-            Direction(source=task[1], target=task[2], prefix=tasks[task[0]].get("prefix", ""))
-            for task in prompted
-        )
-    source, target = config.tokenizer.get("source_lang"), config.tokenizer.get("target_lang")
-    if isinstance(tokenizer, MarianTokenizer):
-        tags = [tag for piece in tokenizer.vocabulary() if (tag := tokenizer.LANGUAGE.fullmatch(piece))]
-        if tags:
-            return tuple(
-                Direction(source=source or "mul", target=tag[1], prefix=f"{tag[0]} ") for tag in tags
-            )
-    return (Direction(source=source, target=target),) if source and target else ()
+def _prompt(model: Model, source: str | None, *, target: str | None) -> Prompt:
+    direction = choose_direction(model, source, target)
+    # A group's direction does not say which of its languages the text is in.
+    known = source_languages(model.profile, target)
+    asked = None if source == "auto" else source
+    language = (closest_language(asked, known) or asked) if asked else direction.source
+    return replace(Prompt.of(model, direction), language=language)
 
 
-def _generation(config: Config) -> Generation:
-    stored = config.files.json("generation_config.json") or config.values
-    rules = {key: value for key, value in stored.items() if value is not None}
-    end_id = rules.get("eos_token_id", config.values.get("eos_token_id"))
-    if isinstance(end_id, list):
-        end_id = end_id[0]
-    start_id = rules.get("decoder_start_token_id", config.values.get("decoder_start_token_id"))
-    # max_length counts the start token, and 20 is a default that old configs were saved with.
-    length = rules.get("max_length", 20)
-    default_tokens = rules.get("max_new_tokens") or (config.positions if length == 20 else length - 1)
-    banned = [*rules.get("bad_words_ids", ()), *([token] for token in rules.get("suppress_tokens", ()))]
-    return Generation(
-        start_id=config.values["pad_token_id"] if start_id is None else start_id,
-        end_id=end_id,
-        max_tokens=config.positions,
-        default_tokens=min(default_tokens, config.positions),
-        first_id=rules.get("forced_bos_token_id"),
-        forces_end="forced_eos_token_id" in rules,
-        banned=tuple(tuple(words) for words in banned if words != [end_id]),
-        beam_size=rules.get("num_beams", 1),
-        length_penalty=rules.get("length_penalty", 1.0),
-        early_stopping=rules.get("early_stopping", False),
-        min_tokens=rules.get("min_new_tokens") or max(0, rules.get("min_length", 0) - 1),
-        no_repeat_ngram_size=rules.get("no_repeat_ngram_size", 0),
-        repetition_penalty=rules.get("repetition_penalty", 1.0),
+def _split(
+    text: str, request: TranslateRequest, prompt: Prompt, encode: Callable[[str], Encoding]
+) -> Document:
+    return split_document(
+        text,
+        format=request.format,
+        language=prompt.language or None,
+        fits=lambda sentence: len(encode(sentence).ids) <= prompt.model.profile.max_length,
+        knows=prompt.knows,
+        split=request.split,
     )
+
+
+def _alternatives(
+    document: Document, sentences: Sequence[Hypothesis], prompt: Prompt, best: str
+) -> Iterator[str]:
+    """The document with each sentence's second hypothesis, then its third, and so on, without repeats."""
+    seen = {best}
+    ranked = [
+        [each for each in sentence.alternatives if each.finish_reason in ("stop", sentence.finish_reason)]
+        for sentence in sentences
+    ]
+    for rank in range(max(map(len, ranked), default=0)):
+        chosen = (
+            others[rank] if rank < len(others) else own for own, others in zip(sentences, ranked, strict=True)
+        )
+        if (text := document.join([prompt.decode(each.ids) for each in chosen])) not in seen:
+            seen.add(text)
+            yield text

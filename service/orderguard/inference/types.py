@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from orderguard.inference.batching import Job
 from orderguard.runtime.model import Model
@@ -32,6 +32,14 @@ class Request(Generic[Answer]):
     def explain_misfit(self, models: Sequence[Model]) -> str:
         """The error's message when none of the task's models fits."""
         return f"none of these fits the request: {', '.join(model.name for model in models)}"
+
+    def needs_routing(self, models: Sequence[Model]) -> bool:
+        """Whether the texts must be read to know which of these models takes each, and how."""
+        return False
+
+    def route(self, models: Sequence[Model]) -> list[tuple[list[int], Self]]:
+        """A request for each model that takes some of the texts, with the indices of those."""
+        return [(list(range(len(self.texts))), self)]
 
 
 @dataclass(frozen=True)

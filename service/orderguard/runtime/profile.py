@@ -20,6 +20,13 @@ class Direction(Record):
     prefix: str = ""
 
 
+class LanguageToken(Record):
+    """One of a multilingual model's languages, any of which it translates into any other."""
+
+    code: str
+    id: int
+
+
 class Generation(Record):
     start_id: int
     end_id: int
@@ -37,6 +44,8 @@ class Generation(Record):
     min_tokens: int = 0
     no_repeat_ngram_size: int = 0
     repetition_penalty: float = 1.0
+    renormalizes: bool = False
+    """Whether the tokens that the rules allow share the probability of those that they forbid."""
 
     @property
     def is_memoryless(self) -> bool:
@@ -70,6 +79,7 @@ class Profile(Record):
     labels: tuple[str, ...] = ()
     head: Head = "softmax"
     directions: tuple[Direction, ...] = ()
+    languages: tuple[LanguageToken, ...] = ()
     generation: Generation | None = None
     pooling: Pooling | None = None
 

@@ -14,6 +14,13 @@ import tokenizers
 from orderguard.errors import InvalidInputError, ModelError, OrderguardError, first_line
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
+from orderguard.runtime.language_tokens import (
+    M2M100,
+    M2M100_CODES,
+    add_language_token,
+    default_language_token,
+    tokenizer_class,
+)
 from orderguard.runtime.vocabularies import SETTINGS, read_tokenizer
 from orderguard.types import Side
 
@@ -35,6 +42,8 @@ class Alignment:
 
 class Tokenizer(Protocol):
     special_ids: frozenset[int]
+    unknown_ids: frozenset[int]
+    """The token that stands for whatever the vocabulary cannot spell, if there is one."""
     truncation_side: Side
     """The end of a long text that the checkpoint cuts off, unless `encode` is given another."""
 
@@ -58,7 +67,11 @@ def load_tokenizer(files: Files) -> Tokenizer:
     try:
         if "source.spm" in files:
             return MarianTokenizer(files)
-        return FastTokenizer(read_tokenizer(files), truncation_side=_stated_side(files))
+        if all(name in files for name in M2M100Tokenizer.FILES) and tokenizer_class(files) == M2M100:
+            return M2M100Tokenizer(files)
+        tokenizer = read_tokenizer(files)
+        add_language_token(tokenizer, files)
+        return FastTokenizer(tokenizer, truncation_side=_stated_side(files))
     except OrderguardError:
         raise
     except Exception as error:  # Both libraries raise bare exceptions.
@@ -98,6 +111,7 @@ class FastTokenizer:
         added = tokenizer.get_added_tokens_decoder()
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
         self._control_ids = {index for index in self.special_ids if "unk" not in added[index].content.lower()}
+        self.unknown_ids = self.special_ids - self._control_ids
 
     def vocabulary(self) -> dict[str, int]:
         return dict(self._tokenizer.get_vocab())
@@ -163,6 +177,7 @@ class MarianTokenizer:
         if missing := [piece for piece in special if piece not in self._source_ids]:
             raise ModelError(f"{files.folder / 'vocab.json'} is absent or lacks {', '.join(missing)}")
         self.special_ids = frozenset(self._source_ids[piece] for piece in special)
+        self.unknown_ids = frozenset({self._source_ids["<unk>"]})
         self._skipped_ids = {self._target_ids.get(piece) for piece in special}
 
     def vocabulary(self) -> dict[str, int]:
@@ -194,6 +209,48 @@ class MarianTokenizer:
     @staticmethod
     def _look_up(pieces: list[str], ids: dict[str, int]) -> list[int]:
         return [ids.get(piece, ids["<unk>"]) for piece in [*pieces, "</s>"]]
+
+
+class M2M100Tokenizer:
+    """One SentencePiece model, with ids from `vocab.json`. The languages' tokens come after those."""
+
+    FILES = ("sentencepiece.bpe.model", "vocab.json")
+
+    def __init__(self, files: Files) -> None:
+        self.truncation_side: Side = _stated_side(files) or "right"
+        self._model = sentencepiece.SentencePieceProcessor(model_proto=files.read(self.FILES[0]))
+        self._ids: dict[str, int] = files.json("vocab.json")
+        codes = M2M100_CODES[files.json(SETTINGS).get("language_codes", "m2m100")].split()
+        self._languages = {f"__{code}__": index for index, code in enumerate(codes, len(self._ids))}
+        self._language = self._languages[default_language_token(files)]
+        self._end, self._unknown = self._ids["</s>"], self._ids["<unk>"]
+        self.unknown_ids = frozenset({self._unknown})
+        control = (self._ids[piece] for piece in ("<s>", "<pad>", "</s>", "<unk>"))
+        self.special_ids = frozenset({*control, *self._languages.values()})
+        self._pieces = {index: piece for piece, index in self._ids.items() if index not in self.special_ids}
+
+    def vocabulary(self) -> dict[str, int]:
+        return self._ids | self._languages
+
+    def encode(
+        self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
+    ) -> Encoding:
+        if pair is not None:
+            raise InvalidInputError("this model takes no text pairs")
+        ids = [self._ids.get(piece, self._unknown) for piece in self._model.encode(text, out_type=str)]
+        if limit is not None:
+            ids = _truncate(ids, max(0, limit - 2), side or self.truncation_side)
+        return Encoding([self._language, *ids, self._end])
+
+    def align(self, text: str) -> Alignment:
+        raise ModelError("M2M100's tokenizer gives no character offsets")
+
+    def encode_target(self, text: str) -> list[int]:
+        return list(self.encode(text).ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        pieces = [self._pieces[token] for token in ids if token in self._pieces]
+        return str(self._model.decode_pieces(pieces)).replace("▁", " ").strip()
 
 
 _alphabets: WeakKeyDictionary[Tokenizer, Callable[[str], bool]] = WeakKeyDictionary()

@@ -46,6 +46,7 @@ class TranslateOptions(TypedDict, total=False):
     max_tokens: int | None
     split: bool
     format: TextFormat
+    alternatives: int
 
 
 class ClassifyOptions(TypedDict, total=False):

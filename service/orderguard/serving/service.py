@@ -11,6 +11,7 @@ from orderguard.audit.report import Report
 from orderguard.errors import (
     DeadlineError,
     InvalidInputError,
+    InvalidTextError,
     TooLargeError,
     UnavailableError,
     UnknownModelError,
@@ -130,10 +131,31 @@ class Service:
         raise UnknownModelError(f"no {request.task} model is served")
 
     async def answer(self, request: Request[Answer], watch: Watch | None = None) -> Answers[Answer]:
+        """The answers of one model, or of several if each text's language picks its own."""
+        able = [model for model in self.opened if model.profile.task == request.task]
+        able = [model for model in able if request.model in (None, model.name)]
+        if not request.needs_routing(able):
+            return await self._answer(request, watch)
+        _check_count(request, min(self.models[model.name].settings.max_texts for model in able))
+        parts: list[Answers[Answer]] = []
+        items: dict[int, Answer] = {}
+        for indices, part in await asyncio.to_thread(request.route, able):
+            try:
+                parts.append(await self._answer(part, watch))
+            except InvalidTextError as error:
+                raise type(error)(indices[error.index], error.fault) from error
+            items.update(zip(indices, parts[-1].items, strict=True))
+        return Answers(
+            ",".join(part.model for part in parts),
+            ",".join(part.digest for part in parts),
+            [items[index] for index in range(len(items))],
+            sum(part.input_tokens for part in parts),
+        )
+
+    async def _answer(self, request: Request[Answer], watch: Watch | None) -> Answers[Answer]:
         served = self.choose(request)
         loaded, limits, count = served.require_ready(), served.settings, len(request.texts)
-        if count > limits.max_texts:
-            raise TooLargeError(f"a request may hold {limits.max_texts} texts, not {count}: send several")
+        _check_count(request, limits.max_texts)
         loaded.scheduler.check_room(count)
         large = _size(request.all_texts) > INLINE_CHARACTERS
         self._last_request = time.monotonic()
@@ -169,6 +191,11 @@ class Service:
         return recently or any(
             served.loaded and served.loaded.scheduler.busy for served in self.models.values()
         )
+
+
+def _check_count(request: Request[Any], most: int) -> None:
+    if len(request.texts) > most:
+        raise TooLargeError(f"a request may hold {most} texts, not {len(request.texts)}: send several")
 
 
 def _size(texts: Sequence[str]) -> int:

@@ -30,6 +30,23 @@ def test_the_client_lists_languages(server):
     assert languages["de"] == {"name": "German", "targets": []}
 
 
+def test_the_client_detects_among_the_served_languages(server):
+    client = LibreTranslateAPI(server.url)
+    ((found,), (nearest,)) = map(client.detect, ["Der Hund hat den Mann gebissen.", "O cão mordeu um homem."])
+    assert found["language"] == "de" and 90 < found["confidence"] <= 100
+    assert nearest["language"] in [language["code"] for language in client.languages()]
+
+
+def test_libretranslate_s_own_page_gets_its_alternatives(server):
+    form = ASK | {"source": "auto", "format": "text", "alternatives": "3", "api_key": ""}
+    reply = server.post("/translate", files={name: (None, value) for name, value in form.items()}).json()
+    assert len({reply["translatedText"], *reply["alternatives"]}) == 4
+    assert server.post("/translate", json=form | {"q": [TEXTS[0], ""]}).json()["alternatives"] == [
+        reply["alternatives"],
+        [],
+    ]
+
+
 def test_a_url_can_name_the_model(server):
     client = LibreTranslateAPI(f"{server.url}/models/t5")
     assert [language["code"] for language in client.languages()] == ["de", "en", "fr"]
@@ -91,7 +108,7 @@ def test_the_reply_is_shaped_like_q(server, translated):
 @pytest.mark.parametrize(
     ("sent", "says"),
     [
-        ({"json": ASK | {"alternatives": 3}}, "`alternatives`"),
+        ({"json": ASK | {"alternatives": -1}}, "`alternatives`"),
         ({"json": ASK | {"secret": "x"}}, "`secret`"),
         ({"json": ASK | {"format": "pdf"}}, "`format`"),
         ({"json": ASK | {"target": "ja"}}, "no model has those languages"),

@@ -85,7 +85,7 @@ def test_built_in_probes_are_put_in_the_models_terms(profile, source, expected):
 
 
 @pytest.mark.parametrize(
-    "profile", [classifier("LABEL_0", "LABEL_1"), translator(), translator("es", source="de")]
+    "profile", [classifier("LABEL_0", "LABEL_1"), translator(), translator("es", source="fi")]
 )
 def test_no_built_in_probes_are_forced_on_a_model(profile):
     chosen = choose_probes(profile)

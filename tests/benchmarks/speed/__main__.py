@@ -9,7 +9,7 @@ from tests.benchmarks.speed import cases
 
 CASES = {
     case.__name__: case
-    for case in (cases.translation, cases.marian, cases.classification, cases.crowd, cases.audits)
+    for case in (cases.translation, cases.marian, cases.nllb, cases.classification, cases.crowd, cases.audits)
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -19,6 +19,7 @@ parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument(
     "--sentences", type=int, default=640, help="for greedy translation; other cases take a share"
 )
+parser.add_argument("--scale", type=float, default=1, help="shrinks the `nllb` case's model, to try it out")
 parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
 options = parser.parse_args()
 

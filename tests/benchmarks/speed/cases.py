@@ -83,6 +83,31 @@ def marian(options):
         )
 
 
+def nllb(options):
+    """A model of NLLB-600M's size with random weights, outputs of a fixed length"""
+    (english,) = columns(options.data / "ntrex-en-de-es.tsv", "en")
+    name = "nllb" if options.scale == 1 else f"nllb-{options.scale:g}"
+    checkpoint = models.nllb_sized(f"{name}-checkpoint", english, options.scale)
+    folder, converted = models.built(name, checkpoint), models.converted(f"{name}-ctranslate2", checkpoint)
+    print(models.export_log(name).read_text())
+    flags = "--on-fail", "warn", "--audit-interval", 0, "--timeout", 600, "--max-wait", 600
+    with serving(folder, *flags, seconds=1800) as server, _ctranslate2(converted) as layouts:
+        for title, beam_size, share, batches in (("Greedy", 1, 10, [32]), ("Beam 4", 4, 20, [16])):
+            texts = english[: options.sentences // share]
+            print(f"\n### {title}, {len(texts)} sentences\n")
+            languages = {"source": "eng_Latn", "target": "deu_Latn"}
+            peers = _peers(
+                layouts, batches, **languages, beam_size=beam_size, max_decoding_length=FIXED_TOKENS
+            )
+            request = {"split": False, "beam_size": beam_size, "max_tokens": FIXED_TOKENS}
+            contenders = [ours(server, "translate", CALLERS, **languages, **request), fastest(peers, texts)]
+            show(alternate(contenders, texts, options.rounds), _words)
+
+
+def _words(answers):
+    return f"{mean(len(answer.split()) for answer in answers):.1f} words"
+
+
 def classification(options):
     """DistilBERT on SST-2 dev"""
     texts, labels = columns(options.data / "sst2-dev.tsv", "sentence", "label")

@@ -1,20 +1,22 @@
-"""Each contender's copy of each model, made once under build/."""
+"""Each contender's copy of each model, made once under build/, or in $ORDERGUARD_BENCHMARK_MODELS."""
 
 import functools
-import io
 import json
+import math
+import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from orderguard.runtime.hub import download
 from tests.support.server import COMMAND
 
 ROOT = Path(__file__).parents[3]
-STORE = ROOT / "build" / "benchmarks"
+STORE = Path(os.environ.get("ORDERGUARD_BENCHMARK_MODELS") or ROOT / "build" / "benchmarks")
 T5 = "google-t5/t5-small"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-MARIAN_VOCABULARY = 58101
+MARIAN_VOCABULARY, NLLB_VOCABULARY = 58101, 256206
 
 
 def program(environment, name="python"):
@@ -39,7 +41,12 @@ def stored(make):
 
 @stored
 def built(folder, checkpoint, precision="int8"):
-    _run(*COMMAND, "export", checkpoint, "--out", folder, "--precision", precision, "--no-audit")
+    said, peak = _run(*COMMAND, "export", checkpoint, "--out", folder, "--precision", precision, "--no-audit")
+    export_log(folder.name).write_text(f"{said}The export's peak resident memory: {peak / 1e9:.1f} GB")
+
+
+def export_log(name):
+    return STORE / f"{name}.log"
 
 
 @stored
@@ -49,7 +56,7 @@ def converted(folder, checkpoint):
     _run(converter, "--model", checkpoint, "--output_dir", folder, "--quantization", "int8")
     for name in ("source.spm", "target.spm"):
         own = checkpoint / name
-        shutil.copy(own if own.exists() else checkpoint / "spiece.model", folder / name)
+        shutil.copy(own if own.exists() else next(checkpoint.glob("s*.model")), folder / name)
 
 
 @stored
@@ -64,19 +71,14 @@ def stock(folder, checkpoint):
 @stored
 def marian_sized(folder, sentences):
     """Random weights with the sizes of opus-mt-en-de, which never write the end token."""
-    import sentencepiece
     import torch
     import transformers
 
+    from tests.support.checkpoints import train_pieces
+
     folder.mkdir()
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(sentences), model_writer=model, vocab_size=4000, minloglevel=2
-    )
-    for name in ("source.spm", "target.spm"):
-        (folder / name).write_bytes(model.getvalue())
-    trained = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-    pieces = ["</s>", "<unk>", *map(trained.id_to_piece, range(3, trained.vocab_size()))]
+    pieces = ["</s>", "<unk>", *train_pieces(folder / "source.spm", sentences, 4000)]
+    shutil.copy(folder / "source.spm", folder / "target.spm")
     pieces += [*(f"▁w{index}" for index in range(len(pieces), MARIAN_VOCABULARY - 1)), "<pad>"]
     (folder / "vocab.json").write_text(json.dumps({piece: index for index, piece in enumerate(pieces)}))
     (folder / "tokenizer_config.json").write_text(json.dumps({"source_lang": "en", "target_lang": "de"}))
@@ -100,6 +102,47 @@ def marian_sized(folder, sentences):
     network.save_pretrained(folder)
 
 
+@stored
+def nllb_sized(folder, sentences, scale):
+    """Random weights with the sizes of NLLB-600M times `scale`, which never write the end token."""
+    import torch
+    import transformers
+
+    from tests.support.checkpoints import save_multilingual_tokenizer
+
+    folder.mkdir()
+    vocabulary = max(round(NLLB_VOCABULARY * scale), 5000)
+    spare = vocabulary - save_multilingual_tokenizer("nllb", folder, sentences, 4000)
+    stored = json.loads((folder / "tokenizer.json").read_text())
+    stored["model"]["vocab"] |= {token["content"]: token["id"] for token in stored["added_tokens"]}
+    stored["model"]["vocab"] |= {f"▁w{index}": index for index in range(vocabulary - spare, vocabulary)}
+    (folder / "tokenizer.json").write_text(json.dumps(stored))
+
+    sizes = {"layers": 12, "attention_heads": 16, "ffn_dim": 4096}
+    config = transformers.M2M100Config(
+        **{
+            f"{side}_{name}": math.ceil(size * scale)
+            for side in ("encoder", "decoder")
+            for name, size in sizes.items()
+        },
+        vocab_size=vocabulary,
+        d_model=64 * math.ceil(16 * scale),
+        max_position_embeddings=1024,
+        scale_embedding=True,
+    )
+    torch.manual_seed(0)
+    network = transformers.M2M100ForConditionalGeneration(config)
+    network.lm_head.weight.data[config.eos_token_id] = 0
+    network.generation_config.max_length = 200
+    network.save_pretrained(folder)
+
+
 def _run(*command):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    """What the command printed, and its peak resident bytes."""
+    with tempfile.TemporaryFile("w+") as output:
+        with subprocess.Popen(list(map(str, command)), stdout=output, stderr=output) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        output.seek(0)
+        said = output.read()
+    assert status == 0, said
+    return said, usage.ru_maxrss * 1024

@@ -1,23 +1,23 @@
-"""LibreTranslate's /translate and /languages."""
+"""LibreTranslate's /translate, /detect and /languages."""
 
-from collections import defaultdict
+import asyncio
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
 from orderguard.api.adapters.wire import Protocol, read_json, request_body, validate
 from orderguard.api.gate import bearer_key
 from orderguard.api.schemas import Body, Texts
-from orderguard.errors import InvalidInputError, UnauthorizedError
-from orderguard.inference.languages import choose_direction
+from orderguard.errors import InvalidInputError, TooLargeError, UnauthorizedError
+from orderguard.inference.languages import language_pairs
 from orderguard.inference.translation import TranslateRequest
-from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
-from orderguard.text.languages import language_name
+from orderguard.text.detection import detect_language
+from orderguard.text.languages import ANY, language_name
 from orderguard.types import FinishReason, TextFormat
 
 T = TypeVar("T")
@@ -37,25 +37,26 @@ class LibreBody(Body):
     source: str = Field(min_length=1)
     target: str = Field(min_length=1)
     format: Literal[TextFormat, ""] | None = None
-    alternatives: int | None = None
+    alternatives: int | None = Field(None, ge=0)
     api_key: str | None = None
     model: str | None = None
 
-    @field_validator("alternatives")
-    @classmethod
-    def _only_the_best(cls, count: int | None) -> int | None:
-        if count:
-            raise ValueError("only the best translation is given: leave it out, or send 0")
-        return count
+
+class DetectBody(Body):
+    model_config = ConfigDict(strict=False, json_schema_extra={"examples": [{"q": "Hola."}]})
+
+    q: Texts
+    api_key: str | None = None
 
 
 class Detected(BaseModel):
     language: str
-    confidence: float = Field(0, description="Always 0: the language is the model's, not a detected one.")
+    confidence: float = Field(description="From 0 to 100. It is 0 where the model reads only that language.")
 
 
 class LibreReply(BaseModel):
     translatedText: str | list[str]
+    alternatives: list[str] | list[list[str]] | None = None
     detectedLanguage: Detected | list[Detected] | None = None
     finishReason: FinishReason | list[FinishReason] | None = Field(
         None, description="Present only when a translation was cut at the model's limit."
@@ -86,12 +87,10 @@ def routes(service: Service) -> APIRouter:
             source=body.source,
             target=body.target,
             format=body.format or "text",
+            alternatives=body.alternatives or 0,
         )
-        answers, assumed = await service.answer(asked), ""
-        if body.source == "auto":
-            assumed = choose_direction(
-                service.find(answers.model).require_loaded().model, None, body.target
-            ).source
+        answers = await service.answer(asked)
+        detected = [_detected(item.source or "", item.confidence or 0) for item in answers.items]
 
         def like_q(values: Sequence[T]) -> T | list[T]:
             return values[0] if isinstance(fields["q"], str) else list(values)
@@ -99,25 +98,40 @@ def routes(service: Service) -> APIRouter:
         reasons = [item.finish_reason for item in answers.items]
         return LibreReply(
             translatedText=like_q([item.text for item in answers.items]),
-            detectedLanguage=like_q([Detected(language=assumed)] * len(body.q)) if assumed else None,
+            alternatives=like_q([item.alternatives or [] for item in answers.items])
+            if body.alternatives
+            else None,
+            detectedLanguage=like_q(detected) if body.source == "auto" else None,
             finishReason=like_q(reasons) if "length" in reasons else None,
         )
 
+    def served_languages(model: str | None) -> dict[str, set[str]]:
+        return language_pairs(each.profile for each in service.opened if model in (None, each.name))
+
+    @router.post("/detect", openapi_extra=request_body(DetectBody, JSON, FORM))
+    @router.post("/models/{model}/detect", openapi_extra=request_body(DetectBody, JSON, FORM))
+    async def detect(request: Request, model: str | None = None) -> list[Detected]:
+        """The likeliest of the served languages, for each text."""
+        texts = validate(DetectBody, await _fields(request)).q
+        if len(texts) > (most := max(each.settings.max_texts for each in service.models.values())):
+            raise TooLargeError(f"a request may hold {most} texts, not {len(texts)}: send several")
+        candidates = tuple(served_languages(model)) or (ANY,)
+        found = await asyncio.to_thread(lambda: [detect_language(text, candidates) for text in texts])
+        return [_detected(each.language, each.confidence) for each in found]
+
     @router.get("/languages")
     @router.get("/models/{model}/languages")
-    async def languages(model: str | None = None) -> list[Language]:
-        return _languages([each for each in service.opened if model in (None, each.name)])
+    def languages(model: str | None = None) -> list[Language]:
+        return [
+            Language(code=code, name=language_name(code), targets=sorted(targets))
+            for code, targets in served_languages(model).items()
+        ]
 
     return router
 
 
-def _languages(models: Sequence[Model]) -> list[Language]:
-    targets: defaultdict[str, set[str]] = defaultdict(set)
-    for direction in (direction for model in models for direction in model.profile.directions):
-        for source in direction.source.split("+"):
-            targets[source].update(direction.target.split("+"))
-    codes = sorted(set(targets).union(*targets.values()))
-    return [Language(code=code, name=language_name(code), targets=sorted(targets[code])) for code in codes]
+def _detected(language: str, confidence: float) -> Detected:
+    return Detected(language=language, confidence=round(100 * confidence, 1))
 
 
 async def _find_key(request: Request) -> str:

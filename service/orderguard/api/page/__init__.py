@@ -12,6 +12,7 @@ from orderguard.audit.probes.choose import choose_probes
 from orderguard.audit.render import SMALLEST_GAP, Axes, environment, figure, percent, printable
 from orderguard.audit.report import Report
 from orderguard.errors import OrderguardError
+from orderguard.inference.languages import offered_directions
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
 
@@ -31,7 +32,7 @@ _examples: dict[str, dict[str, str]] = {}
 def routes(service: Service) -> APIRouter:
     router, gated = APIRouter(include_in_schema=False), gated_router(service)
     pages = environment(PackageLoader("orderguard.api.page"))
-    pages.filters |= {"example": example, "trends": trends}
+    pages.filters |= {"example": example, "directions": offered_directions, "trends": trends}
 
     def render(name: str, media_type: str, **values: object) -> Response:
         text = printable(pages.get_template(name).render(**values))

@@ -6,12 +6,14 @@ A language model wrote the labels and translations of the built-in probes.
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from itertools import permutations
 
-from orderguard.audit.probes.files import ANSWER_COLUMNS, parse_probes
-from orderguard.audit.probes.pairs import Pair, Probes
+from orderguard.audit.probes.files import ANSWER_COLUMNS, pair_flaw, parse_probes
+from orderguard.audit.probes.pairs import Pair, Probes, Side
 from orderguard.inference.languages import matching_directions
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.profile import Profile
+from orderguard.text.detection import detect_language
 from orderguard.text.tables import fold
 
 _SYNONYMS = {
@@ -49,6 +51,7 @@ def _fit(probes: Probes, profile: Profile) -> Probes:
         have, need = (" and ".join(ANSWER_COLUMNS[each]) for each in (probes.kind, probing.kind))
         return replace(probes, pairs=(), left_out=(f"they have {have}, and this model needs {need}",))
     if probes.kind == "translation":
+        probes = _with_languages(probes, profile) if profile.languages and probes.pairs else probes
         return probes.sift(lambda pair: _directed(pair, profile))
     return probes.sift(lambda pair: _labelled(pair, probing.labels)) if probes.kind == "labels" else probes
 
@@ -56,20 +59,55 @@ def _fit(probes: Probes, profile: Profile) -> Probes:
 def _builtin(profile: Profile) -> Probes:
     probing = task_of(profile).probing(profile)
     for name in probing.builtin:
-        if (fitted := _fit(builtin_probes(name), profile)).pairs:
-            if fitted.kind == "translation":
-                return replace(fitted, pairs=_one_language_each(fitted.pairs), left_out=())
+        fitted = _fit(builtin_probes(name), profile)
+        if fitted.kind == "translation":
+            pairs = fitted.pairs or _fit(_from_translations(name), profile).pairs
+            fitted = replace(fitted, pairs=_one_direction_each(pairs), left_out=())
+        if fitted.pairs:
             return fitted
     labels = f", and its labels are {_list(probing.labels)}" if probing.labels else ""
     return Probes("built-in probes", probing.kind, (), (f"they are for {probing.builtin_scope}{labels}",))
 
 
-def _one_language_each(pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:
-    """Deals the sentences out among the languages, so that more languages do not make an audit longer."""
-    versions: dict[str, list[Pair]] = {}
+@cache
+def _from_translations(name: str) -> Probes:
+    """The built-in probes in every other direction, where a pair's two translations share their words."""
+    probes, pairs = builtin_probes(name), []
+    for group in _by_meaning(probes.pairs):
+        english = group[0]
+        versions = {english.source_language: [side.text for side in english.sides]}
+        versions |= {pair.target_language: [side.expected for side in pair.sides] for pair in group}
+        for source, target in permutations(versions, 2):
+            a, b = map(Side, versions[source], versions[target])
+            pairs.append(replace(english, a=a, b=b, source_language=source, target_language=target))
+    return replace(probes, pairs=tuple(pair for pair in pairs if not pair_flaw(pair)))
+
+
+def _by_meaning(pairs: tuple[Pair, ...]) -> list[list[Pair]]:
+    """The versions of each pair, which share its text or, among those made from it, its line."""
+    groups: dict[str | int, list[Pair]] = {}
     for pair in pairs:
-        versions.setdefault(pair.a.text, []).append(pair)
-    return tuple(group[turn % len(group)] for turn, group in enumerate(versions.values()))
+        groups.setdefault(pair.a.text if pair.source_language == "en" else pair.line, []).append(pair)
+    return list(groups.values())
+
+
+def _one_direction_each(pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:
+    """Deals the sentences out among the directions, so that more of those do not make an audit longer."""
+    return tuple(group[turn % len(group)] for turn, group in enumerate(_by_meaning(pairs)))
+
+
+def _with_languages(probes: Probes, profile: Profile) -> Probes:
+    """Detects the languages that a file leaves out, of which a multilingual model has too many to try."""
+    codes = tuple(token.code for token in profile.languages)
+    texts, targets = zip(*((side.text, side.expected) for side in probes.sides), strict=True)
+    detect = cache(lambda column: detect_language(" ".join(column), codes).language)
+    return probes.sift(
+        lambda pair: replace(
+            pair,
+            source_language=pair.source_language or detect(texts),
+            target_language=pair.target_language or detect(targets),
+        )
+    )
 
 
 def _labelled(pair: Pair, labels: tuple[str, ...]) -> Pair | str:
@@ -99,7 +137,7 @@ def _directed(pair: Pair, profile: Profile) -> Pair | str:
 
 def candidate_prefixes(pair: Pair, profile: Profile) -> list[str]:
     """The prefixes that could ask for this pair's translations."""
-    if not profile.directions or any(
+    if not (profile.directions or profile.languages) or any(
         d.prefix and pair.a.text.startswith(d.prefix) for d in profile.directions
     ):
         return [""]

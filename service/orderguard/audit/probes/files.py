@@ -9,7 +9,7 @@ from pathlib import Path
 from orderguard.audit.probes.pairs import HIGHER, LOWER, Pair, Probes, Side
 from orderguard.errors import InvalidInputError
 from orderguard.inference.types import ProbeKind
-from orderguard.text.languages import language_code
+from orderguard.text.languages import language_tag
 from orderguard.text.tables import TableRow, fold, read_table
 
 ANSWER_COLUMNS: dict[ProbeKind, tuple[str, ...]] = {
@@ -44,7 +44,7 @@ def parse_probes(source: Path | bytes, name: str) -> Probes:
             f"{name}: fill in one kind of answer: label_a and label_b, target_a and target_b, or higher"
         )
     pairs = tuple(_pair(row, kinds[0], name) for row in rows)
-    probes = Probes(name, kinds[0], pairs).sift(lambda pair: _flaw(pair) or pair)
+    probes = Probes(name, kinds[0], pairs).sift(lambda pair: pair_flaw(pair) or pair)
     if not probes.pairs:
         raise InvalidInputError(f"{name}: no pair can be scored: {probes.explain_left_out()}")
     return probes
@@ -89,12 +89,13 @@ def _pair(row: TableRow, kind: ProbeKind, name: str) -> Pair:
         Side(row["text_b"], second, row["pair_b"] or None),
         slice=" ".join(row["slice"].casefold().split()),
         line=row.line,
-        source_language=language_code(row["source_language"]),
-        target_language=language_code(row["target_language"]),
+        source_language=language_tag(row["source_language"]),
+        target_language=language_tag(row["target_language"]),
     )
 
 
-def _flaw(pair: Pair) -> str | None:
+def pair_flaw(pair: Pair) -> str | None:
+    """Why the pair cannot show order, if it cannot."""
     a, b = pair.sides
     if not a.expected or not b.expected:
         return "lacks an answer"

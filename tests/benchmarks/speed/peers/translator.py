@@ -11,17 +11,20 @@ from piped import answer_requests  # noqa: E402
 
 folder, workers, threads = sys.argv[1], *map(int, sys.argv[2:])
 translator = ctranslate2.Translator(folder, compute_type="int8", inter_threads=workers, intra_threads=threads)
-source, target = (
+reader, writer = (
     sentencepiece.SentencePieceProcessor(f"{folder}/{side}.spm") for side in ("source", "target")
 )
 
 
-def prepare(prefix, **options):
+def prepare(prefix="", source=None, target=None, **options):
+    """`source` and `target` are a multilingual model's language tokens."""
+
     def translate(texts):
-        tokens = [[*source.encode(prefix + text, out_type=str), "</s>"] for text in texts]
-        return [
-            target.decode(result.hypotheses[0]) for result in translator.translate_batch(tokens, **options)
-        ]
+        first = [source] if source else []
+        tokens = [[*first, *reader.encode(prefix + text, out_type=str), "</s>"] for text in texts]
+        starts = [[target]] * len(texts) if target else None
+        results = translator.translate_batch(tokens, target_prefix=starts, **options)
+        return [writer.decode(result.hypotheses[0][bool(target) :]).replace("▁", " ") for result in results]
 
     return translate
 

@@ -1,0 +1,64 @@
+"""Reads a checkpoint's generation settings, and refuses those that search would not follow."""
+
+from typing import Any
+
+from orderguard.errors import ModelError
+from orderguard.runtime.config import Config
+from orderguard.runtime.profile import Generation
+
+NOT_IMPLEMENTED: dict[str, Any] = {
+    **dict.fromkeys(["num_beam_groups", "encoder_repetition_penalty", "guidance_scale"], 1),
+    **dict.fromkeys(["do_sample", "penalty_alpha", "dola_layers", "token_healing", "watermarking_config"]),
+    **dict.fromkeys(["encoder_no_repeat_ngram_size", "exponential_decay_length_penalty", "sequence_bias"]),
+    **dict.fromkeys(["begin_suppress_tokens", "forced_decoder_ids", "force_words_ids", "constraints"]),
+    **dict.fromkeys(["stop_strings", "max_time"]),
+}
+"""Settings that change what transformers writes, unless they are empty, zero or the value given here."""
+
+
+def read_generation(config: Config) -> Generation:
+    own_file = config.files.json("generation_config.json")
+    rules = {key: value for key, value in (own_file or config.values).items() if value is not None}
+
+    def token(name: str) -> Any:
+        return rules.get(name, config.values.get(name))
+
+    end_id, *other_ends = _ids(token("eos_token_id"))
+    refused = [
+        name for name, neutral in NOT_IMPLEMENTED.items() if rules.get(name) and rules[name] != neutral
+    ]
+    if other_ends:
+        refused.append("more than one eos_token_id")
+    if _ids(rules.get("forced_eos_token_id", end_id)) != [end_id]:
+        refused.append("a forced_eos_token_id other than eos_token_id")
+    if refused:
+        path = config.files.folder / ("generation_config.json" if own_file else "config.json")
+        raise ModelError(
+            f"{path} sets {' and '.join(refused)}, which orderguard does not implement: "
+            "remove that to accept other translations than transformers gives"
+        )
+    starts = [token(f"{name}_token_id") for name in ("decoder_start", "bos", "pad")]
+    # max_length counts the start token, and 20 is a default that old configs were saved with.
+    length = rules.get("max_length", 20)
+    default_tokens = rules.get("max_new_tokens") or (config.positions if length == 20 else length - 1)
+    banned = [*rules.get("bad_words_ids", ()), *([each] for each in rules.get("suppress_tokens", ()))]
+    return Generation(
+        start_id=next((start for start in starts if start is not None), None),
+        end_id=end_id,
+        max_tokens=config.positions,
+        default_tokens=min(default_tokens, config.positions),
+        first_id=rules.get("forced_bos_token_id"),
+        forces_end="forced_eos_token_id" in rules,
+        banned=tuple(tuple(words) for words in banned if words != [end_id]),
+        beam_size=rules.get("num_beams", 1),
+        length_penalty=rules.get("length_penalty", 1.0),
+        early_stopping=rules.get("early_stopping", False),
+        min_tokens=rules.get("min_new_tokens") or max(0, rules.get("min_length", 0) - 1),
+        no_repeat_ngram_size=rules.get("no_repeat_ngram_size", 0),
+        repetition_penalty=rules.get("repetition_penalty", 1.0),
+        renormalizes=rules.get("renormalize_logits", False),
+    )
+
+
+def _ids(value: Any) -> list[Any]:
+    return list(dict.fromkeys(value)) if isinstance(value, list) else [value]

@@ -1,0 +1,63 @@
+"""Tells which of some languages a text is in."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import langcodes
+
+from orderguard.errors import InvalidInputError
+from orderguard.text.languages import ANY, closest_language, language_tag
+
+SAMPLE_CHARACTERS = 1000
+"""How much of a text is read."""
+PRIOR_POWER = 0.5
+"""A word or two fits many languages, so each starts with odds of its number of speakers to this power."""
+FEWEST_SPEAKERS = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    language: str
+    confidence: float
+    """From 0 to 1, among the candidates."""
+
+
+def detect_language(text: str, candidates: tuple[str, ...]) -> Detection:
+    """The likeliest candidate. With ANY among them, it may be any language that the detector knows."""
+    sample, known = text[:SAMPLE_CHARACTERS], _known(candidates)
+    if not known:
+        raise InvalidInputError(f"none of {', '.join(candidates[:8])} can be detected: set `source`")
+    if not any(map(str.isalpha, sample)):
+        return Detection(max(known.values(), key=lambda entry: entry[1])[0], 0.0)
+    odds = {label: share * known[label][1] for label, share in _identifier().rank(sample) if label in known}
+    label = max(odds, key=odds.__getitem__)
+    language = known[label][0]
+    if label == "zh" and _spelt(sample, "big5") > _spelt(sample, "gb2312"):
+        language = closest_language("zh-Hant", candidates) or language
+    return Detection(language, round(odds[label] / (sum(odds.values()) or 1), 4))
+
+
+def _spelt(text: str, encoding: str) -> int:
+    """How many of the text's characters an encoding has."""
+    return len(text.encode(encoding, "ignore").decode(encoding))
+
+
+@lru_cache(64)
+def _known(candidates: tuple[str, ...]) -> dict[str, tuple[str, float]]:
+    """For each of the detector's labels that is a candidate, that candidate and its prior odds."""
+    known = {}
+    for label in _identifier().labels:
+        other = language_tag(label) if ANY in candidates and label != "zxx" else None  # zxx is no language.
+        if language := closest_language(label, candidates) or other:
+            speakers = max(langcodes.get(label).speaking_population(), FEWEST_SPEAKERS)
+            known[label] = language, speakers**PRIOR_POWER
+    return known
+
+
+@cache
+def _identifier() -> Any:
+    """The detector, which takes a second and 100 MB to load, so a server with one source never does."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

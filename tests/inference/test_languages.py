@@ -1,0 +1,115 @@
+"""Callers' language tags against models' codes, and detection across the models of a server."""
+
+import json
+import shutil
+
+import pytest
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
+
+from orderguard.audit.probes import choose_probes
+from orderguard.inference.languages import language_pairs, matching_directions
+from orderguard.runtime.profile import Direction, LanguageToken, Profile
+from tests.support.server import serve
+
+NLLB = Profile(
+    task="translation",
+    max_length=9,
+    pad_id=0,
+    languages=[LanguageToken(code=code, id=index) for index, code in enumerate(FAIRSEQ_LANGUAGE_CODES)],
+)
+
+
+def marian(source, *targets):
+    directions = [Direction(source=source, target=target, prefix=f">>{target}<< ") for target in targets]
+    return Profile(task="translation", max_length=9, pad_id=0, directions=directions)
+
+
+def chosen(profile, source, target):
+    return [direction.target for direction in matching_directions(profile, source, target)]
+
+
+@pytest.mark.parametrize(
+    ("expected", "asked"),
+    [
+        ("zho_Hans", "zh zh-Hans zh_CN ZH Chinese cmn zh-SG"),
+        ("zho_Hant", "zh-Hant zh-TW zh_HK zt zho_Hant"),
+        ("por_Latn", "pt pt-BR pt_BR pt_br pt_BR.UTF-8 pob pt_XX"),
+        ("nob_Latn", "no nb nb-NO nor"),
+        ("arb_Arab", "ar ara ar-EG ar_AR"),
+        ("pes_Arab", "fa fa-IR"),
+        ("kor_Hang", "ko ko-KR"),
+        ("tgl_Latn", "tl fil"),
+        ("heb_Hebr", "he iw"),
+        ("pbt_Arab", "ps"),
+        ("twi_Latn", "tw"),
+        ("srp_Cyrl", "sr sr-RS"),
+        (None, "sr-Latn sr@latin tlh mul auto -"),
+    ],
+)
+def test_a_caller_s_tag_finds_nllb_s_code(expected, asked):
+    for tag in asked.split():
+        assert chosen(NLLB, "en", tag) == [expected] * bool(expected), tag
+
+
+def test_every_listed_tag_and_every_own_code_is_accepted():
+    listed = language_pairs([NLLB])
+    assert {"de", "zh-Hans", "zh-Hant", "pt", "tl", "ko", "ace-Arab"} <= listed["en"]
+    assert len({code for tag in listed for code in chosen(NLLB, tag, tag)}) == len(listed) >= 200
+    assert all(chosen(NLLB, code, code) == [code] for code in FAIRSEQ_LANGUAGE_CODES)
+
+
+def test_opus_mt_s_codes_and_groups():
+    profile = marian("eng", "por", "pob", "cmn", "cmn_Hans", "cmn_Hant")
+    asked = {"pt": "por", "pt-PT": "por", "pt-BR": "pob", "pt_BR": "pob", "zh": "cmn_Hans"}
+    assert {tag: chosen(profile, "en", tag)[0] for tag in asked} == asked
+    assert language_pairs([profile])["en"] == {"pt", "pt-BR", "zh", "zh-Hans", "zh-Hant"}
+    for group, member, stranger in [("gmq", "no", "de"), ("ROMANCE", "pt-BR", "de"), ("da+sv", "sv", "de")]:
+        assert (chosen(marian(group, "eng"), member, "en"), chosen(marian(group, "eng"), stranger, "en")) == (
+            ["eng"],
+            [],
+        )
+        assert group not in language_pairs([marian(group, "eng")])
+    assert chosen(marian("mul", "eng"), "sw", "en") == chosen(marian("nic", "eng"), "sw", "en") == ["eng"]
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [("deu", "eng"), ("ROMANCE", "en"), ("fr", "de"), ("mul", "es")]
+)
+def test_there_are_probes_between_any_two_of_their_languages(source, target):
+    pairs = choose_probes(marian(source, target)).pairs
+    assert 30 < len(pairs) <= 72
+    assert all(chosen(marian(source, target), pair.source_language, pair.target_language) for pair in pairs)
+
+
+def test_each_text_goes_to_the_model_of_its_language(built, tmp_path):
+    def translator(source):
+        folder = shutil.copytree(built("own-learned"), tmp_path / source)
+        manifest = json.loads((folder / "orderguard.json").read_text())
+        manifest["profile"]["directions"] = [{"source": source, "target": "it"}]
+        (folder / "orderguard.json").write_text(json.dumps(manifest))
+        return folder
+
+    texts = [
+        "Jag vet inte vad hunden gjorde.",
+        "Der Hund hat den Mann gebissen.",
+        "Jeg ved ikke, hvad det er.",
+    ]
+    with serve({"german": translator("deu"), "nordic": translator("gmq")}, audit_interval=0) as client:
+
+        def ask(text, **options):
+            return client.post(
+                "/v1/translate", json={"text": text, "target": "it", "max_tokens": 4} | options
+            ).json()
+
+        reply = ask(texts, source="auto")
+        assert (reply["model"], [each["source"] for each in reply["translations"]]) == (
+            "nordic,german",
+            ["sv", "de", "da"],
+        )
+        assert reply["translations"][1]["text"] == ask(texts[1], source="de")["translations"][0]["text"]
+        assert "text 2 has" in str(ask([*texts[:2], texts[1] * 20], split=False))
+        libre = client.post("/translate", json={"q": texts[:2], "source": "auto", "target": "it"}).json()
+        assert [(each["language"], each["confidence"] > 50) for each in libre["detectedLanguage"]] == [
+            ("sv", True),
+            ("de", True),
+        ]
