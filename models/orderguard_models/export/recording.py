@@ -14,6 +14,7 @@ from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.manifest import RecordedAnswer, Reference
 from orderguard.runtime.model import Model
+from orderguard_models.export.tokens import record_tokens
 from orderguard_models.readers import Checkpoint
 
 SENTENCES = 16
@@ -39,9 +40,10 @@ def record(checkpoint: Checkpoint, model: Model) -> Reference:
         inputs += zip(sentences[:8], sentences[-8:], strict=True)
     inputs = [(text, pair) for text, pair in inputs if _length(model, text, pair) <= model.profile.max_length]
     inputs.append((_full_length_text(model, next(prefixes), sentences), None))
-    rows = [checkpoint.tokenize(text, pair) for text, pair in inputs]
+    rows = [checkpoint.tokenize(text, pair, checkpoint.profile.max_length) for text, pair in inputs]
     targets = _decoder_inputs(model, rows) if model.has_decoder else [[] for _ in rows]
-    return Reference(answers=[_answer(checkpoint, *case) for case in zip(inputs, rows, targets, strict=True)])
+    answers = [_answer(checkpoint, *case) for case in zip(inputs, rows, targets, strict=True)]
+    return Reference(answers=answers, tokens=record_tokens(checkpoint, model))
 
 
 def _length(model: Model, text: str, pair: str | None = None) -> int:

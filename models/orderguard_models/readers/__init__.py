@@ -19,8 +19,8 @@ class Checkpoint:
     tokenizer_files: Mapping[str, bytes]
     network: Spec | SingleOutput
     """A module stands for a family with no reader, and goes through torch's exporter."""
-    tokenize: Callable[[str, str | None], Encoding]
-    """The source's own tokenizer, on a text and perhaps its pair, cut to the model's limit."""
+    tokenize: Callable[[str, str | None, int], Encoding]
+    """The source's own tokenizer, on a text and perhaps its pair, cut to a number of tokens."""
     logits: Callable[[Encoding, Sequence[int]], Floats]
     """The source's output for a text: one vector, or one for each of its tokens or of the decoder's."""
     probes: bytes | None = None

@@ -20,7 +20,7 @@ from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
 from orderguard.runtime.language_tokens import M2M100
 from orderguard.runtime.tokenizer import M2M100Tokenizer, load_tokenizer
-from orderguard.runtime.vocabularies import SETTINGS
+from orderguard.runtime.vocabularies import SETTINGS, refuse_word_splitters, with_markers
 from orderguard.types import Floats
 from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.readers import Checkpoint
@@ -61,6 +61,7 @@ def read(folder: Path) -> Checkpoint:
 def _read(files: Files) -> Checkpoint:
     config = Config(files)
     task = declared_task(config)
+    refuse_word_splitters(files)
     tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
     if not any(name in files for name in [*tokenizer.vocab_files_names.values(), "tokenizer.json"]):
         raise ModelError(f"{files.folder} has no tokenizer: save it beside the weights")
@@ -83,7 +84,7 @@ def _read(files: Files) -> Checkpoint:
         profile=profile,
         tokenizer_files=tokenizer_files,
         network=network,
-        tokenize=partial(_tokenize, tokenizer, profile.max_length),
+        tokenize=partial(_tokenize, tokenizer),
         logits=partial(_logits, model, segmented),
     )
 
@@ -128,11 +129,17 @@ def _tokenizer_files(files: Files, tokenizer: Any) -> dict[str, bytes]:
         settings |= {name: getattr(tokenizer, name) for name in ("src_lang", "language_codes")}
         settings["tokenizer_class"] = M2M100
     else:
-        contents = {"tokenizer.json": tokenizer.backend_tokenizer.to_str().encode()}
+        contents = {"tokenizer.json": _backend(files, tokenizer).to_str().encode()}
     return contents | {SETTINGS: json.dumps(settings).encode()}
 
 
-def _tokenize(tokenizer: Any, limit: int, text: str, pair: str | None) -> Encoding:
+def _backend(files: Files, tokenizer: Any) -> Any:
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise ModelError(f"{type(tokenizer).__name__} is not supported: it exists only as Python code")
+    return with_markers(tokenizer.backend_tokenizer, files)
+
+
+def _tokenize(tokenizer: Any, text: str, pair: str | None, limit: int) -> Encoding:
     encoding = tokenizer(text, pair, truncation=True, max_length=limit)
     return Encoding(encoding["input_ids"], encoding.get("token_type_ids"))
 

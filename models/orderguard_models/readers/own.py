@@ -43,7 +43,7 @@ def read(folder: Path) -> Checkpoint:
         profile=saved.config.profile,
         tokenizer_files={TOKENIZER: saved.tokenizer},
         network=_spec(network, shape),
-        tokenize=lambda text, pair: tokenizer.encode(text, pair, limit=shape.max_length),
+        tokenize=lambda text, pair, limit: tokenizer.encode(text, pair, limit=limit),
         logits=logits,
         probes=saved.probes,
     )

@@ -19,6 +19,7 @@ CheckName = Literal[
     "cache",
     "reference",
     "integrity",
+    "tokenizer",
 ]
 Component = Literal["encoder", "decoder", "model"]
 Kind = Literal["table", "attention", "convolution", "recurrence", "later", "nowhere", "unknown"]

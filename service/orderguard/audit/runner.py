@@ -18,6 +18,7 @@ from orderguard.audit.checks.integrity import integrity
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.checks.reference import reference, shortlist
+from orderguard.audit.checks.tokenizer import tokenizer
 from orderguard.audit.probes import Probes, load_probes
 from orderguard.audit.report import Check, CheckName, Component, Entry, Host, ProbeScores, Report, Trigger
 from orderguard.audit.samples import Samples
@@ -176,5 +177,7 @@ def _findings(
     elif name == "reference":
         yield reference(model, options.reference)
         yield from shortlist(model)
+    elif name == "tokenizer":
+        yield tokenizer(model, options.reference)
     else:
         yield integrity(model)

@@ -9,6 +9,7 @@ from orderguard.audit.report import Check, CheckName, Verdict
 # positions along the batch axis also make a model order-blind, and a lost causal mask also upsets the cache.
 CAUSES_FIRST: tuple[CheckName, ...] = (
     "integrity",
+    "tokenizer",
     "batch",
     "causality",
     "cache",

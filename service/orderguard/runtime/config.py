@@ -13,6 +13,11 @@ OFFSET_BY_PAD_ID = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mp
 
 class Config:
     def __init__(self, files: Files) -> None:
+        if "adapter_config.json" in files:
+            raise ModelError(
+                f"{files.folder} holds a LoRA or other PEFT adapter, which would be left out: merge it with "
+                "peft's merge_and_unload(), and save the result in a folder with no adapter_config.json"
+            )
         if "config.json" not in files:
             raise ModelError(f"{files.folder} has no config.json")
         self.files = files

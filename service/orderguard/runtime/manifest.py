@@ -9,7 +9,7 @@ from orderguard.runtime.profile import Profile, Record
 from orderguard.types import Precision
 
 FORMAT_VERSION = 2
-"""Version 2 only adds tasks and their fields, so a folder of version 1 reads as it is."""
+"""Version 2 only adds tasks and fields, so a folder of version 1 reads as it is."""
 MANIFEST = "orderguard.json"
 WEIGHTS = "weights.bin"
 REFERENCE = "reference.json"
@@ -53,7 +53,18 @@ class RecordedAnswer(Record):
         return Encoding(self.ids, self.segments)
 
 
+class RecordedTokens(Record):
+    kind: str
+    """What is awkward about the text."""
+    text: str
+    pair: str | None = None
+    limit: int | None = None
+    ids: Sequence[int]
+    segments: Sequence[int] | None = None
+
+
 class Reference(Record):
     answers: Sequence[RecordedAnswer]
+    tokens: Sequence[RecordedTokens] = ()
     exported_distance: float | None = None
     """The largest distance of any answer when the folder was built, on the exporting host."""

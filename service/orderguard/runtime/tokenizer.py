@@ -46,6 +46,8 @@ class Tokenizer(Protocol):
     """The token that stands for whatever the vocabulary cannot spell, if there is one."""
     truncation_side: Side
     """The end of a long text that the checkpoint cuts off, unless `encode` is given another."""
+    added_tokens: Sequence[str]
+    """The words that were added to the vocabulary, in the order of their ids. None is special."""
 
     def vocabulary(self) -> dict[str, int]: ...
 
@@ -109,6 +111,7 @@ class FastTokenizer:
             tokenizer.model = _without_cache(json.loads(tokenizer.to_str())["model"])
         self._tokenizer = tokenizer
         added = tokenizer.get_added_tokens_decoder()
+        self.added_tokens: Sequence[str] = [token.content for token in added.values() if not token.special]
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
         self._control_ids = {index for index in self.special_ids if "unk" not in added[index].content.lower()}
         self.unknown_ids = self.special_ids - self._control_ids
@@ -163,6 +166,7 @@ class MarianTokenizer:
     """A SentencePiece model for each side, with ids from `vocab.json`."""
 
     LANGUAGE = re.compile(r">>([\w-]+)<<")
+    added_tokens: Sequence[str] = ()
 
     def __init__(self, files: Files) -> None:
         self.truncation_side: Side = _stated_side(files) or "right"
@@ -215,6 +219,7 @@ class M2M100Tokenizer:
     """One SentencePiece model, with ids from `vocab.json`. The languages' tokens come after those."""
 
     FILES = ("sentencepiece.bpe.model", "vocab.json")
+    added_tokens: Sequence[str] = ()
 
     def __init__(self, files: Files) -> None:
         self.truncation_side: Side = _stated_side(files) or "right"

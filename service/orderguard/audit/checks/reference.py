@@ -37,8 +37,6 @@ def reference(model: Model, given: Reference | None) -> Check:
         detail = f"{why}: give --reference CHECKPOINT to compare with the source"
         return Check(name="reference", component="model", status="skipped", detail=detail)
     source = "the source checkpoint's" if given else "those recorded at export"
-    if mismatch := _other_tokens(model, answers):
-        return mismatch
 
     found = distances(model, answers)
     typical, worst = median(found), max(found)
@@ -77,22 +75,6 @@ def _fits(model: Model, answer: RecordedAnswer) -> bool:
     rules = model.profile.generation
     writable = rules is None or len(answer.decoder_ids) <= rules.max_tokens
     return writable and len(answer.ids) <= model.profile.max_length
-
-
-def _other_tokens(model: Model, answers: Sequence[RecordedAnswer]) -> Check | None:
-    def differs(answer: RecordedAnswer) -> bool:
-        return list(model.tokenizer.encode(answer.text, answer.pair).ids) != list(answer.ids)
-
-    if not (changed := list(filter(differs, answers))):
-        return None
-    check = Check(
-        name="reference", component="model", status="fail", value=len(changed), threshold=0, detail=""
-    )
-    return check.failing(
-        f"the tokenizer gives other ids than the source's for {len(changed)} of {len(answers)} texts",
-        "The tokenizer files belong to another model, or the reference does. Copy them from the checkpoint.",
-        [answer.text for answer in changed[:2]],
-    )
 
 
 def _limits(model: Model, answers: Sequence[RecordedAnswer]) -> tuple[float, float]:
