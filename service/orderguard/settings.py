@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -29,7 +30,7 @@ from orderguard.types import PrecisionChoice
 log = logging.getLogger(__name__)
 
 PREFIX = "ORDERGUARD_"
-MODEL_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+MODEL_NAME = re.compile(r"\w[\w.-]*")
 # Kubernetes gives every pod such variables for each Service, and ours is usually called orderguard.
 SERVICE_LINK = re.compile(
     r".*_SERVICE_(HOST|PORT\w*)=.*|.*_PORT_\d+_(TCP|UDP|SCTP)\w*=.*|.*_PORT=(tcp|udp|sctp)://.*"
@@ -91,6 +92,7 @@ class Settings(ModelOptions):
     api_key_file: Path | None = None
     cors_origin: Annotated[list[Annotated[str, AfterValidator(_origin)]], BeforeValidator(_words)] = []
     log_format: Literal["text", "json"] = "text"
+    otlp_endpoint: Annotated[str, Field(pattern=r"^https?://[^/\s]+\S*$")] | None = None
     max_body_bytes: PositiveInt = 4 * 2**20
     models: dict[str, ModelSettings] = {}
 
@@ -199,13 +201,20 @@ def _name_models(arguments: Sequence[str]) -> dict[str, str]:
     sources: dict[str, str] = {}
     for argument in arguments:
         name, _, source = argument.partition("=")
-        if not source or "/" in name:
-            folder = Path(argument.partition("@")[0]).absolute().name
-            name, source = re.sub(r"[^\w.-]+", "-", folder, flags=re.ASCII), argument
+        is_path = os.path.exists(argument) and not os.path.exists(source)  # noqa: PTH110
+        if not source or "/" in name or is_path:  # A folder may be called lr=0.1.
+            name, source = _default_name(argument), argument
         if name in sources:
             raise InvalidInputError(f"two models are called {name}: name them, as NAME=MODEL")
         sources[name] = source
     return sources
+
+
+def _default_name(source: str) -> str:
+    """The path's last part, in ASCII if that leaves a name."""
+    folder = unicodedata.normalize("NFC", Path(os.path.abspath(source.partition("@")[0])).name)  # noqa: PTH100
+    plain = re.sub(r"[^\w.-]+", "-", folder, flags=re.ASCII)
+    return plain if MODEL_NAME.fullmatch(plain) else re.sub(r"[^\w.-]+", "-", folder).strip(".-") or "model"
 
 
 def _explain(error: ValidationError) -> str:

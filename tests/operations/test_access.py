@@ -34,7 +34,7 @@ def test_every_route_but_health_and_metrics_needs_the_key(server):
         for method in operations:
             address = path.format(name="sorter", model="sorter", version=1)
             status = server.request(method, address, json={}).status_code
-            assert status in ((200,) if address in OPEN else (401, 403)), (method, path)
+            assert status in ((200,) if address in OPEN and method == "get" else (401, 403)), (method, path)
 
 
 @pytest.mark.parametrize(

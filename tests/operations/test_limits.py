@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from orderguard.api.gate import LARGEST_BODIES, BoundedRequest
+from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
 from tests.support.server import serve, wait_for
 
 BODY_BYTES = 200_000

@@ -11,6 +11,7 @@ from orderguard.api import health, native, page
 from orderguard.api.adapters import huggingface, libretranslate, oip, openai, tei
 from orderguard.api.adapters.tensors import HEADER_LENGTH
 from orderguard.api.examples import fit_examples
+from orderguard.api.lanes import Lane
 from orderguard.api.problems import problem
 from orderguard.serving.service import Service
 
@@ -25,6 +26,12 @@ def create_app(service: Service) -> FastAPI:
         summary=metadata.metadata("orderguard")["Summary"],
         redoc_url=None,
     )
+    app.state.lanes = Lane("medium requests"), Lane("large requests")
+    app.state.traces = None
+    if endpoint := service.settings.otlp_endpoint:
+        from orderguard.api.traces import Traces  # It needs an extra.
+
+        app.state.traces = Traces(endpoint)
     for protocol in (native, health, libretranslate, huggingface, tei, openai, oip, page):
         app.include_router(protocol.routes(service))
     describe = app.openapi

@@ -78,7 +78,7 @@ def routes(service: Service) -> APIRouter:
         """Loads the model's source again, and switches to it if it passes an audit."""
         if request.query_params:  # Ignoring `?dry_run=true` would swap.
             raise InvalidInputError("send a reload's options as JSON, not in the query string")
-        return await service.reload(name, SwapOptions(**dict(body or ReloadBody())))
+        return await service.reload(name, SwapOptions(**(body or ReloadBody()).model_dump()))
 
     return router
 

@@ -6,44 +6,53 @@ import math
 import resource
 import signal
 import socket
+import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
 
 import uvicorn
 
 from orderguard.api.app import create_app
+from orderguard.api.connections import Connection
 from orderguard.errors import InvalidInputError
+from orderguard.serving.reconfiguring import reconfigure
 from orderguard.serving.service import Service
+from orderguard.settings import Settings
 
 log = logging.getLogger(__name__)
 
 BACKLOG = 2048
 OPEN_FILES = 65536
 KEEP_ALIVE_SECONDS = 75  # Longer than most proxies', so that they close an idle connection first.
+UNREAD_SECONDS = 120
+"""How long a caller may read nothing of its reply, which is held in memory meanwhile."""
+SWITCH_SECONDS = 0.001
+"""How long a lane keeps the GIL from other threads. A decoder's step needs it many times."""
 
 
 class Server(uvicorn.Server):
-    def __init__(self, service: Service) -> None:
-        app, settings = create_app(service), service.settings
-        longest_deadline = max(limits.timeout for limits in (settings, *settings.models.values()))
+    def __init__(self, service: Service, read_settings: Callable[[], Settings] | None = None) -> None:
+        """SIGHUP calls `read_settings`."""
+        self._app = create_app(service)
         super().__init__(
             uvicorn.Config(
-                app,
+                self._app,
+                http=Connection,
+                ws="none",
                 log_config=None,
                 access_log=False,
                 lifespan="off",
                 backlog=BACKLOG,
                 timeout_keep_alive=KEEP_ALIVE_SECONDS,
-                # Kubernetes sends traffic for a moment after SIGTERM. A lame duck takes it, and closes
-                # each connection after its reply, so that callers move to another replica.
-                timeout_lame_duck=settings.drain_delay,  # type: ignore[arg-type]
-                timeout_graceful_shutdown=math.ceil(longest_deadline) + 1,
             )
         )
         self._service = service
-        self._listener = _listen(settings.host, settings.port)
-        self._reload_asked = False
+        self._listener = _listen(service.settings.host, service.settings.port)
+        self._read_settings = read_settings or (lambda: service.settings)
+        self._reload_asked = self._hurried = False
+        self._reloading: threading.Thread | None = None
 
     @property
     def url(self) -> str:
@@ -62,17 +71,33 @@ class Server(uvicorn.Server):
                 raise failure
         finally:
             self._service.stop()
+            for lane in self._app.state.lanes:
+                lane.close()
+            if traces := self._app.state.traces:
+                traces.close()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Kubernetes sends traffic for a moment after SIGTERM. A lame duck takes it, and closes
+        # each connection after its reply, so that callers move to another replica.
+        settings, hurried = self._service.settings, self._hurried or self._service.failure
+        self.config.timeout_lame_duck = 0 if hurried else settings.drain_delay  # type: ignore[assignment]
+        # The last request may take one `timeout` to arrive, and another to be answered.
+        self.config.timeout_graceful_shutdown = (
+            math.ceil(settings.timeout + self._service.longest_timeout) + 1
+        )
+        await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Starts draining. Ctrl-C skips the drain delay, and a second one stops waiting for answers."""
         if sig == signal.SIGINT:
-            self.force_exit, self.config.timeout_lame_duck = self.should_exit, 0
+            self.force_exit, self._hurried = self.should_exit, True
         self.should_exit = self._service.draining = True
 
     def _set_up_process(self) -> None:
         _raise_open_file_limit()
         # A full collection stops every request, and would otherwise walk all that has been imported.
         gc.freeze()
+        sys.setswitchinterval(SWITCH_SECONDS)
         signal.signal(signal.SIGHUP, self._handle_hangup)
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, self.handle_exit)
@@ -81,14 +106,13 @@ class Server(uvicorn.Server):
         self._reload_asked = True
 
     async def on_tick(self, counter: int) -> bool:
-        if self._reload_asked:
+        if self._reload_asked and not (self._reloading and self._reloading.is_alive()):
             self._reload_asked = False
-            for served in self._service.models.values():
-                served.request("reload")
-        if self._service.failure:
-            self.config.timeout_lame_duck = 0
-            return True
-        return await super().on_tick(counter)
+            self._reloading = threading.Thread(
+                target=reconfigure, args=[self._service, self._read_settings], name="settings", daemon=True
+            )
+            self._reloading.start()
+        return bool(self._service.failure) or await super().on_tick(counter)
 
 
 def _raise_open_file_limit() -> None:
@@ -107,6 +131,8 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InvalidInputError(f"cannot listen on {host}: {error.strerror}") from error
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux. Connections inherit it.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_SECONDS)
         listener.bind(address)
         listener.listen(BACKLOG)
     except OSError as error:

@@ -38,6 +38,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "api_key_file": (Path, "Read that key from a file."),
     "cors_origin": (list[str], "A site whose pages may call the server, or *. Repeat it for more."),
     "log_format": (Literal["text", "json"], "json adds a line for each request.  [default: text]"),
+    "otlp_endpoint": (str, "Send OpenTelemetry traces to this OTLP/HTTP collector."),
     "workers": (int, "Batches that a model runs at once."),
     "timeout": (float, "A request's deadline in seconds.  [default: 120]"),
     "max_wait": (float, "Refuse a request that would wait longer.  [default: 30]"),

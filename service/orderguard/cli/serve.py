@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from orderguard.cli import options
-from orderguard.logs import configure_logs
+from orderguard.errors import InvalidInputError
+from orderguard.logs import configure_logs, logs_in_background
 from orderguard.serving.service import Service
-from orderguard.settings import load_settings
+from orderguard.settings import Settings, load_settings
 
 DEFAULT_MODELS = ["en-es", "direction"]
 
@@ -26,7 +27,15 @@ def serve(
     from orderguard.api.server import Server
 
     settings = load_settings(models or [], config=config, **flags)
+    arguments = (models or []) if settings.models else DEFAULT_MODELS
+
+    def read_again() -> Settings:
+        if not (again := load_settings(arguments, config=config, **flags)).models:
+            raise InvalidInputError("they name no model")
+        return again
+
     if not settings.models:
-        settings = load_settings(DEFAULT_MODELS, config=config, **flags)
+        settings = read_again()
     configure_logs(settings.log_format)
-    Server(Service(settings)).serve_until_stopped()
+    with logs_in_background():
+        Server(Service(settings), read_again).serve_until_stopped()

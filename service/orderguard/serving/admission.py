@@ -12,7 +12,7 @@ ENOUGH_TEXTS = 32
 
 class Admission:
     def __init__(self, name: str, limits: ModelOptions, workers: int) -> None:
-        self._name, self._limits, self._workers = name, limits, workers
+        self._name, self.limits, self._workers = name, limits, workers
         self._seconds = self._texts = 0.0
 
     def observe(self, seconds: float, finished: int) -> None:
@@ -23,7 +23,7 @@ class Admission:
     @property
     def room(self) -> float:
         """How many texts may stand before a new request."""
-        limits = self._limits
+        limits = self.limits
         if self._texts < ENOUGH_TEXTS:
             return limits.max_queue
         # Later arrivals take turns with a request too, which can double its wait.

@@ -43,6 +43,14 @@ class Metrics:
         self.tokens = self._counter("tokens", "Tokens read and written for callers.", "direction")
         self.truncated = self._counter("truncated_texts", "Texts that were cut to the model's limit.")
         self.reloads = self._counter("reloads", "Swaps that were asked for.", "result")
+        self.settings_reloads = Counter(
+            "orderguard_settings_reloads",
+            "Times that SIGHUP read the settings.",
+            ["result"],
+            registry=self.registry,
+        )
+        for result in ("applied", "refused"):
+            self.settings_reloads.labels(result)
         self._batch_size = self._histogram(
             "batch_size", "Texts in one step.", (1, 2, 4, 8, 16, 32, 64, 128, 256)
         )

@@ -35,6 +35,8 @@ class Submission(Future[list[Any]]):
         self.unfinished = len(jobs)
         self.error: Exception | None = None
         self.queued_at = time.monotonic()
+        self.started_at: float | None = None
+        self.finished_at: float | None = None
 
 
 class Scheduler:
@@ -67,14 +69,18 @@ class Scheduler:
             sizes = (len(queued.waiting) for queued in self._queue)
             self._admission.check(texts, self.waiting, len(self._queue), sizes)
 
-    def submit(self, jobs: Sequence[Job]) -> Future[list[Any]]:
-        """Queues a request. Cancelling the future takes the jobs out of the queue, and out of their batch."""
+    def submit(self, jobs: Sequence[Job], *, admitted: bool = False) -> Submission:
+        """Queues a request, or a later part of one that is already `admitted`.
+
+        Cancelling the future takes the jobs out of the queue, and out of their batch.
+        """
         submission = Submission(jobs)
         if not jobs:
             submission.set_result([])
             return submission
         with self._changed:
-            self.check_room(len(jobs))
+            if not admitted:
+                self.check_room(len(jobs))
             self._queue.append(submission)
             self.waiting += len(jobs)
             while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
@@ -84,6 +90,9 @@ class Scheduler:
             self._changed.notify(len(jobs))
         submission.add_done_callback(self._withdraw)  # type: ignore[arg-type]
         return submission
+
+    def set_limits(self, limits: ModelOptions) -> None:
+        self._admission.limits = limits
 
     def retire(self, seconds: float) -> None:
         """Lets workers leave the moment that they are idle, and waits for that. Late jobs still run."""
@@ -126,6 +135,7 @@ class Scheduler:
                 submission = self._queue.popleft()
                 joining.append(submission.waiting.popleft())
                 self._running[joining[-1]] = submission
+                submission.started_at = submission.started_at or now
                 self._meters.wait.observe(now - submission.queued_at)
                 if submission.waiting:
                     self._queue.append(submission)
@@ -140,6 +150,7 @@ class Scheduler:
                 submission.unfinished -= 1
                 submission.error = submission.error or error
                 if error or not submission.unfinished:
+                    submission.finished_at = time.monotonic()
                     ended.append(submission)
         for submission in ended:
             with suppress(InvalidStateError):  # The caller has gone, or another of its texts failed.

@@ -33,6 +33,11 @@ log = logging.getLogger(__name__)
 HISTORY = 48
 OVERDUE_SECONDS = 900
 """How long after the next audit was due the last one becomes stale."""
+LIMITS = {
+    *("beam_size", "on_fail", "audit_interval"),
+    *("max_texts", "max_beam_size", "max_queue", "max_wait", "timeout"),
+}
+"""The settings that a loaded model takes at once. Any other needs a swap."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +49,6 @@ class Resources:
     cache_dir: Path
     metrics: Metrics
     is_busy: Callable[[], bool]
-    stopping: threading.Event = field(default_factory=threading.Event)
     swapping: threading.Lock = field(default_factory=threading.Lock)
     """Lets one swap run at a time, since each holds two copies of a model in memory."""
 
@@ -64,6 +68,8 @@ class SwapOptions:
     """Whether only to judge the candidate."""
     accept_changes: bool = False
     """Whether to swap even if the running model's probes no longer fit."""
+    settings: ModelSettings | None = None
+    """The candidate's, if they are not those of the running model."""
 
 
 PLAIN_SWAP = SwapOptions()
@@ -84,18 +90,31 @@ class ServedModel:
         self._history: deque[Report] = deque(maxlen=HISTORY)
         self._was_ready = self._unfinished = False
         self._due = math.inf
-        self._changed = threading.Condition()
+        self._changed, self._stopping = threading.Condition(), threading.Event()
         self._asked: dict[tuple[Trigger, SwapOptions], Future[Report]] = {}
         self._thread = threading.Thread(target=self._run, name=f"{name} audits", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def join(self) -> None:
-        """Waits for the model's thread, once the server is stopping."""
+    def stop(self) -> None:
+        """Ends its loading and audits. Requests that have begun still finish."""
         with self._changed:
+            self._stopping.set()
             self._changed.notify()
+
+    def join(self) -> None:
         self._thread.join(timeout=10)
+
+    def needs_swap_for(self, settings: ModelSettings) -> bool:
+        return self.settings.model_dump(exclude=LIMITS) != settings.model_dump(exclude=LIMITS)
+
+    def set_limits(self, settings: ModelSettings) -> None:
+        with self._changed:
+            self.settings = self.settings.model_copy(update=settings.model_dump(include=LIMITS))
+            self.require_loaded().scheduler.set_limits(self.settings)
+            self._schedule()
+            self._changed.notify()
 
     @property
     def state(self) -> State:
@@ -139,6 +158,8 @@ class ServedModel:
     ) -> Future[Report]:
         """Asks for an audit or a swap. Callers who ask for the same before it starts share it."""
         with self._changed:
+            if self._stopping.is_set():
+                raise UnavailableError(f"{self.name} is no longer served")
             if (trigger, options) not in self._asked:
                 self._asked[trigger, options] = Future()
                 self._asked[trigger, options].set_running_or_notify_cancel()
@@ -147,7 +168,7 @@ class ServedModel:
 
     def _run(self) -> None:
         try:
-            self.model = self._load()
+            self.model = self._load(self.settings, self._source)
             self._admit(self.model, Auditor(self.model, self._options, "startup", self._throttle("startup")))
         except Exception as error:
             self.started.set_exception(ModelError(f"{self.name}: {first_line(error)}"))
@@ -158,6 +179,9 @@ class ServedModel:
             # An abandoned request leaves a reference cycle, which can hold a whole replaced model.
             gc.collect()
             release_free_memory()
+        for outcome in self._asked.values():
+            outcome.set_exception(UnavailableError(f"{self.name} is no longer served"))
+        self.require_loaded().scheduler.retire(0)
 
     def _take_turn(self, trigger: Trigger, options: SwapOptions, outcome: Future[Report]) -> None:
         before, self._was_ready = self.require_loaded(), self.admitted
@@ -170,22 +194,19 @@ class ServedModel:
             before.scheduler.retire(self.settings.timeout)
 
     def _next_turn(self) -> tuple[Trigger, SwapOptions, Future[Report]] | None:
-        stopping = self._resources.stopping
         with self._changed:
-            left = min(self._due - time.monotonic(), threading.TIMEOUT_MAX)
-            self._changed.wait_for(lambda: self._asked or stopping.is_set(), left)
-            if stopping.is_set():
+            while not (self._asked or self._stopping.is_set()) and (left := self._due - time.monotonic()) > 0:
+                self._changed.wait(min(left, threading.TIMEOUT_MAX))
+            if self._stopping.is_set():
                 return None
             if not self._asked:
                 return "periodic", PLAIN_SWAP, Future()
             asked = next(iter(self._asked))
             return *asked, self._asked.pop(asked)
 
-    def _load(self) -> Model:
+    def _load(self, settings: ModelSettings, source: Source) -> Model:
         shared = self._resources
-        return load_model(
-            self.name, self._source, self.settings, shared.device, shared.cache_dir, shared.stopping.is_set
-        )
+        return load_model(self.name, source, settings, shared.device, shared.cache_dir, self._stopping.is_set)
 
     def _admit(self, model: Model, auditor: Auditor) -> None:
         workers = 1 if model.provider == "CUDAExecutionProvider" else self._resources.workers
@@ -210,12 +231,15 @@ class ServedModel:
         return report
 
     def _swap(self, options: SwapOptions) -> Report:
-        metrics = self._resources.metrics
+        metrics, settings = self._resources.metrics, options.settings or self.settings
         try:
+            source = self._source if settings.source == self.settings.source else Source(settings.source)
+            checks = AuditOptions.from_settings(settings) if self.needs_swap_for(settings) else self._options
             with self._resources.swapping:
-                model, auditor = self._candidate(options)
+                model, auditor = self._candidate(self._load(settings, source), checks, options)
                 if options.dry_run:
                     return auditor.report
+                self.settings, self._source, self._options = options.settings or self.settings, source, checks
                 self._admit(model, auditor)
         except Exception as error:
             if options.dry_run:
@@ -229,12 +253,12 @@ class ServedModel:
             log.warning("%s was swapped: %s", self.name, change)
         return self.require_loaded().auditor.report
 
-    def _candidate(self, options: SwapOptions) -> tuple[Model, Auditor]:
-        running, model = self.require_loaded(), self._load()
+    def _candidate(self, model: Model, checks: AuditOptions, options: SwapOptions) -> tuple[Model, Auditor]:
+        running = self.require_loaded()
         if model.profile.task != running.model.profile.task:
             raise ModelError(f"the new one is for {model.profile.task}")
         before, throttle = running.auditor.report, self._throttle("reload")
-        checks = replace(self._options, baseline=before, require_baseline=False)
+        checks = replace(checks, baseline=before, require_baseline=False)
         auditor = Auditor(model, checks, "reload", throttle)
         report = auditor.report
         if report.verdict != "fail" and checks.probes is None and model.probes != running.model.probes:
@@ -255,7 +279,7 @@ class ServedModel:
             """Whether to pause for requests. A periodic audit hurries once someone waits behind it."""
             return trigger == "periodic" and not self._asked and self._resources.is_busy()
 
-        return Throttle(self._resources.stopping, should_yield)
+        return Throttle(self._stopping, should_yield)
 
     def _schedule(self) -> None:
         self._due = time.monotonic() + (self.settings.audit_interval or math.inf)

@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
+from weakref import WeakSet
 
 from orderguard.audit.report import Report
 from orderguard.errors import (
@@ -21,22 +21,18 @@ from orderguard.inference.tasks import task_of
 from orderguard.inference.types import Answer, Request
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
+from orderguard.serving.calls import Call, current_call, interruptible
 from orderguard.serving.metrics import Metrics
+from orderguard.serving.planning import next_part, run_in_parts
 from orderguard.serving.served import Resources, ServedModel, SwapOptions
 from orderguard.serving.status import ModelStatus
-from orderguard.settings import Settings
+from orderguard.settings import ModelOptions, ModelSettings, Settings
 
-T = TypeVar("T")
 Watch = Callable[[Sequence[Job]], None]
 """A function that is shown a request's jobs before they run, to follow their progress."""
 
-INLINE_CHARACTERS = 2000
-"""The most text that is tokenised on the event loop, where that is quicker than handing it to a thread."""
 QUIET_SECONDS = 0.5
 STUCK_SECONDS = 300
-
-chosen_model: ContextVar[str] = ContextVar("chosen_model", default="")
-"""The served model that the current request turned out to be for."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,14 @@ class Service:
             metrics=self.metrics,
             is_busy=self._is_busy,
         )
-        self.models = {name: ServedModel(name, own, self._resources) for name, own in settings.models.items()}
+        self._made: WeakSet[ServedModel] = WeakSet()
+        self.models = {name: self.new_model(name, own) for name, own in settings.models.items()}
+        """Replaced whole when the settings change, so other threads can read it freely."""
+
+    def new_model(self, name: str, settings: ModelSettings) -> ServedModel:
+        """A model that shares this Service's cores and stops with it. It answers once it is in `models`."""
+        self._made.add(served := ServedModel(name, settings, self._resources))
+        return served
 
     def start(self) -> None:
         """Starts loading in the background. Each model's `started` says when it has been audited."""
@@ -73,12 +76,22 @@ class Service:
             served.start()
 
     def stop(self) -> None:
-        self._resources.stopping.set()
-        for served in self.models.values():
+        for served in list(self._made):
+            served.stop()
+        for served in list(self._made):
             served.join()
 
     def statuses(self) -> list[ModelStatus]:
         return [served.status() for served in self.models.values()]
+
+    @property
+    def limits(self) -> list[ModelOptions]:
+        """Every model's, and the server's own."""
+        return [self.settings, *(served.settings for served in self.models.values())]
+
+    @property
+    def longest_timeout(self) -> float:
+        return max(limits.timeout for limits in self.limits)
 
     @property
     def opened(self) -> list[Model]:
@@ -104,12 +117,13 @@ class Service:
         return admitted and not self.draining and enough(served.state == "ready" for served in models)
 
     def find(self, name: str) -> ServedModel:
-        if name not in self.models:
+        if not (served := self.models.get(name)):
             raise UnknownModelError(
                 f"no model is called {name[:80]!r}; these are served: {', '.join(self.models)}"
             )
-        chosen_model.set(name)
-        return self.models[name]
+        if call := current_call.get():
+            call.model = name
+        return served
 
     def choose(self, request: Request[Any]) -> ServedModel:
         """The model that the request names, or the only one that fits it."""
@@ -118,14 +132,13 @@ class Service:
             if served.model and (task := served.model.profile.task) != request.task:
                 raise InvalidInputError(f"{served.name} is a {task} model, not one for {request.task}")
             return served
+        self._require_all_opened()
         able = [model for model in self.opened if model.profile.task == request.task]
         fitting = list(filter(request.fits, able))
         if len(fitting) == 1:
             return self.find(fitting[0].name)
         if fitting:
             raise InvalidInputError(f"set `model` to one of: {', '.join(model.name for model in fitting)}")
-        if len(self.opened) < len(self.models):
-            raise UnavailableError("models are still loading: retry shortly")
         if able:
             raise InvalidInputError(request.explain_misfit(able))
         raise UnknownModelError(f"no {request.task} model is served")
@@ -136,10 +149,12 @@ class Service:
         able = [model for model in able if request.model in (None, model.name)]
         if not request.needs_routing(able):
             return await self._answer(request, watch)
+        if request.model is None:
+            self._require_all_opened()
         _check_count(request, min(self.models[model.name].settings.max_texts for model in able))
         parts: list[Answers[Answer]] = []
         items: dict[int, Answer] = {}
-        for indices, part in await asyncio.to_thread(request.route, able):
+        for indices, part in interruptible(request.route, able):
             try:
                 parts.append(await self._answer(part, watch))
             except InvalidTextError as error:
@@ -157,24 +172,19 @@ class Service:
         loaded, limits, count = served.require_ready(), served.settings, len(request.texts)
         _check_count(request, limits.max_texts)
         loaded.scheduler.check_room(count)
-        large = _size(request.all_texts) > INLINE_CHARACTERS
-        self._last_request = time.monotonic()
+        _check_unicode(request.all_texts)
+        self._last_request, call = time.monotonic(), current_call.get() or Call()
         try:
             async with asyncio.timeout(limits.timeout):
-                plan = await _compute(
-                    large, task_of(loaded.model.profile).plan, loaded.model, request, limits
-                )
-                await _compute(large, lambda: plan.jobs)
-                if watch:
-                    watch(plan.jobs)
-                results = await asyncio.wrap_future(loaded.scheduler.submit(plan.jobs))
+                plan = interruptible(task_of(loaded.model.profile).plan, loaded.model, request, limits)
+                jobs = await _watched(plan.lazy_jobs, watch, call) if watch else plan.lazy_jobs
+                results, tokens = await run_in_parts(jobs, loaded.scheduler, call)
         except TimeoutError:
-            raise DeadlineError(f"no answer within {limits.timeout:g} s: send less text at once") from None
-        tokens = sum(len(job.encoding.ids) for job in plan.jobs)
+            raise missed_deadline(limits.timeout) from None
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
         if loaded.model.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
-        items = await _compute(large, plan.answers, results)
+        items = interruptible(plan.answers, results)
         self.metrics.truncated.labels(served.name).inc(sum(getattr(item, "truncated", 0) for item in items))
         return Answers(served.name, loaded.model.digest, items, tokens)
 
@@ -185,6 +195,11 @@ class Service:
     async def reload(self, name: str, options: SwapOptions) -> Report:
         (served := self.find(name)).require_loaded()
         return await asyncio.wrap_future(served.request("reload", options))
+
+    def _require_all_opened(self) -> None:
+        """A request that names no model must wait, since one that is still loading may fit it too."""
+        if len(self.opened) < len(self.models):
+            raise UnavailableError("models are still loading: retry shortly, or set `model`")
 
     def _is_busy(self) -> bool:
         recently = time.monotonic() - self._last_request < QUIET_SECONDS
@@ -198,14 +213,24 @@ def _check_count(request: Request[Any], most: int) -> None:
         raise TooLargeError(f"a request may hold {most} texts, not {len(request.texts)}: send several")
 
 
-def _size(texts: Sequence[str]) -> int:
+def missed_deadline(seconds: float) -> DeadlineError:
+    return DeadlineError(f"no answer within {seconds:g} s: send less text at once")
+
+
+def _check_unicode(texts: Sequence[str]) -> None:
     try:
-        return sum(len(text.encode()) + 1 for text in texts)
+        for text in set(texts):  # A re-ranker's query stands once for each text.
+            text.encode()
     except UnicodeEncodeError as error:
         raise InvalidInputError(
             f"a text has a lone surrogate at character {error.start}: send valid Unicode"
         ) from error
 
 
-async def _compute(in_thread: bool, function: Callable[..., T], *arguments: Any) -> T:
-    return await asyncio.to_thread(function, *arguments) if in_thread else function(*arguments)
+async def _watched(lazy_jobs: Iterable[Job], watch: Watch, call: Call) -> list[Job]:
+    """Plans the whole request first, since progress is a share of it."""
+    remaining, jobs = iter(lazy_jobs), list[Job]()
+    while part := await next_part(remaining, call):
+        jobs += part
+    watch(jobs)
+    return jobs

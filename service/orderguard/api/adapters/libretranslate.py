@@ -10,9 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
 from orderguard.api.adapters.wire import Protocol, read_json, request_body, validate
-from orderguard.api.gate import bearer_key
 from orderguard.api.schemas import Body, Texts
-from orderguard.errors import InvalidInputError, TooLargeError, UnauthorizedError
+from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.service import Service
@@ -70,7 +69,7 @@ class Language(BaseModel):
 
 
 def routes(service: Service) -> APIRouter:
-    router = PROTOCOL.router(service, _find_key)
+    router = PROTOCOL.router(service, key_field="api_key")
     options: dict[str, Any] = {
         "response_model_exclude_none": True,
         "openapi_extra": request_body(LibreBody, JSON, FORM),
@@ -132,13 +131,6 @@ def routes(service: Service) -> APIRouter:
 
 def _detected(language: str, confidence: float) -> Detected:
     return Detected(language=language, confidence=round(100 * confidence, 1))
-
-
-async def _find_key(request: Request) -> str:
-    key = await bearer_key(request) or (await _fields(request)).get("api_key")
-    if not key or not isinstance(key, str):
-        raise UnauthorizedError("the API key is missing: send it as `api_key`")
-    return key
 
 
 async def _fields(request: Request) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The Open Inference Protocol's tensors, as JSON and in Triton's binary extension."""
 
-import json
 import math
 import struct
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Response
 from pydantic import Field, NonNegativeInt, model_validator
 
+from orderguard.api.replies import write_json
 from orderguard.api.schemas import Body
 from orderguard.errors import InvalidInputError, TooLargeError
 
@@ -119,7 +119,7 @@ def write_reply(head: dict[str, Any], tensors: Sequence[OutputTensor]) -> Respon
             outputs.append(output | {"parameters": {"binary_data_size": len(packed[-1])}})
         else:
             outputs.append(output | {"data": tensor.data})
-    header = json.dumps(head | {"outputs": outputs}).encode()
+    header = write_json(head | {"outputs": outputs})
     if not packed:
         return Response(header, media_type="application/json")
     return Response(

@@ -1,6 +1,5 @@
 """What the adapters share: forms of errors and scores, and bodies that FastAPI cannot parse for us."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -10,9 +9,9 @@ from fastapi import APIRouter, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
-from orderguard.api.gate import FindKey, bearer_key, gated_router
+from orderguard.api.bodies import read_json as read_json
+from orderguard.api.gate import gated_router
 from orderguard.api.problems import STATUSES, error_reply
-from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
 from orderguard.types import Side
@@ -41,7 +40,7 @@ class Protocol:
         status = self.statuses.get(status, status)
         return error_reply(status, self.reply.body(status, message))
 
-    def router(self, service: Service, find_key: FindKey = bearer_key) -> APIRouter:
+    def router(self, service: Service, key_field: str | None = None) -> APIRouter:
         statuses = {400, *(self.statuses.get(status, status) for status in [*STATUSES.values(), 408, 500])}
         responses: dict[int | str, Any] = {
             status: {"model": self.reply, "description": HTTPStatus(status).phrase}
@@ -49,7 +48,7 @@ class Protocol:
         }
         # Also keeps FastAPI from documenting a 422 of its own shape.
         responses["default"] = {"model": self.reply, "description": "Any other error"}
-        return gated_router(service, self.refuse, find_key, tags=[self.name], responses=responses)
+        return gated_router(service, self.refuse, key_field, tags=[self.name], responses=responses)
 
 
 class LabelScore(BaseModel):
@@ -68,25 +67,14 @@ def side_of(options: Any) -> Side | None:
     return "left" if options.truncation_direction.lower() == "left" else "right"
 
 
-def read_json(content: bytes) -> Any:
-    try:
-        return json.loads(content)
-    except json.JSONDecodeError as error:
-        raise InvalidInputError(
-            f"the body is not valid JSON: {error.msg} at character {error.pos}"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(
-            "the body cannot be parsed: send UTF-8 JSON that is not deeply nested"
-        ) from error
-
-
 def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
     """Parses data by a schema, and fails as FastAPI's own validation does, naming the field."""
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        problems = [each | {"loc": ("body", *within, *each["loc"])} for each in error.errors()]
+        problems = [
+            each | {"loc": ("body", *within, *each["loc"])} for each in error.errors(include_url=False)[:3]
+        ]
         raise RequestValidationError(problems) from error
 
 

@@ -1,0 +1,48 @@
+"""Event loops on other threads, which run the routes of large requests from parsing to serialising.
+
+The server's own loop is then left with moving bytes, health probes and small requests.
+"""
+
+import asyncio
+import threading
+from asyncio import CancelledError
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextvars import ContextVar
+from typing import TypeVar
+
+from orderguard.serving.calls import Call
+
+T = TypeVar("T")
+
+on_lane: ContextVar[bool] = ContextVar("on_lane", default=False)
+
+
+class Lane:
+    """One thread for many requests, which take turns. More threads would only fight over the GIL."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def start(self, work: Callable[[], Awaitable[T]], call: Call) -> asyncio.Future[T]:
+        async def run() -> T:
+            if call.abandoned:
+                raise CancelledError
+            on_lane.set(True)
+            return await work()
+
+        if not self._loop:
+            self._loop = asyncio.new_event_loop()
+            threading.Thread(target=_run, args=[self._loop], name=self._name, daemon=True).start()
+        outcome: Future[T] = asyncio.run_coroutine_threadsafe(run(), self._loop)
+        return asyncio.wrap_future(outcome)
+
+    def close(self) -> None:
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+
+def _run(loop: asyncio.AbstractEventLoop) -> None:
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.get_loop().run_forever()

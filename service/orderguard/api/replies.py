@@ -1,0 +1,62 @@
+"""Writes a large reply's JSON a piece at a time. One call for all of it would hold the GIL until it ends."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+SCALARS_AT_ONCE = 8192
+
+_adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
+
+
+def write_json(value: Any, *, exclude_none: bool = False) -> bytes:
+    """What pydantic would write for a value of plain data, dataclasses and models."""
+    written = BytesIO()
+    written.writelines(_pieces(value, exclude_none))
+    return written.getvalue()
+
+
+def _pieces(value: Any, exclude_none: bool) -> Iterator[bytes]:
+    def dump(part: Any) -> bytes:
+        return _adapter(type(part)).dump_json(part, by_alias=True, exclude_none=exclude_none)
+
+    if isinstance(value, list) and value:
+        step = SCALARS_AT_ONCE if isinstance(value[0], str | int | float) else 1
+        for start in range(0, len(value), step):
+            yield b"," if start else b"["
+            yield from (
+                [dump(value[start : start + step])[1:-1]] if step > 1 else _pieces(value[start], exclude_none)
+            )
+        yield b"]"
+        return
+    lists = {name: part for name, part in _fields(value).items() if isinstance(part, list) and part}
+    rest = dump(_replace(value, {name: [] for name in lists}) if lists else value)
+    keys = [dump(name) + b":" for name in lists]
+    if any(
+        rest.count(key + b"[]") != 1 for key in keys
+    ):  # The field has an alias, or is left out when empty.
+        yield dump(value)
+        return
+    for key, items in zip(keys, lists.values(), strict=True):
+        before, _, rest = rest.partition(key + b"[]")
+        yield before + key
+        yield from _pieces(items, exclude_none)
+    yield rest
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if isinstance(value, BaseModel):
+        return vars(value)
+    if dataclasses.is_dataclass(value):
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    return value if isinstance(value, dict) else {}
+
+
+def _replace(value: Any, changes: dict[str, Any]) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=changes)
+    return value | changes if isinstance(value, dict) else dataclasses.replace(value, **changes)

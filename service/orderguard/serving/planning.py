@@ -1,0 +1,69 @@
+"""Runs a request's jobs a part at a time, planning each part while the one before it is in the model."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from orderguard.inference.batching import Job
+from orderguard.serving.calls import Call, interruptible
+from orderguard.serving.scheduler import Scheduler, Submission
+
+PART_JOBS, PART_TOKENS = 2048, 2**17
+TURN_SECONDS = 0.01
+"""How long one request plans before the others on its event loop get a turn."""
+
+
+async def run_in_parts(jobs: Iterable[Job], scheduler: Scheduler, call: Call) -> tuple[list[Any], int]:
+    """The jobs' results in order, and the count of their tokens."""
+    remaining, results, tokens = iter(jobs), list[Any](), 0
+    running: Submission | None = None
+    try:
+        while part := await next_part(remaining, call):
+            if running:
+                results += await _results(running, call)
+            running = scheduler.submit(part, admitted=running is not None)
+            tokens += _tokens(part)
+        if running:
+            results += await _results(running, call)
+    finally:
+        if running:
+            running.cancel()
+    return results, tokens
+
+
+async def next_part(remaining: Iterator[Job], call: Call) -> list[Job]:
+    part: list[Job] = []
+    began, tokens = time.monotonic(), 0
+
+    def take_turn() -> bool:
+        """Returns whether the part is complete."""
+        nonlocal tokens
+        until = time.monotonic() + TURN_SECONDS
+        for job in remaining:
+            part.append(job)
+            tokens += len(job.encoding.ids)
+            if len(part) >= PART_JOBS or tokens >= PART_TOKENS:
+                break
+            if time.monotonic() > until:
+                return False
+        return True
+
+    while not interruptible(take_turn):
+        await asyncio.sleep(0)
+    if part:
+        call.record("tokenize", began, jobs=len(part), tokens=tokens)
+    return part
+
+
+async def _results(submission: Submission, call: Call) -> list[Any]:
+    try:
+        return await asyncio.wrap_future(submission)
+    finally:
+        call.record("queue", submission.queued_at, submission.started_at)
+        if submission.started_at:
+            call.record("inference", submission.started_at, submission.finished_at)
+
+
+def _tokens(jobs: list[Job]) -> int:
+    return sum(len(job.encoding.ids) for job in jobs)

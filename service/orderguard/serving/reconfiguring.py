@@ -1,0 +1,73 @@
+"""Gives a running Service new settings. Every model that they add or change must pass before any is used."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import wait
+
+from orderguard.errors import ModelError, OrderguardError
+from orderguard.serving.served import ServedModel, SwapOptions
+from orderguard.serving.service import Service
+from orderguard.settings import ModelOptions, ModelSettings, Settings
+
+log = logging.getLogger(__name__)
+
+LIVE_SETTINGS = {
+    *ModelOptions.model_fields,
+    *("version", "models", "api_key", "api_key_file", "max_body_bytes", "unready_on_block", "drain_delay"),
+}
+"""The rest keep their values until a restart."""
+
+
+def reconfigure(service: Service, read_settings: Callable[[], Settings]) -> None:
+    """Applies the settings, and swaps every model that stays. Returns when all of that is done."""
+    wait([served.started for served in service.models.values()])
+    added: dict[str, ServedModel] = {}
+    try:
+        settings = read_settings()
+        for name, own in settings.models.items():
+            if running := service.models.get(name):
+                _try_out(running, own)
+            else:
+                added[name] = service.new_model(name, own)
+                _admit(added[name])
+    except OrderguardError as error:
+        for served in added.values():
+            served.stop()
+        service.metrics.settings_reloads.labels("refused").inc()
+        log.error("the settings were not reloaded, and nothing has changed: %s", error)
+        return
+    before = service.models
+    service.settings = _live_part(settings, service.settings)
+    service.models = {name: added.get(name) or before[name] for name in settings.models}
+    swaps = []
+    for name, served in before.items():
+        if own_settings := settings.models.get(name):
+            served.set_limits(own_settings)
+            swaps.append(served.request("reload", SwapOptions(settings=own_settings)))
+        else:
+            served.stop()
+    for name in before.keys() ^ settings.models.keys():
+        log.info("%s was %s", name, "added" if name in added else "removed")
+    wait(swaps)
+    service.metrics.settings_reloads.labels("applied").inc()
+
+
+def _try_out(running: ServedModel, settings: ModelSettings) -> None:
+    if running.needs_swap_for(settings):
+        running.request("reload", SwapOptions(dry_run=True, settings=settings)).result()
+
+
+def _admit(served: ServedModel) -> None:
+    served.start()
+    served.started.result()
+    if served.state == "blocked":
+        raise ModelError(
+            f"{served.name} failed its audit: {served.require_loaded().auditor.report.diagnosis}"
+        )
+
+
+def _live_part(new: Settings, old: Settings) -> Settings:
+    for name, value in new:
+        if name not in LIVE_SETTINGS and value != getattr(old, name):
+            log.warning("the new %s needs a restart", name)
+    return old.model_copy(update={name: getattr(new, name) for name in LIVE_SETTINGS})
