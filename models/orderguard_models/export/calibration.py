@@ -72,9 +72,7 @@ def _fit_caches(decoder: Stack, samples: Samples) -> Stack:
     def fit(attention: Attention | None, kind: str, layer: int) -> Attention:
         assert attention
         size = len(attention.key.weight) // decoder.heads
-        keys, values = (
-            np.abs(samples[f"{kind}.{2 * layer + part}"]).max(axis=(0, 2))[:, :size] for part in (0, 1)
-        )
+        keys, values = (samples[f"{kind}.{2 * layer + part}"][:, :size] for part in (0, 1))
         if kind == "self" and isinstance(decoder.positions, Rotary):
             keys = np.tile(np.hypot(*np.split(keys, 2, axis=1)), 2)
         keys, values = (HEADROOM * _floored(side.ravel()) for side in (keys, values))

@@ -71,12 +71,12 @@ def export(
         graphs = trace(network, profile.max_length) if isinstance(network, SingleOutput) else network
         build = Build(exact_stage, out.name, device, _write(exact_stage, checkpoint, graphs, profile, "fp32"))
         reference, worst = _prove(build, checkpoint)
-        reason = f"it differs from the source by {worst:.1e} at most"
+        reason = ""
         if precision != "fp32":
             lower: Precision = "int8" if precision == "auto" else precision
             lower_device = Device(threads=device.threads) if lower == "int8" else device
             if lower == "int8" and isinstance(graphs, Spec):
-                graphs = calibrate(graphs, build.open("fused"))
+                graphs = calibrate(graphs, build.open("fused", packs_weights=False))
 
             def build_lower(network: Spec | onnx.GraphProto) -> Build:
                 manifest = _write(lower_stage, checkpoint, network, profile, lower)
@@ -92,11 +92,14 @@ def export(
                 reason = agreement
             else:
                 raise ModelError(f"{agreement}: use --precision fp32")
+        # The other fp32 layout is compared only if it is published.
+        for layout in build.manifest.layouts[1:]:
+            worst = max(worst, _worst_distance(build.open(layout, packs_weights=False), layout, reference))
         build = build.recording(reference.model_copy(update={"exported_distance": worst}))
         if judge:
             judge(build.open())
         publish(build.stage, build.manifest, out)
-    return Exported(build.manifest.precision, reason)
+    return Exported(build.manifest.precision, reason or f"it differs from the source by {worst:.1e} at most")
 
 
 @dataclass(frozen=True)
@@ -106,9 +109,11 @@ class Build:
     device: Device
     manifest: Manifest
 
-    def open(self, layout: Layout | None = None) -> Model:
+    def open(self, layout: Layout | None = None, *, packs_weights: bool = True) -> Model:
         device = replace(self.device, kind="cpu") if layout == "fused" else self.device
-        return open_built(Files(self.stage), self.manifest, self.name, device, layout)
+        return open_built(
+            Files(self.stage), self.manifest, self.name, device, layout, packs_weights=packs_weights
+        )
 
     def recording(self, reference: Reference) -> "Build":
         write_files(self.stage, {REFERENCE: reference.model_dump_json(exclude_defaults=True).encode()})
@@ -161,19 +166,22 @@ def _write(
 
 
 def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:
-    """The source's answers, and the largest distance from them of any fp32 layout."""
-    reference, worst = None, 0.0
-    for layout in build.manifest.layouts:
-        model = build.open(layout)
-        reference = reference or record(checkpoint, model)
-        for answer, distance in zip(reference.answers, distances(model, reference.answers), strict=True):
-            if list(model.tokenizer.encode(answer.text, answer.pair).ids) != list(answer.ids):
-                raise ModelError(f"the exported tokenizer and the source's disagree on {answer.text[:80]!r}")
-            if not distance <= FP32_WORST:
-                raise ModelError(
-                    f"the {layout} graph is {distance:.2g} from the source on {len(answer.ids)} tokens "
-                    f"(the limit is {FP32_WORST:g}): export does not support this checkpoint"
-                )
-            worst = max(worst, distance)
-    assert reference
-    return reference, worst
+    """The source's answers, and the largest distance from them of the first fp32 layout."""
+    layout = build.manifest.layouts[0]
+    model = build.open(layout, packs_weights=False)
+    reference = record(checkpoint, model)
+    for answer in reference.answers:
+        if list(model.tokenizer.encode(answer.text, answer.pair).ids) != list(answer.ids):
+            raise ModelError(f"the exported tokenizer and the source's disagree on {answer.text[:80]!r}")
+    return reference, _worst_distance(model, layout, reference)
+
+
+def _worst_distance(model: Model, layout: Layout, reference: Reference) -> float:
+    found = distances(model, reference.answers)
+    for answer, distance in zip(reference.answers, found, strict=True):
+        if not distance <= FP32_WORST:
+            raise ModelError(
+                f"the {layout} graph is {distance:.2g} from the source on {len(answer.ids)} tokens "
+                f"(the limit is {FP32_WORST:g}): export does not support this checkpoint"
+            )
+    return max(found)

@@ -22,7 +22,7 @@ TOP_K = 64
 RANDOM_SHARE = 0.3
 
 Samples = dict[str, Floats]
-"""Tensors by name: [tokens, width], or a cache's [rows, heads, tokens, head size]."""
+"""Tensors by name: [tokens, width], or a cache's largest sizes, [heads, head size]."""
 
 
 class _RecordingDecoding(FusedDecoding):
@@ -53,13 +53,16 @@ def decoder_samples(model: Model, vocabulary: int) -> Samples:
     steps = min(STEPS, rules.max_tokens - 1)
 
     def choose(row: int, step: int, logits: Floats) -> int:
+        if step == 0 and (languages := model.profile.languages):
+            return languages[random.integers(len(languages))].id
         return int(logits.argmax() if row % 2 else random.integers(len(logits)))
 
     jobs = [Job(row, GuidedSearch(rules, steps, partial(choose, index))) for index, row in enumerate(rows)]
     decoding = _RecordingDecoding(model, lambda name: name != "output" and not name.endswith(".written"))
     _decode(model, decoding, jobs[:-1], jobs[-1:])
-    caches = {name: value.numpy().copy() for name, value in decoding.cache_feeds().items() if "." in name}
-    return caches | {name: np.concatenate(tensors) for name, tensors in decoding.recorded.items()}
+    caches = {name: value.numpy() for name, value in decoding.cache_feeds().items() if "." in name}
+    peaks = {name: np.abs(cache).max(axis=(0, 2)) for name, cache in caches.items()}
+    return peaks | {name: np.concatenate(tensors) for name, tensors in decoding.recorded.items()}
 
 
 def writing_samples(model: Model, batches: list[list[Encoding]]) -> tuple[Floats, Integers]:

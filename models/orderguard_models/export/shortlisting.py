@@ -28,6 +28,8 @@ def fit_shortlist(output: Linear, exact: Model, source_vocabulary: int) -> Short
     rules = exact.generation
     if len(output.weight) < LEAST_VOCABULARY or not rules.is_memoryless or len(rules.banned) > SIZE // 4:
         return None
+    if exact.profile.languages:
+        return None  # A trial could pass on average, and still miss often in some of a hundred languages.
     assert output.smoothing
     batches = noisy_batches(exact, source_vocabulary, FITTING_BATCHES, seed=0)
     hidden, candidates = writing_samples(exact, batches)

@@ -1,5 +1,6 @@
 """A folder under construction. It has no manifest, and so is no model, until it is published."""
 
+import hashlib
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
@@ -31,10 +32,11 @@ def write_files(stage: Path, contents: Mapping[str, bytes]) -> None:
 
 
 def hash_files(stage: Path) -> dict[str, str]:
-    files = Files(stage)
+    hashes = {}
     for path in sorted(stage.iterdir()):
-        files.read(path.name)
-    return files.hashes
+        with path.open("rb") as file:
+            hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
 
 
 def publish(stage: Path, manifest: Manifest, out: Path) -> None:

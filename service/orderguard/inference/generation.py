@@ -3,6 +3,7 @@
 from typing import Any
 
 from orderguard.errors import ModelError
+from orderguard.inference.languages import MULTILINGUAL_FAMILIES
 from orderguard.runtime.config import Config
 from orderguard.runtime.profile import Generation
 
@@ -14,6 +15,8 @@ NOT_IMPLEMENTED: dict[str, Any] = {
     **dict.fromkeys(["stop_strings", "max_time"]),
 }
 """Settings that change what transformers writes, unless they are empty, zero or the value given here."""
+SENTENCE_TOKENS = 512
+"""The multilingual models were trained on sentences, and each step that an audit must check is costly."""
 
 
 def read_generation(config: Config) -> Generation:
@@ -42,11 +45,14 @@ def read_generation(config: Config) -> Generation:
     length = rules.get("max_length", 20)
     default_tokens = rules.get("max_new_tokens") or (config.positions if length == 20 else length - 1)
     banned = [*rules.get("bad_words_ids", ()), *([each] for each in rules.get("suppress_tokens", ()))]
+    most = config.positions
+    if config.family in MULTILINGUAL_FAMILIES:
+        most = min(most, max(SENTENCE_TOKENS, rules.get("max_new_tokens") or length))
     return Generation(
         start_id=next((start for start in starts if start is not None), None),
         end_id=end_id,
-        max_tokens=config.positions,
-        default_tokens=min(default_tokens, config.positions),
+        max_tokens=most,
+        default_tokens=min(default_tokens, most),
         first_id=rules.get("forced_bos_token_id"),
         forces_end="forced_eos_token_id" in rules,
         banned=tuple(tuple(words) for words in banned if words != [end_id]),

@@ -67,13 +67,20 @@ class Session:
         *,
         external: Mapping[str, bytes] | None = None,
         may_saturate: bool = True,
+        packs_weights: bool = True,
     ) -> None:
+        """Without `packs_weights` it runs slower, on `external` itself, and so needs no memory of its own."""
         self.device = device
+        options = _options(device, external or {}, may_saturate)
+        if not packs_weights:
+            self._external = external
+            options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
+            options.add_session_config_entry("session.disable_prepacking", "1")
         provider_options = {"device_id": device.index, "use_tf32": 0} if device.kind == "cuda" else {}
         with _own_errors("load the graph"):
             self._session = onnxruntime.InferenceSession(
                 graph,
-                _options(device, external or {}, may_saturate),
+                options,
                 providers=[(device.provider, provider_options)],
                 enable_fallback=False,
             )

@@ -28,12 +28,18 @@ from orderguard.runtime.tokenizer import load_tokenizer
 
 
 def open_built(
-    files: Files, manifest: Manifest, name: str, device: Device, layout: Layout | None = None
+    files: Files,
+    manifest: Manifest,
+    name: str,
+    device: Device,
+    layout: Layout | None = None,
+    *,
+    packs_weights: bool = True,
 ) -> Model:
-    """The folder's model. `layout` overrides the best one for the device."""
+    """The folder's model. `layout` overrides the best one for the device. See Session for the rest."""
     layout = layout or _best_layout(files, manifest, device)
     try:
-        engine = _engine(files, manifest, device, layout)
+        engine = _engine(files, manifest, device, layout, packs_weights)
         tokenizer = load_tokenizer(files)
         reference = files.record(REFERENCE, Reference) if REFERENCE in manifest.hashes else None
     except ModelError as error:
@@ -65,7 +71,7 @@ def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
     return "portable" if device.kind == "cuda" and "portable" in manifest.layouts else manifest.layouts[0]
 
 
-def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) -> Engine:
+def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, packs_weights: bool) -> Engine:
     def has(role: str) -> bool:
         return graph_file(role, layout) in manifest.hashes
 
@@ -76,7 +82,8 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout) ->
     external = {WEIGHTS: files.read(WEIGHTS)}
 
     def session(role: str) -> Session:
-        return Session(files.read(graph_file(role, layout)), device, external=external, may_saturate=False)
+        graph = files.read(graph_file(role, layout))
+        return Session(graph, device, external=external, may_saturate=False, packs_weights=packs_weights)
 
     if not has("decoder"):
         return BuiltEncoder(session(first), pooled=first == "classifier")
