@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -25,6 +26,7 @@ from tests.support.checkpoints import MULTILINGUAL, make_checkpoint, sentences, 
 
 TEXTS = [f"the {text}" for text in sentences(6, seed=7)]
 MOST_TOKENS = 10
+UNKNOWN = 1
 FRENCH_AND_GERMAN = {
     "nllb": ("fra_Latn", "deu_Latn"),
     "m2m100": ("fr", "de"),
@@ -199,3 +201,23 @@ def test_a_setting_that_search_would_not_follow_is_refused_by_name(checkpoint, t
     write_json(path, json.loads(path.read_text()) | neutral | setting)
     with pytest.raises(ModelError, match=f"generation_config.json sets [a ]*{named}[a-z_ ]*, which"):
         read_checkpoint(path.parent)
+
+
+def test_a_sentence_that_would_hold_the_unknown_token_is_written_without_it(tmp_path):
+    def edit(model):
+        model.final_logits_bias[0, UNKNOWN] = 2.5
+        model.generation_config.renormalize_logits = False
+
+    folder = make_checkpoint("marian", tmp_path / "source", edit=edit, max_position_embeddings=64)
+    export(read_checkpoint(folder), tmp_path / "built", precision="fp32")
+    tokenizer, batch, _ = transformers_inputs(folder, "marian", TEXTS)
+    generate = partial(
+        transformers.AutoModelForSeq2SeqLM.from_pretrained(folder).generate,
+        **batch,
+        max_new_tokens=MOST_TOKENS,
+    )
+    greedy, detours = generate(), generate(num_beams=4, suppress_tokens=[UNKNOWN])
+    assert {UNKNOWN in ids for ids in greedy} == {True, False}
+    expected = [other if UNKNOWN in ids else ids for ids, other in zip(greedy, detours, strict=True)]
+    ours = translate(open_model(tmp_path / "built"), TEXTS, target="de")
+    assert [each.text for each in ours] == tokenizer.batch_decode(expected, skip_special_tokens=True)

@@ -23,7 +23,7 @@ from orderguard_models.networks.positions import AddedPositions
 from orderguard_models.networks.saved import Config, Saved
 from orderguard_models.readers import read_checkpoint
 from orderguard_models.training.vocabulary import learn_tokenizer
-from tests.support.checkpoints import MAX_LENGTH, make_checkpoint, sentences
+from tests.support.checkpoints import MAX_LENGTH, MULTILINGUAL, make_checkpoint, sentences
 from tests.support.folders import made
 
 OPTIMUM = Path(__file__).parents[2] / ".venv-optimum" / "bin" / "python"
@@ -73,8 +73,11 @@ class Specimens:
         if family in OWN:
             return made(self._root / "foreign" / family, partial(_export_own, self.checkpoint(family)))
         # All at once, since Optimum is slow to start.
-        checkpoints = map(self.checkpoint, HUGGING_FACE)
-        return made(self._root / "optimum", partial(_export_with_optimum, checkpoints)) / family
+        name, families = (
+            ("optimum-multilingual", MULTILINGUAL) if family in MULTILINGUAL else ("optimum", HUGGING_FACE)
+        )
+        checkpoints = map(self.checkpoint, families)
+        return made(self._root / name, partial(_export_with_optimum, checkpoints)) / family
 
     def _record(self, family):
         return record(read_checkpoint(self.checkpoint(family)), open_model(self.foreign(family)))

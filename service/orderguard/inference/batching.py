@@ -115,15 +115,21 @@ class DecoderBatch:
         self._model = model
         self._decoding = decoding or model.translator.start()
         self._searches: dict[Job, Search] = {}
+        self._restarting: dict[Job, Search] = {}
 
     @property
     def running(self) -> list[Job]:
-        return list(self._searches)
+        return [*self._searches, *self._restarting]
 
     def has_room(self, joining: Sequence[Job], job: Job) -> bool:
-        if self._searches and not self._model.translator.continuous:
+        if self.running and not self._model.translator.continuous:
             return False
-        sizes = [member.search.size for member in (*self._searches, *joining, job) if member.search]
+        searches = [
+            *self._searches.values(),
+            *self._restarting.values(),
+            *(new.search for new in (*joining, job)),
+        ]
+        sizes = [search.size for search in searches if search]
         fits = len(sizes) == 1 or sum(sizes) <= DECODER_ROWS[self._model.provider]
         return fits and _fits_encoder(self._model, joining, job)
 
@@ -132,20 +138,22 @@ class DecoderBatch:
         self._decoding.admit([job.encoding for job in jobs])
         for job in jobs:
             assert job.search
-            job.search.start()
-            self._searches[job] = job.search
+            self._searches[job] = self._restarting.pop(job, job.search)
+            self._searches[job].start()
 
     def step(self, joining: Sequence[Job]) -> list[Job]:
-        for group in _by_length(self._model, joining):
+        for group in _by_length(self._model, [*joining, *self._due_to_restart()]):
             self.admit(group)
         sizes = [len(search.beams) for search in self._searches.values()]
         all_parents = advance(self._decoding, list(self._searches.values()))
         kept, finished, first_row = [], [], 0
-        for job, size, parents in zip(self.running, sizes, all_parents, strict=True):
+        for job, size, parents in zip(list(self._searches), sizes, all_parents, strict=True):
             if parents and not job.abandoned:
                 kept += [first_row + row for row in parents]
+            elif (search := self._searches.pop(job)).successor and not job.abandoned:
+                self._restarting[job] = search.successor
             else:
-                job.result = self._searches.pop(job).result
+                job.result = search.result
                 finished.append(job)
             first_row += size
         if not self._searches:
@@ -153,6 +161,11 @@ class DecoderBatch:
         elif kept != list(range(first_row)):
             self._decoding.reorder(kept)
         return finished
+
+    def _due_to_restart(self) -> list[Job]:
+        """The next job whose search gave up. One a step keeps the batch from swelling at once."""
+        may_join = self._model.translator.continuous or not self._searches
+        return list(self._restarting)[:1] if may_join else []
 
 
 def _length(job: Job) -> int:

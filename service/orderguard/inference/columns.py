@@ -47,6 +47,10 @@ def answer_columns(method: Method, options: Mapping[str, Any]) -> list[Column]:
             Column("translation", attrgetter("text"), ""),
             Column("finish_reason", attrgetter("finish_reason"), ""),
         ]
+        if options.get("source") == "auto":
+            columns.append(Column("detected_language", attrgetter("source"), ""))
+        if options.get("alternatives"):
+            columns.append(Column("alternatives", attrgetter("alternatives"), [""]))
     if options.get("truncate"):
         columns.append(Column("truncated", attrgetter("truncated"), False))
     return columns

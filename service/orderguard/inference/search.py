@@ -12,6 +12,7 @@ from orderguard.runtime.profile import Generation
 from orderguard.types import FinishReason, Floats, Integers
 
 GROUP = 128
+DETOUR_BEAM_SIZE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,8 @@ class Search:
         """Starts from the first token, as a job does again after its batch has failed."""
         self.beams = [[self.rules.start_id]]
         self.result: Hypothesis | None = None
+        self.successor: Search | None = None
+        """The search to run the text again with, if this one has given up."""
 
     @property
     def can_use_shortlist(self) -> bool:
@@ -117,6 +120,23 @@ class Search:
         if token != self.rules.end_id:
             return Hypothesis([*beam[1:], token], "length")
         return Hypothesis(beam[1:], "length" if self._must_end else "stop")
+
+
+class CautiousSearch(Search):
+    """Greedy search that hands its text to a beam when the best token is one to avoid.
+
+    The second best would not do: by then the tokens before have committed to a word that cannot be spelt.
+    """
+
+    def __init__(self, rules: Generation, max_tokens: int, avoided: Collection[int]) -> None:
+        super().__init__(rules, max_tokens)
+        self._dead_ends = avoided
+
+    def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
+        if tokens[0][0] not in self._dead_ends:
+            return super().extend(tokens, scores)
+        self.successor = BeamSearch(self.rules, self.max_tokens, DETOUR_BEAM_SIZE, avoided=self._dead_ends)
+        return []
 
 
 class GuidedSearch(Search):
@@ -208,7 +228,7 @@ def new_search(
     """Greedy or beam search. What is left out is the model's own default."""
     size, limit = beam_size or rules.beam_size, max_tokens or rules.default_tokens or rules.max_tokens
     if size == 1:
-        return Search(rules, limit, avoided=avoided)
+        return CautiousSearch(rules, limit, avoided) if avoided else Search(rules, limit)
     return BeamSearch(rules, limit, size, avoided=avoided)
 
 

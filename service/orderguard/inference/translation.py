@@ -261,7 +261,7 @@ class TranslationTask:
         plan = self.plan(model, request, ModelOptions())
         texts = [translation.text for translation in plan.answers(run_jobs(model, plan.jobs))]
         bleu = BLEU().corpus_score(texts, [[row["target"] for row in rows]]).score
-        runs = [(job, job.search) for job in plan.jobs if job.search]
+        runs = [(job, job.search) for job in plan.jobs if job.search and not job.search.successor]
         inputs = [
             (job.encoding, [search.rules.start_id, *job.result.ids][: search.max_tokens])
             for job, search in runs

@@ -11,7 +11,7 @@ from orderguard.text.languages import ANY, closest_language, language_tag
 
 SAMPLE_CHARACTERS = 1000
 """How much of a text is read."""
-PRIOR_POWER = 0.5
+PRIOR_POWER = 0.25
 """A word or two fits many languages, so each starts with odds of its number of speakers to this power."""
 FEWEST_SPEAKERS = 100_000
 
