@@ -9,7 +9,7 @@ from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 from orderguard.audit.probes import choose_probes
 from orderguard.inference.languages import language_pairs, matching_directions
 from orderguard.runtime.profile import Direction, LanguageToken, Profile
-from tests.support.server import serve
+from tests.support.server import run_command, serve
 
 NLLB = Profile(
     task="translation",
@@ -113,3 +113,9 @@ def test_each_text_goes_to_the_model_of_its_language(built, tmp_path):
             ("sv", True),
             ("de", True),
         ]
+
+
+def test_the_command_gives_alternatives_of_each_line():
+    result = run_command("translate", "en-es", "--alternatives", 2, "--threads", 1, input="I like tea.\n")
+    record = json.loads(result.stdout)
+    assert (record["source"], len({record["translation"], *record["alternatives"]})) == ("en", 3)

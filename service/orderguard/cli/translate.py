@@ -29,7 +29,9 @@ from orderguard.types import TextFormat
 def translate(
     model: options.ModelArgument,
     file: File = None,
-    source: Annotated[str | None, typer.Option(help="The language to translate from.")] = None,
+    source: Annotated[
+        str | None, typer.Option(help="The language to translate from. The default is to detect it.")
+    ] = None,
     target: Annotated[str | None, typer.Option(help="The language to translate to.")] = None,
     column: ColumnName = None,
     out: Out = None,
@@ -39,6 +41,9 @@ def translate(
     lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
     beam_size: Annotated[int | None, typer.Option(min=1, help="The default is the model's.")] = None,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The most to write for a sentence.")] = None,
+    alternatives: Annotated[
+        int, typer.Option(min=0, help="Give this many other translations of each line or row, as JSON Lines.")
+    ] = 0,
     sheet: Sheet = None,
     encoding: Encoding = None,
     **flags: Any,
@@ -49,9 +54,13 @@ def translate(
         chosen = TranslateOptions(
             source=source, target=target, beam_size=beam_size, max_tokens=max_tokens, format=format
         )
+        if alternatives:
+            chosen["alternatives"] = alternatives
         # With neither flag, a .csv file is a document like any other.
-        if column is not None or sheet is not None or (out and given.suffix in TABLE_SUFFIXES - {".json"}):
-            reading = Reading(column=column, sheet=sheet)
+        is_table = bool(out or alternatives) and given.suffix in TABLE_SUFFIXES - {".json"}
+        is_table = is_table or column is not None or sheet is not None
+        if is_table or alternatives:
+            reading = Reading(as_table=is_table, column=column, sheet=sheet)
             answer_rows("translate", model, given, reading, out=out, options=chosen, flags=flags)
             return
         entries = given.lines() if lines else [given.page()] if format == "html" else list(given.paragraphs())
