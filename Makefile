@@ -20,7 +20,7 @@ export-extra: .venv/exporting
 test: .venv/developing .venv-optimum/ready
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-test-large: .venv/developing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready
+test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready
 	$(BIN)/pytest -m large $(ARGS)
 
 lint: .venv/developing

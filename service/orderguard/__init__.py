@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from orderguard.inference.tagging import Entity, TaggedText
     from orderguard.inference.translation import Translation
     from orderguard.serving.local import LocalModel, load
+    from orderguard.serving.predictor import Predictor
 
 __all__ = [
     "AuditFailedError",
@@ -20,6 +21,7 @@ __all__ = [
     "LocalModel",
     "ModelError",
     "OrderguardError",
+    "Predictor",
     "TaggedText",
     "Translation",
     "load",
@@ -30,7 +32,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         """Imports a name on first use, so that `orderguard.testing` imports no ONNX Runtime."""
         if name in __all__:
-            for home in ("errors", "serving.local", "inference.tagging"):
+            for home in ("errors", "serving.local", "inference.tagging", "serving.predictor"):
                 if hasattr(module := import_module(f"orderguard.{home}"), name):
                     return getattr(module, name)
         raise AttributeError(f"module 'orderguard' has no attribute {name!r}")

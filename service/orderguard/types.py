@@ -13,5 +13,7 @@ Precision = Literal["int8", "fp32", "fp16"]
 PrecisionChoice = Literal["auto", "int8", "fp32", "fp16"]
 TextFormat = Literal["text", "html"]
 Head = Literal["softmax", "sigmoid", "identity"]
+Combination = Literal["mean", "max"]
+"""How a long text's windows give one score for each label."""
 Side = Literal["left", "right"]
 FinishReason = Literal["stop", "length"]

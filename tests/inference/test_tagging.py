@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from orderguard.errors import InvalidInputError
 from orderguard.inference.loading import open_model
-from orderguard.inference.tagging import TagRequest, windows
+from orderguard.inference.tagging import TagRequest
+from orderguard.inference.windows import windows
 from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
 from tests.support.answers import answer

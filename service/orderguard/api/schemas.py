@@ -10,9 +10,10 @@ from orderguard.inference.classification import Classification
 from orderguard.inference.embedding import Embedding
 from orderguard.inference.tagging import TaggedText
 from orderguard.inference.translation import Translation
+from orderguard.inference.zero_shot import HYPOTHESIS
 from orderguard.runtime.profile import Direction, Pooling
 from orderguard.serving.status import State
-from orderguard.types import Precision, TaskName, TextFormat
+from orderguard.types import Combination, Precision, Side, TaskName, TextFormat
 
 
 def _as_list(value: Any) -> Any:
@@ -57,6 +58,17 @@ class ClassifyBody(Body):
     truncate: bool = Field(
         False, description="Whether to cut a text that is too long, rather than refuse it."
     )
+    truncation_side: Side | None = Field(None, description="The end to cut. By default the checkpoint's.")
+    windows: Combination | None = Field(
+        None, description="Scores a long text in overlapping windows, and gives each label's mean or maximum."
+    )
+    labels: Annotated[list[str], Field(min_length=1, fail_fast=True)] | None = Field(
+        None, description="Your own labels, for an entailment model to choose from."
+    )
+    hypothesis: str | None = Field(
+        None, description=f"The sentence that each of `labels` goes into. By default `{HYPOTHESIS}`"
+    )
+    multi_label: bool = Field(False, description="Whether to score each of `labels` apart from the others.")
 
 
 class EmbedOptions(Body):

@@ -1,6 +1,7 @@
 """What the offline commands share: their options, loading the model, and answering a document in chunks."""
 
 import logging
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,8 +18,8 @@ from orderguard.serving.local import LocalModel, Progress, load
 
 T = TypeVar("T")
 
-CHUNK_CHARACTERS = 50_000
-"""How much input is answered at a time: enough to fill batches, and little to lose to Ctrl-C."""
+CHUNK_CHARACTERS, CHUNK_SECONDS = 100_000, 5
+"""The most input that is answered at a time, and about the most work that Ctrl-C loses."""
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
 Out = Annotated[
@@ -62,12 +63,15 @@ def in_chunks(
     def show(start: int, end: int, share: float) -> None:
         bar.update(task, completed=start + share * (end - start))
 
-    chunk, end = [], done
+    chunk, end, limit = [], done, CHUNK_CHARACTERS // 16
     for item in items:
         chunk.append(item)
         end += size(item)
-        if end - done >= CHUNK_CHARACTERS:
+        if end - done >= limit:
+            began = time.monotonic()
             yield chunk, bar, partial(show, done, end)
+            if time.monotonic() - began < CHUNK_SECONDS / 2:
+                limit = min(2 * limit, CHUNK_CHARACTERS)
             chunk, done = [], end
     if chunk:
         yield chunk, bar, partial(show, done, end)

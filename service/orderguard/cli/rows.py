@@ -13,10 +13,10 @@ from orderguard.cli.answering import in_chunks, load_model, stderr
 from orderguard.cli.inputs import Input
 from orderguard.cli.journal import open_journal
 from orderguard.cli.outputs import output
-from orderguard.errors import InvalidInputError, InvalidTextError, TextTooLongError
+from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.inference.columns import Method, answer_columns
 from orderguard.serving.local import LocalModel
-from orderguard.serving.rows import answer_each
+from orderguard.serving.rows import answer_each, describe
 from orderguard.text.grids import cell_text
 from orderguard.text.headers import Wanted
 from orderguard.text.tables import Table, UnclearColumnError, open_lines, open_table, show
@@ -117,9 +117,7 @@ class Run:
                         continue
                     tally.count(row.line, row.error)
                     texts = dict(zip(("text", "text_pair"), row.texts, strict=False))
-                    answer = {"error": row.error} if row.error else asdict(row.answer)
-                    if "text" in answer:
-                        answer["translation"] = answer.pop("text")
+                    answer = {"error": row.error} if row.error else _fields(row.answer)
                     stream.write(json_line({"line": row.line, **texts, **answer}))
                 stream.flush()
         return tally
@@ -171,6 +169,7 @@ class Run:
 
     def _answered(self, model: LocalModel, *, skip: int) -> Iterator[list[Row]]:
         getattr(model, self.method)([], **self.options)  # A wrong option or model is no row's fault.
+        cure = "--windows or --truncate" if self.options.get("windows", "") is None else "--truncate"
         rows = _rows(self.table, self.reading)
         done = sum(row.size() for row in islice(rows, skip))
         for chunk, bar, progress in in_chunks(rows, Row.size, total=self.total, done=done):
@@ -180,11 +179,16 @@ class Run:
                 results = answer_each(model, self.method, [row.texts for row in sound], options)
             for row, result in zip(sound, results, strict=True):
                 if isinstance(result, InvalidTextError):
-                    cure = ": shorten it, or pass --truncate" * isinstance(result, TextTooLongError)
-                    row.error = f"the text {result.fault}{cure}"
+                    row.error = describe(result, truncate=f"pass {cure}")
                 else:
                     row.answer = result
             yield chunk
+
+
+def _fields(answer: Any) -> dict[str, Any]:
+    """An answer's fields that are set. A translation's `text` must not hide the row's own."""
+    fields = asdict(answer).items()
+    return {"translation" if name == "text" else name: value for name, value in fields if value is not None}
 
 
 def _open(stack: ExitStack, given: Input, reading: Reading) -> Table:

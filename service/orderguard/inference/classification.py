@@ -2,24 +2,30 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from statistics import mean
+from statistics import fmean, mean
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from orderguard.errors import InvalidInputError
+from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import (
     EncoderTask,
     check_logits,
+    check_side,
+    encode_windows,
     encode_within_limit,
     outputs,
     source_results,
 )
 from orderguard.inference.types import Plan, Probing, Request
+from orderguard.inference.zero_shot import ZeroShot, entailment_index, explain_no_entailment
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
@@ -27,7 +33,7 @@ from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
 from orderguard.text.tables import TableRow, read_table
-from orderguard.types import Floats, Head, Side
+from orderguard.types import Combination, Floats, Head, Side
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,8 @@ class Classification:
     score: float
     scores: dict[str, float]
     truncated: bool
+    windows: Annotated[int | None, Field(exclude_if=lambda count: count is None)] = None
+    """How many windows were scored, if the request asked for them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +56,40 @@ class ClassifyRequest(Request[Classification]):
     """The end to cut, if not the checkpoint's own."""
     head: Head | None = None
     """The function to apply to the logits, in place of the model's own."""
+    labels: Sequence[str] | None = None
+    """The caller's own labels, for an entailment model to choose from."""
+    hypothesis: str | None = None
+    multi_label: bool = False
+    windows: Combination | None = None
 
     @property
     def all_texts(self) -> Sequence[str]:
-        return [*self.texts, *filter(None, self.pairs or ())]
+        others = [*(self.pairs or ()), *(self.labels or ()), self.hypothesis]
+        return [*self.texts, *filter(None, others)]
+
+    def fits(self, model: Model) -> bool:
+        return self.labels is None or entailment_index(model) is not None
+
+    def explain_misfit(self, models: Sequence[Model]) -> str:
+        return explain_no_entailment(models)
+
+    def check(self) -> None:
+        """Raises InvalidInputError for options that are wrong for any model."""
+        if self.pairs is not None and len(self.pairs) != len(self.texts):
+            raise InvalidInputError(
+                f"there are {len(self.texts)} texts and {len(self.pairs)} pairs: give each text one"
+            )
+        if self.top_k is not None and self.top_k < 1:
+            raise InvalidInputError(f"`top_k` must be at least 1, not {self.top_k}")
+        if self.windows not in (None, "mean", "max"):
+            raise InvalidInputError(f"`windows` must be mean or max, not {self.windows!r}")
+        check_side(self.truncation_side)
+        if self.labels is None and (self.hypothesis is not None or self.multi_label):
+            raise InvalidInputError(
+                "`hypothesis` and `multi_label` are for your own `labels`: give those too"
+            )
+        if self.labels is not None and any(pair is not None for pair in self.pairs or ()):
+            raise InvalidInputError("with `labels`, the hypothesis is the second text: send no other")
 
 
 class ClassificationTask(EncoderTask):
@@ -71,34 +109,54 @@ class ClassificationTask(EncoderTask):
         check_logits(model, per_token=False, optimum_task="text-classification")
 
     def plan(self, model: Model, request: ClassifyRequest, limits: ModelOptions) -> Plan[Classification]:
-        pairs = [None] * len(request.texts) if request.pairs is None else request.pairs
-        if len(pairs) != len(request.texts):
-            raise InvalidInputError(
-                f"there are {len(request.texts)} texts and {len(pairs)} pairs: give each text one"
+        request.check()
+        labels, head, zero_shot = (
+            request.labels or model.profile.labels,
+            request.head or model.profile.head,
+            None,
+        )
+        if request.labels is not None:
+            _check_count(max(1, len(request.texts)) * len(request.labels), "texts times labels", limits)
+            zero_shot = ZeroShot(
+                model,
+                request.labels,
+                request.hypothesis,
+                multi_label=request.multi_label,
+                side=request.truncation_side,
             )
-        if request.top_k is not None and request.top_k < 1:
-            raise InvalidInputError(f"`top_k` must be at least 1, not {request.top_k}")
-        labels, head = model.profile.labels, request.head or model.profile.head
+            head = "sigmoid" if zero_shot.independent else "softmax"
+        each = len(labels) if zero_shot else 1
+        counts: list[int] = []
         cuts: list[bool] = []
 
         def jobs() -> Iterator[Job]:
-            for index, texts in enumerate(zip(request.texts, pairs, strict=True)):
-                encoding, cut = encode_within_limit(
-                    model, index, *texts, truncate=request.truncate, side=request.truncation_side
-                )
+            total = 0
+            for index in range(len(request.texts)):
+                encodings, count, cut = _encode(model, request, index, zero_shot)
+                counts.append(count)
                 cuts.append(cut)
-                yield Job(encoding)
+                if request.windows:
+                    total += count * each
+                    _check_count(total, "windows times labels" if zero_shot else "windows", limits)
+                yield from map(Job, encodings)
 
-        def answer(logits: list[float], truncated: bool) -> Classification:
-            scores = _apply(head, logits)
-            ranked = sorted(range(len(logits)), key=lambda index: -logits[index])[: request.top_k]
+        def answer(rows: Iterator[Floats], count: int, truncated: bool) -> Classification:
+            logits = [
+                zero_shot.logits(list(islice(rows, each))) if zero_shot else next(rows).tolist()
+                for _ in range(count)
+            ]
+            order, scores = logits[0], _apply(head, logits[0])
+            if count > 1:
+                combine = max if request.windows == "max" else fmean
+                order = scores = [
+                    combine(own) for own in zip(*(_apply(head, row) for row in logits), strict=True)
+                ]
+            ranked = sorted(range(len(order)), key=lambda index: -order[index])[: request.top_k]
             best = {labels[index]: scores[index] for index in ranked}
-            return Classification(labels[ranked[0]], scores[ranked[0]], best, truncated)
+            windows = count if request.windows else None
+            return Classification(labels[ranked[0]], scores[ranked[0]], best, truncated, windows)
 
-        return Plan(
-            jobs(),
-            lambda logits: [answer(row.tolist(), cut) for row, cut in zip(logits, cuts, strict=True)],
-        )
+        return Plan(jobs(), lambda results: list(map(partial(answer, iter(results)), counts, cuts)))
 
     def probing(self, profile: Profile) -> Probing:
         # Blind int8 models put two orders up to 0.18 apart with one logit, and up to 0.73 with several.
@@ -153,6 +211,30 @@ class ClassificationTask(EncoderTask):
         return (
             f"accuracy {_agreement(ours, labels):.2%} (the source: {_agreement(theirs, labels):.2%}); "
             f"the same label as the source on {_agreement(ours, theirs):.2%}"
+        )
+
+
+def _encode(
+    model: Model, request: ClassifyRequest, index: int, zero_shot: ZeroShot | None
+) -> tuple[Iterable[Encoding], int, bool]:
+    """One text's inputs, window by window; the number of windows; and whether anything was cut off."""
+    text, pair = request.texts[index], request.pairs[index] if request.pairs else None
+    truncate, side = request.truncate, request.truncation_side
+    if zero_shot:
+        premises, cut = zero_shot.premises(index, text, windows=bool(request.windows), truncate=truncate)
+        return zero_shot.encodings(premises), len(premises), cut
+    if request.windows:
+        frame, windows, cut = encode_windows(model, index, text, pair, truncate=truncate, side=side)
+        return map(frame.around, windows), len(windows), cut
+    encoding, cut = encode_within_limit(model, index, text, pair, truncate=truncate, side=side)
+    return [encoding], 1, cut
+
+
+def _check_count(count: int, what: str, limits: ModelOptions) -> None:
+    if count > limits.max_texts:
+        raise TooLargeError(
+            f"a request may hold {limits.max_texts} texts, and this one's {what} come to at least {count}: "
+            "send less at once"
         )
 
 

@@ -37,6 +37,8 @@ def answer_columns(method: Method, options: Mapping[str, Any]) -> list[Column]:
         ]
         if (options.get("top_k") or 0) > 1 or options.get("multi_label"):
             columns.append(Column("predicted_scores", attrgetter("scores"), ""))
+        if options.get("windows"):
+            columns.append(Column("windows", attrgetter("windows"), 0))
     elif method == "embed":
         columns = [Column("embedding", attrgetter("vector"), [0.0])]
     elif method == "tag":

@@ -13,7 +13,7 @@ import numpy as np
 
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job, run_jobs
-from orderguard.inference.encoder import EncoderTask, encode_within_limit, source_results
+from orderguard.inference.encoder import EncoderTask, check_side, encode_within_limit, source_results
 from orderguard.inference.types import Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
@@ -95,6 +95,7 @@ class EmbeddingTask(EncoderTask):
 
     def plan(self, model: Model, request: EmbedRequest, limits: ModelOptions) -> Plan[Embedding]:
         rules, dimensions = _rules(model.profile), request.dimensions
+        check_side(request.truncation_side)
         if dimensions is not None and dimensions < 1:
             raise InvalidInputError(f"`dimensions` must be at least 1, not {dimensions}")
         if request.prompt_name not in (None, *rules.prompts):

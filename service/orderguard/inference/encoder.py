@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from orderguard.errors import InvalidTextError, ModelError, TextTooLongError
+from orderguard.errors import InvalidInputError, InvalidTextError, ModelError, TextTooLongError
 from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.windows import Frame, window_tokens
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
@@ -53,12 +54,17 @@ def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:
         raise ModelError(f"{model.name} gives {shape[-1]} logits, but config.json has {labels} labels")
 
 
+def check_side(side: object) -> None:
+    if side not in (None, "left", "right"):
+        raise InvalidInputError(f"`truncation_side` must be left or right, not {side!r}")
+
+
 def encode_within_limit(
     model: Model, index: int, text: str, pair: str | None = None, *, truncate: bool, side: Side | None
 ) -> tuple[Encoding, bool]:
     """The encoding of a request's text number `index`, and whether it had to be truncated."""
     limit, side = model.profile.max_length, side or model.tokenizer.truncation_side
-    parts = _enough_of(text, model, side), pair and _enough_of(pair, model, side)
+    parts = enough_of(text, model, side), pair and enough_of(pair, model, side)
     encoding = model.tokenizer.encode(*parts)
     if not encoding.ids:
         raise InvalidTextError(index, "has no tokens")
@@ -70,7 +76,31 @@ def encode_within_limit(
     return model.tokenizer.encode(*parts, limit=limit, side=side), True
 
 
-def _enough_of(text: str, model: Model, side: Side) -> str:
+def encode_windows(
+    model: Model, index: int, text: str, pair: str | None, *, truncate: bool, side: Side | None
+) -> tuple[Frame, list[Sequence[int]], bool]:
+    """Windows over the longer text, the frame that repeats the other in each, and whether that was cut."""
+    limit, side = model.profile.max_length, side or model.tokenizer.truncation_side
+    whole, *spans = model.tokenizer.encode_with_spans(text, pair)
+    if not whole.ids:
+        raise InvalidTextError(index, "has no tokens")
+    short, long = sorted(spans, key=len)
+    frame = Frame(whole, long)
+    cut = len(whole.ids) > limit and len(short) > 0 and frame.room(limit) < max(1, limit // 4)
+    if cut:
+        if not truncate:
+            raise TextTooLongError(
+                index,
+                f"is a pair whose shorter side has {len(short)} tokens, too many to repeat in each window",
+            )
+        other, keep = Frame(whole, short), (frame.room(limit) + len(short)) // 2
+        whole = other.around(other.tokens[:keep] if side == "right" else other.tokens[len(short) - keep :])
+        shift = len(short) - keep if short.start < long.start else 0
+        frame = Frame(whole, range(long.start - shift, long.stop - shift))
+    return frame, window_tokens(frame.tokens, frame.room(limit)), cut
+
+
+def enough_of(text: str, model: Model, side: Side) -> str:
     """The text, or a part of it that is already far past the limit, so that a huge one costs little."""
     size = 16 * model.profile.max_length
     while size < len(text):

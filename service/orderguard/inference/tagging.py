@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -17,6 +17,7 @@ from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import EncoderTask, check_logits, outputs, source_results
 from orderguard.inference.types import Plan, Probing, Request
+from orderguard.inference.windows import Frame, windows
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
@@ -29,8 +30,6 @@ from orderguard.types import Floats
 OUTSIDE = "O"
 PREFIXED = re.compile(r"([BIELSU])-(.+)", re.DOTALL)
 """A label in the BIO, BIOES or BILOU scheme."""
-OVERLAP = 4
-"""Neighbouring windows share one token in this many."""
 HAN = re.compile("[\u3400-\u9fff]")
 
 Prediction = tuple[int, float]
@@ -57,14 +56,6 @@ class TagRequest(Request[TaggedText]):
     task = "tagging"
     aggregation: Literal["first", "simple"] = "first"
     """As in transformers: a word takes the label of its first token, or each token keeps its own."""
-
-
-@dataclass(frozen=True, slots=True)
-class Window:
-    """The tokens from `start` that the model reads at once. Those in `kept` take their labels from it."""
-
-    start: int
-    kept: range
 
 
 class TaggingTask(EncoderTask):
@@ -167,31 +158,13 @@ class TaggingTask(EncoderTask):
         return f"F1 {_f1(ours, expected):.2%} (the source: {_f1(theirs, expected):.2%}); {agreement}"
 
 
-def windows(count: int, size: int) -> list[Window]:
-    """Overlapping windows of `size` over `count` tokens. The one that a token is deepest in keeps it."""
-    if count <= size:
-        return [Window(0, range(count))] if count else []
-    starts = [*range(0, count - size, size - size // OVERLAP), count - size]
-    edges = [0, *((before + size + after) // 2 for before, after in pairwise(starts)), count]
-    return [Window(start, range(*kept)) for start, kept in zip(starts, pairwise(edges), strict=True)]
-
-
 def _jobs(alignment: Alignment, limit: int) -> Iterator[Job]:
     """A job for each window of a text, with the special tokens that the whole text has."""
-    whole, lead, count = alignment.encoding, alignment.lead, len(alignment.offsets)
-    size = limit - (len(whole.ids) - count)
-
-    def cut(values: Sequence[int], start: int) -> list[int]:
-        return [
-            *values[:lead],
-            *values[lead + start : lead + min(start + size, count)],
-            *values[lead + count :],
-        ]
-
+    lead, count = alignment.lead, len(alignment.offsets)
+    frame = Frame(alignment.encoding, range(lead, lead + count))
+    tokens, size = frame.tokens, frame.room(limit)
     for window in windows(count, size):
-        encoding = Encoding(
-            cut(whole.ids, window.start), whole.segments and cut(whole.segments, window.start)
-        )
+        encoding = frame.around(tokens[window.start : window.start + size])
         first = lead + window.kept.start - window.start
         yield Job(encoding, postprocess=partial(_predictions, slice(first, first + len(window.kept))))
 

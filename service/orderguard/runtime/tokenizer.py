@@ -56,6 +56,9 @@ class Tokenizer(Protocol):
     ) -> Encoding:
         """The ids of `text`, with special tokens. They are truncated from `side` if there is a `limit`."""
 
+    def encode_with_spans(self, text: str, pair: str | None = None) -> tuple[Encoding, range, range]:
+        """The whole encoding, and where the text's own tokens and the pair's are in it."""
+
     def align(self, text: str) -> Alignment: ...
 
     def encode_target(self, text: str) -> list[int]:
@@ -146,6 +149,16 @@ class FastTokenizer:
                 raise InvalidInputError(f"this model reserves {spelling!r}, so a text cannot hold it")
         return encoding
 
+    def encode_with_spans(self, text: str, pair: str | None = None) -> tuple[Encoding, range, range]:
+        encoding = self._encode(text, pair)
+        owners = encoding.sequence_ids
+
+        def span(owner: int) -> range:
+            start = owners.index(owner) if owner in owners else 0
+            return range(start, start + owners.count(owner))
+
+        return Encoding(encoding.ids, encoding.type_ids), span(0), span(1)
+
     def align(self, text: str) -> Alignment:
         encoding = self._encode(text, None)
         owners = encoding.sequence_ids
@@ -199,6 +212,9 @@ class MarianTokenizer:
         if limit is not None:
             ids = _truncate(ids, limit - 1, side or self.truncation_side)
         return Encoding([*ids, end])
+
+    def encode_with_spans(self, text: str, pair: str | None = None) -> tuple[Encoding, range, range]:
+        raise ModelError("a translator's tokenizer cannot cut a text into windows")
 
     def align(self, text: str) -> Alignment:
         raise ModelError("Marian's tokenizer gives no character offsets")

@@ -1,16 +1,18 @@
 """The Python API: one model in the caller's process, behind the same Service and audit as a server's."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import wait
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 from orderguard.audit.report import Report
-from orderguard.errors import AuditFailedError, InvalidTextError, UnavailableError
+from orderguard.errors import AuditFailedError, InvalidInputError, InvalidTextError, UnavailableError
 from orderguard.inference.batching import Job
 from orderguard.inference.classification import Classification, ClassifyRequest
 from orderguard.inference.embedding import Embedding, EmbedRequest
@@ -20,7 +22,7 @@ from orderguard.inference.types import Answer, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
 from orderguard.settings import load_settings
-from orderguard.types import PrecisionChoice, TextFormat
+from orderguard.types import Combination, PrecisionChoice, Side, TextFormat
 
 Progress = Callable[[float], None]
 """A function that is told, several times a second, what share of a call is done."""
@@ -52,10 +54,16 @@ class TranslateOptions(TypedDict, total=False):
 class ClassifyOptions(TypedDict, total=False):
     top_k: int | None
     truncate: bool
+    truncation_side: Side | None
+    windows: Combination | None
+    labels: Sequence[str] | None
+    hypothesis: str | None
+    multi_label: bool
 
 
 class EmbedOptions(TypedDict, total=False):
     truncate: bool
+    truncation_side: Side | None
     prompt_name: str | None
     normalize: bool | None
     dimensions: int | None
@@ -97,7 +105,7 @@ def load(
 
 
 class LocalModel:
-    """A loaded model. Calls from several threads share batches. Close it, or use it in `with`."""
+    """A loaded model. Calls from several threads share batches. It stops when it is closed or dropped."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -114,7 +122,15 @@ class LocalModel:
         self._open, self._calls, self._calls_changed = True, 0, threading.Condition()
         # A loop of its own, because the caller's thread may be running one, as a notebook's is.
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name=f"{self.name} calls", daemon=True)
+        self._thread = threading.Thread(
+            target=_serve,
+            args=(self._loop, [service], weakref.ref(self)),
+            name=f"{self.name} calls",
+            daemon=True,
+        )
+        # This only asks, since a collection may start on any thread, and under any lock.
+        self._stop = weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
+        self._stop.atexit = False
         self._thread.start()
 
     @property
@@ -174,6 +190,12 @@ class LocalModel:
         **options: Unpack[ClassifyOptions],
     ) -> Classification | list[Classification]:
         pairs = None if text_pair is None else _texts(text_pair)
+        if (labels := options.get("labels")) is not None:
+            options["labels"] = list(labels)
+            if isinstance(labels, str) or not all(
+                isinstance(label, str) for label in options["labels"] or ()
+            ):
+                raise InvalidInputError("`labels` must be a list of strings")
         request = ClassifyRequest(texts=_texts(text), pairs=pairs, model=self.name, **options)
         items = self._run(request, progress)
         return items[0] if isinstance(text, str) else items
@@ -203,13 +225,10 @@ class LocalModel:
     def close(self) -> None:
         """Stops the model's threads, once the calls that other threads have begun are done."""
         with self._calls_changed:
-            was_open, self._open = self._open, False
+            self._open = False
             self._calls_changed.wait_for(lambda: not self._calls)
-        if was_open:
-            self._service.stop()
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
+        self._stop()
+        self._thread.join()
 
     def __enter__(self) -> Self:
         return self
@@ -238,7 +257,18 @@ class LocalModel:
         return items
 
 
+def _serve(loop: asyncio.AbstractEventLoop, services: list[Service], owner: Callable[[], object]) -> None:
+    """Runs a model's calls until it is closed or dropped. The list lets go of the Service before the end."""
+    loop.run_forever()
+    services.pop().stop()
+    loop.close()
+    if owner() is None:
+        gc.collect()  # The weights are held by cycles, and are too few objects to prompt a collection.
+
+
 def _texts(text: Iterable[str]) -> list[str]:
+    if isinstance(text, Mapping) or getattr(text, "ndim", 1) > 1:
+        raise InvalidInputError("give one column of texts, or call a Predictor on the whole table")
     texts = [text] if isinstance(text, str) else list(text)
     for index, each in enumerate(texts):
         if not isinstance(each, str):

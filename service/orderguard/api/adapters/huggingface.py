@@ -15,9 +15,10 @@ from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.tagging import TaggedText, TagRequest
 from orderguard.inference.tasks import task_of
 from orderguard.inference.translation import TranslateRequest, Translation
+from orderguard.inference.zero_shot import split_labels
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
-from orderguard.types import FinishReason, TaskName
+from orderguard.types import Combination, FinishReason, Side, TaskName
 
 PROTOCOL = Protocol("Hugging Face Inference", {422: 400})
 
@@ -62,6 +63,11 @@ class ClassifyParameters(Body):
     top_k: PositiveInt | None = None
     function_to_apply: Literal["sigmoid", "softmax", "none"] | None = None
     truncation: bool = False
+    truncation_side: Side | None = None
+    windows: Combination | None = None
+    candidate_labels: Annotated[list[str], Field(fail_fast=True)] | str | None = None
+    hypothesis_template: str | None = None
+    multi_label: bool | None = None
 
 
 class Generate(Body):
@@ -106,6 +112,7 @@ class Translated(BaseModel):
 
 Reply = (
     list[list[LabelScore]]
+    | list[LabelScore]
     | list[Translated]
     | list[float]
     | list[list[float]]
@@ -128,6 +135,8 @@ def routes(service: Service) -> APIRouter:
                 f"{model.name} is a {model.profile.task} model, so it takes no `text_pair`"
             )
         pipeline = PIPELINES[model.profile.task]
+        if (body.parameters or {}).get("candidate_labels") is not None:
+            pipeline = pipeline._replace(unwraps_single=True)  # As the zero-shot pipeline does.
         replies = list(map(pipeline.reply, (await service.answer(pipeline.request(body, model))).items))
         is_single = pipeline.unwraps_single and not isinstance((await request.json())["inputs"], list)
         return replies[0] if is_single else replies
@@ -137,12 +146,20 @@ def routes(service: Service) -> APIRouter:
 
 def _classification(body: InferenceBody, model: Model) -> ClassifyRequest:
     given = validate(ClassifyParameters, body.parameters or {}, "parameters")
+    labels = given.candidate_labels
+    if labels is not None and given.function_to_apply:
+        raise InvalidInputError("`candidate_labels` takes `multi_label`, not `function_to_apply`")
     return ClassifyRequest(
         texts=[item.text for item in body.inputs],
         pairs=[item.text_pair for item in body.inputs],
         model=model.name,
         top_k=given.top_k,
         truncate=given.truncation,
+        truncation_side=given.truncation_side,
+        windows=given.windows,
+        labels=split_labels(labels) if isinstance(labels, str) else labels,
+        hypothesis=given.hypothesis_template,
+        multi_label=bool(given.multi_label),
         head="identity" if given.function_to_apply == "none" else given.function_to_apply,
     )
 

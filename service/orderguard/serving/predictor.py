@@ -1,0 +1,93 @@
+"""A model as a function from a batch of rows to the same rows with answers, for pandas and Ray Data."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+
+from orderguard.errors import InvalidInputError, InvalidTextError
+from orderguard.inference.columns import METHODS, answer_columns
+from orderguard.serving.local import LocalModel, load
+from orderguard.serving.rows import answer_each, describe
+from orderguard.text.tables import show
+from orderguard.text.writers import distinct
+
+Batch = TypeVar("Batch")
+
+ROWS_AT_ONCE = 2048
+
+
+class Predictor:
+    """Adds the columns that `--out` does to a DataFrame, or to a dict of columns. A bad row gets an `error`.
+
+    `model` is a loaded model, or what `load` takes. `options` are those of `load` and of the model's task.
+    As a Ray Data `map_batches` class, each worker loads and audits its own copy.
+    """
+
+    def __init__(
+        self,
+        model: LocalModel | str | os.PathLike[str],
+        column: str = "text",
+        *,
+        pair_column: str | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(model, LocalModel):
+            names = options.keys() & inspect.signature(load).parameters.keys()
+            model = load(model, **{name: options.pop(name) for name in names})
+        self.model, self._method, self._options = model, METHODS[model.profile.task], options
+        self._sources = [column] if pair_column is None else [column, pair_column]
+        self._columns = answer_columns(self._method, options)
+        # A wrong option is no row's fault.
+        getattr(model, self._method)(*([] for _ in self._sources), **options)
+
+    def __call__(self, batch: Batch) -> Batch:
+        table: Any = batch
+        if not isinstance(table, Mapping) and not hasattr(table, "assign"):
+            raise InvalidInputError(
+                f"give a pandas DataFrame or a dict of columns, not a {type(batch).__name__}"
+            )
+        for name in self._sources:
+            if name not in table:
+                raise InvalidInputError(f"there is no column {name!r}, only {show(list(map(str, table)))}")
+        rows = list(zip(*(map(_text, table[name]) for name in self._sources), strict=True))
+        cells: list[list[object]] = []
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            results = answer_each(self.model, self._method, rows[start : start + ROWS_AT_ONCE], self._options)
+            cells += map(self._cells, results)
+        examples = {column.name: column.example for column in self._columns} | {"error": ""}
+        added = {
+            name: _array([row[index] for row in cells], example)
+            for index, (name, example) in enumerate(
+                zip(distinct(examples, table), examples.values(), strict=True)
+            )
+        }
+        return cast(Batch, {**table, **added} if isinstance(table, Mapping) else table.assign(**added))
+
+    def _cells(self, result: Any) -> list[object]:
+        if isinstance(result, InvalidTextError):
+            return [*(None for _ in self._columns), describe(result, truncate="set `truncate`")]
+        return [*(column.value(result) for column in self._columns), None]
+
+    def close(self) -> None:
+        self.model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _text(cell: object) -> str:
+    """A cell's text, which is empty for each of the ways in which numpy and pandas spell a missing value."""
+    missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
+    return (
+        "" if missing else (cell.decode(errors="surrogateescape") if isinstance(cell, bytes) else str(cell))
+    )
+
+
+def _array(cells: list[object], example: object) -> Any:
+    return np.array(cells, float) if isinstance(example, float) else np.fromiter(cells, object, len(cells))
