@@ -54,6 +54,10 @@ benchmark: .venv/developing .venv-optimum/ready .venv-ctranslate2/ready .venv-li
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
 
+.venv/distributing: .venv/developing
+	$(BIN)/pip install --quiet --no-compile --editable '.[ray]'
+	touch $@
+
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import textwrap
@@ -62,11 +63,14 @@ def test_a_dropped_model_frees_its_threads_and_memory():
 
 
 RAY_SCRIPT = """
-    import os, sys
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    import orderguard, ray
+    import sys
 
-    ray.init(address="local", num_cpus=3, include_dashboard=False, object_store_memory=2**27)
+    import orderguard
+    import ray
+
+    ray.init(
+        "local", num_cpus=3, include_dashboard=False, object_store_memory=2**27, _node_ip_address="127.0.0.1"
+    )
     try:
         rows = ray.data.from_items([{"id": n, "body": [*sys.argv[1:], None][n % 3]} for n in range(60)])
 
@@ -96,10 +100,11 @@ RAY_SCRIPT = """
 
 
 @pytest.mark.large
-def test_ray_workers_each_audit_their_copy_and_answer():
+def test_ray_workers_each_audit_their_copy_and_answer(tmp_path):
     pytest.importorskip("ray.data", reason="needs the ray extra")
-    script = textwrap.dedent(RAY_SCRIPT)
-    process = subprocess.run(
-        [sys.executable, "-c", script, *ORDERS], capture_output=True, text=True, timeout=1200
-    )
+    # Without this file Ray asks each cloud's metadata service where it is, even with usage statistics off.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
+    local = {"HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    line = [sys.executable, "-c", textwrap.dedent(RAY_SCRIPT), *ORDERS]
+    process = subprocess.run(line, env=os.environ | local, capture_output=True, text=True, timeout=1200)
     assert process.returncode == 0, process.stderr[-4000:]
