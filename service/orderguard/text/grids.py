@@ -57,6 +57,11 @@ class Grid:
     schema: Any = None
     """A Parquet file's."""
 
+    @property
+    def has_titles(self) -> bool:
+        """Whether anything may stand above the header."""
+        return self.kind in ("delimited", "workbook")
+
     @cached_property
     def top(self) -> list[tuple[int, list[str]]]:
         """The first rows that are not blank, as text. An error among them is left for a full reading."""

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from statistics import median_high
 
 from orderguard.text.grids import Grid
@@ -69,6 +70,10 @@ class Wanted:
                 del found["pair"]
         return found
 
+    def is_plain(self, cells: Sequence[str]) -> bool:
+        """Whether a match rests on more than a single synonym, which any text might be."""
+        return len(self.required) > 1 or self.has_own_name(self.required[0], cells)
+
     def has_own_name(self, column: str, cells: Sequence[str]) -> bool:
         return _key(self.chosen.get(column, column)) in map(_key, cells)
 
@@ -87,6 +92,29 @@ class Header:
     def names(self) -> list[str]:
         return self.grid.top[self.index][1]
 
+    @property
+    def width(self) -> int:
+        return _filled(self.names)
+
+    @property
+    def above(self) -> list[list[str]]:
+        return [cells for _, cells in self.grid.top[: self.index]]
+
+    @property
+    def below(self) -> list[list[str]]:
+        return [cells for _, cells in self.grid.top[self.index + 1 :]]
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether it starts the file with an unnamed column of row labels, as pandas writes."""
+        return self.index == 0 and not self.names[0] and all(cells[0] for cells in self.below)
+
+    @property
+    def is_set_off(self) -> bool:
+        """Whether there is a blank line above it, and none below."""
+        lines = {line for line, _ in self.grid.top}
+        return self.line - 1 not in lines and self.line + 1 in lines
+
 
 def fold(name: str) -> str:
     """A header or label without its letter case, spacing and separators."""
@@ -96,22 +124,25 @@ def fold(name: str) -> str:
 def find_header(grids: Sequence[Grid], wanted: Wanted) -> Header | None:
     """The row that names every required column and has nothing but titles above it."""
     regular = most_regular(grids)
+
+    def rank(header: Header) -> tuple[bool, int, bool]:
+        is_title = header.width == 1 and _is_over_a_table(header, regular)
+        return wanted.is_plain(header.names), len(wanted.indices(header.names)), not is_title
+
     found = []
-    for order, grid in enumerate(grids):
-        for index, (_, cells) in enumerate(grid.top[: MOST_TITLES if _may_have_titles(grid) else 1]):
-            named = wanted.indices(cells)
-            if named.keys() >= set(wanted.required):
-                plain = len(wanted.required) > 1 or wanted.has_own_name(wanted.required[0], cells)
-                header = Header(grid, index)
-                if _is_under_titles(header, plain, wanted) and _is_split_rightly(header, regular):
-                    found.append(((plain, len(named), _filled(cells) > 1, -order, _filled(cells)), header))
-    return max(found, key=lambda each: each[0])[1] if found else None
+    for grid in grids:
+        rows = [
+            Header(grid, index) for index in range(len(grid.top[: MOST_TITLES if grid.has_titles else 1]))
+        ]
+        if fitting := [row for row in rows if _can_be_header(row, wanted, regular)]:
+            found.append(max(fitting, key=lambda header: header.width))
+    return max(found, key=rank, default=None)
 
 
 def first_full_row(grid: Grid) -> Header:
     """The first row that fills as many cells as most rows do."""
     widths = [_filled(cells) for _, cells in grid.top]
-    full = median_high(widths) if _may_have_titles(grid) else 0
+    full = median_high(widths) if grid.has_titles and not Header(grid, 0).is_indexed else 0
     return Header(grid, next(index for index, width in enumerate(widths) if width >= min(full, 2)))
 
 
@@ -120,48 +151,79 @@ def most_regular(grids: Sequence[Grid]) -> Grid:
     return max(grids, key=lambda grid: (_common_width(grid)[1], len(grid.top)))
 
 
-def _may_have_titles(grid: Grid) -> bool:
-    return grid.kind in ("delimited", "workbook")
-
-
-def _is_under_titles(header: Header, plain: bool, wanted: Wanted) -> bool:
-    """Whether the rows above are all titles, and this one is none. A `plain` row needs no synonym."""
-    if not _may_have_titles(header.grid):
-        return True
-    top, width = header.grid.top, _filled(header.names)
-    above, below = top[: header.index], [cells for _, cells in top[header.index + 1 :]]
-    chosen = wanted.required[0] in wanted.chosen
-    # An unnamed first column is an index, as pandas writes it.
-    indexed = header.names[0] == "" and header.index == 0 and all(cells[0] for cells in below)
-    narrow = below and not indexed and width < median_high(map(_filled, below))
-    if narrow and not (plain if width > 1 else chosen):
+def _can_be_header(row: Header, wanted: Wanted, regular: Grid) -> bool:
+    if not wanted.indices(row.names).keys() >= set(wanted.required):
         return False
-    if all(_filled(cells) == 1 < width and (cells[0] or len(cells) > width) for _, cells in above):
-        return not above or not below or width <= median_high(map(len, below))
+    if not row.grid.has_titles:
+        return True
+    if _is_data(row, regular):
+        return False
+    if row.width > 1 or row.is_indexed:
+        return _heads_columns(row, wanted)
+    if wanted.required[0] in wanted.chosen:
+        return all(_filled(cells) == 1 for cells in row.above)
+    return _heads_one_column(row, wanted.is_plain(row.names)) and not _is_over_a_table(row, regular)
+
+
+def _heads_columns(row: Header, wanted: Wanted) -> bool:
+    """Whether a row of several cells is the first full one."""
+    above, below, plain = row.above, row.below, wanted.is_plain(row.names)
+    if below and not plain and row.width + (not row.names[0]) < median_high(map(_filled, below)):
+        return False
+    if not above:
+        return True
+    split = sum(len(cells) > 1 for cells in below) >= 0.9 * len(below)
+    if not below or not split or row.width > median_high(map(len, below)):
+        return False
+    if all(_filled(cells) == 1 and (cells[0] or len(cells) > 2) for cells in above):
+        return True
     # What is above might be a header itself, so this row must be one beyond doubt.
-    if not below or width > median_high(map(len, below)) or any(map(_NUMBER.fullmatch, header.names)):
+    if not plain or any(map(_NUMBER.fullmatch, row.names)):
         return False
-    if all(_filled(cells) < width for _, cells in above):
-        return plain or all(_filled(cells) == 1 for _, cells in above)
-    set_off = above[-1][0] + 1 < header.line == top[header.index + 1][0] - 1
-    notes = len(above) == 1 or all(_filled(cells) < width or cells[0].endswith(":") for _, cells in above)
-    return plain and set_off and (notes or len(wanted.required) > 1)
+    others = [cells for cells in above if _filled(cells) >= row.width]
+    return not others or (row.is_set_off and (len(wanted.required) > 1 or all(map(_is_caption, others))))
 
 
-def _is_split_rightly(header: Header, regular: Grid) -> bool:
-    """False if another separator shows this row to be a table's data, or its title."""
-    if header.grid is regular or regular.kind != "delimited":
+def _is_caption(cells: Sequence[str]) -> bool:
+    """Whether a row reads like `Exported, 2024-05-01` or `Author:, Ana`, as no header does."""
+    return _filled(cells) == 2 and (cells[0].endswith(":") or any(map(_NUMBER.search, cells[1:])))
+
+
+def _heads_one_column(row: Header, plain: bool) -> bool:
+    """Whether a lone cell is a header. Every row is full here, so a title must read like one."""
+    if not row.above:
         return True
-    width, _ = _common_width(regular)
-    rows = [(line, cells) for line, cells in regular.top if len(cells) == width > 1]
-    if any(line == header.line for line, _ in rows[1:]):
+    if len(row.above) > 3 or any(_filled(cells) > 1 for cells in row.above):
         return False
-    below = [cells for line, cells in regular.top if line > header.line]
-    if _filled(header.names) > 1 or len(below) < 2 or any(len(cells) != width for cells in below):
-        return True
+    wordy = len(" ".join(row.above[0]).split()) > 2
+    if len(row.above) == 1:
+        return (
+            (wordy or plain) if row.is_set_off else (wordy and plain and row.grid.top[0][0] + 1 == row.line)
+        )
+    in_one_block = row.grid.top[row.index - 1][0] - row.grid.top[0][0] < row.index
+    return wordy and in_one_block and row.is_set_off
+
+
+def _is_over_a_table(lone: Header, regular: Grid) -> bool:
+    """Whether rows of several cells follow a lone one, which makes that their title."""
+    grid = regular if regular.kind == "delimited" else lone.grid
+    width, below = _common_width(grid)[0], [row for row in grid.top if row[0] > lone.line]
+    rows = list(dropwhile(lambda row: _filled(row[1]) < 2, below))
+    if len(rows) < 2 or len(below) - len(rows) > 3 or any(len(cells) != width for _, cells in rows):
+        return False
+    if grid is lone.grid:
+        return _filled(rows[0][1]) == max(_filled(cells) for _, cells in rows)
     # In a list of sentences, a comma is followed by a space or a digit. In a header it is not.
-    following = header.grid.top[header.index + 1 : header.index + 2]
-    return not any(re.search(rf"{re.escape(regular.separator)}[^\s\d]", cells[0]) for _, cells in following)
+    first = "".join(dict(lone.grid.top).get(rows[0][0], []))
+    return not re.search(rf"{re.escape(grid.separator)}[ \d]", first)
+
+
+def _is_data(row: Header, regular: Grid) -> bool:
+    """Whether the file's more regular separator shows this line to be a later row of a table."""
+    if row.grid is regular or regular.kind != "delimited":
+        return False
+    width, _ = _common_width(regular)
+    return row.line in [line for line, cells in regular.top if len(cells) == width > 1][1:]
 
 
 def _common_width(grid: Grid) -> tuple[int, int]:
