@@ -172,13 +172,17 @@ def _heads_columns(row: Header, wanted: Wanted) -> bool:
         return False
     if not above:
         return True
-    split = sum(len(cells) > 1 for cells in below) >= 0.9 * len(below)
-    if not below or not split or row.width > median_high(map(len, below)):
+    # Rows may leave out their last cells, but a few with a stray separator make no table.
+    needed = max(wanted.indices(row.names)[column] for column in wanted.required) + 1
+    split = sum(len(cells) >= max(2, needed) for cells in below)
+    if not below or split < (0.6 if plain and (needed == 1 or len(wanted.required) > 1) else 0.9) * len(
+        below
+    ):
         return False
     if all(_filled(cells) == 1 and (cells[0] or len(cells) > 2) for cells in above):
         return True
     # What is above might be a header itself, so this row must be one beyond doubt.
-    if not plain or any(map(_NUMBER.fullmatch, row.names)):
+    if not plain or row.width > median_high(map(len, below)) or any(map(_NUMBER.fullmatch, row.names)):
         return False
     others = [cells for cells in above if _filled(cells) >= row.width]
     return not others or (row.is_set_off and (len(wanted.required) > 1 or all(map(_is_caption, others))))

@@ -186,7 +186,13 @@ def _find_table(candidates: Sequence[Grid], wanted: Wanted, headerless: bool) ->
         raise InvalidInputError("it is empty")
     first = first_full_row(grid)
     named = wanted.indices(first.names)
-    missing = [column for column in wanted.required if column not in named] or wanted.required
+    if not (missing := [column for column in wanted.required if column not in named]):
+        raise InvalidInputError(
+            f"line {first.line}, {show(first.names)}, does not fit the rows around it as their header: "
+            "remove any titles, and name every column"
+            if first.index + 1 < len(grid.top)
+            else "it has a header but no rows"
+        )
     if (named and len(first.names) > 1) or (not headerless and (wanted.chosen or len(missing) == 1)):
         lacks = ", ".join(wanted.chosen.get(column, column) for column in missing)
         raise UnclearColumnError(f"it has no column {lacks}; its header is {show(first.names)}", missing[0])
