@@ -66,6 +66,7 @@ class ModelOptions(BaseModel):
     require_probes: bool = False
     on_fail: Literal["block", "warn"] = "block"
     audit_interval: NonNegativeFloat = 300
+    traffic_sample: Annotated[float, Field(ge=0, le=1)] = 0
     max_texts: PositiveInt = 2048
     max_beam_size: PositiveInt = 16
     max_queue: PositiveInt = 4096

@@ -35,7 +35,7 @@ def prometheus(tmp_path_factory):
         reply = httpx.get(f"http://{address}/api/v1/{route}", params=parameters, trust_env=False, timeout=60)
         return reply.raise_for_status().json()["data"]
 
-    with serve({"good": "direction", "blind": "direction-blind"}) as server:
+    with serve({"good": "direction", "blind": "direction-blind"}, traffic_sample=0.1) as server:
         (folder / "prometheus.yml").write_text(
             config.replace("orderguard:8000", server.base_url.netloc.decode())
         )

@@ -122,6 +122,28 @@ class ProbeScores(BaseModel):
         return other is not None and not digests.isdisjoint({other.digest, other.written_digest})
 
 
+class ShuffledText(BaseModel):
+    text: str
+    shuffled: str
+    changed: bool
+    size: float
+    effect: str
+    """What the shuffle did to the answer, in words."""
+
+
+class Sensitivity(BaseModel):
+    """How often shuffling the user's own texts changes the answer."""
+
+    source: str
+    texts: int
+    changed: int
+    interval: tuple[float, float]
+    """The 95% Wilson interval of the share that changed."""
+    most_affected: list[ShuffledText]
+    median: ShuffledText
+    least_affected: list[ShuffledText]
+
+
 class Host(BaseModel):
     provider: str
     precision: Precision
@@ -145,6 +167,7 @@ class Report(BaseModel):
     checks: list[Check]
     positions: list[Entry] = []
     probes: ProbeScores | None = None
+    sensitivity: Sensitivity | None = None
     changes: list[str] = []
     """After a swap, what callers will notice: other labels, or another order of them."""
 

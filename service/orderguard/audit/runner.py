@@ -15,12 +15,22 @@ import onnxruntime
 from orderguard.audit import positions
 from orderguard.audit.checks import batch, cache, causality, length, padding, permutation
 from orderguard.audit.checks.integrity import integrity
-from orderguard.audit.checks.order_sensitivity import order_sensitivity
+from orderguard.audit.checks.order_sensitivity import Texts, on_own_texts, order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.checks.reference import reference, shortlist
 from orderguard.audit.checks.tokenizer import tokenizer
 from orderguard.audit.probes import Probes, load_probes
-from orderguard.audit.report import Check, CheckName, Component, Entry, Host, ProbeScores, Report, Trigger
+from orderguard.audit.report import (
+    Check,
+    CheckName,
+    Component,
+    Entry,
+    Host,
+    ProbeScores,
+    Report,
+    Sensitivity,
+    Trigger,
+)
 from orderguard.audit.samples import Samples
 from orderguard.audit.verdict import diagnose, verdict
 from orderguard.errors import ModelError
@@ -29,7 +39,7 @@ from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
 from orderguard.settings import ModelSettings
 
-Finding = Check | Entry | ProbeScores
+Finding = Check | Entry | ProbeScores | Sensitivity
 
 CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "cache", "order_sensitivity")
@@ -55,6 +65,7 @@ class AuditOptions:
     """Whether to fail if the baseline cannot be compared. A server's own was not asked for."""
     reference: Reference | None = None
     """The source checkpoint's answers, in place of those that the folder recorded."""
+    texts: Texts | None = None
     command: str = ""
     """The `orderguard audit ...` line that repeats the run, without its seed."""
 
@@ -119,6 +130,7 @@ def run_audit(
         checks=checks,
         positions=positions.latest(finding for finding in findings if isinstance(finding, Entry)),
         probes=next((finding for finding in findings if isinstance(finding, ProbeScores)), None),
+        sensitivity=next((finding for finding in findings if isinstance(finding, Sensitivity)), None),
     )
 
 
@@ -172,6 +184,8 @@ def _findings(
             require_baseline=options.require_baseline,
         )
         yield from (check, scores) if scores else (check,)
+    elif name == "order_sensitivity" and options.texts:
+        yield from on_own_texts(model, options.texts, rng)
     elif name == "order_sensitivity":
         yield order_sensitivity(model, rng)
     elif name == "reference":

@@ -10,9 +10,13 @@ from pydantic import ValidationError
 from rich.console import Console
 
 from orderguard.audit import render
+from orderguard.audit.checks.order_sensitivity import Texts
 from orderguard.audit.report import Report
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.cli import options
+from orderguard.cli.answering import ColumnName
+from orderguard.cli.inputs import TABLE_SUFFIXES, Input
+from orderguard.cli.rows import Reading, read_texts
 from orderguard.errors import InvalidInputError, first_problem
 from orderguard.inference.loading import load_model
 from orderguard.runtime.manifest import Reference
@@ -31,6 +35,16 @@ def audit(
     baseline: Annotated[
         Path | None, typer.Option(help="An earlier --json report to hold the probes to.")
     ] = None,
+    texts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Your own texts, a table or one a line: how much does order matter?"
+        ),
+    ] = None,
+    column: ColumnName = None,
+    pair_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Its column with second texts.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Repeats an earlier run's inputs.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
@@ -41,9 +55,14 @@ def audit(
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
     name, own, settings = options.one_model(source, **flags)
     checks = replace(AuditOptions.from_settings(own), baseline=_read_report(baseline) if baseline else None)
+    if texts:
+        checks = replace(checks, texts=_read_texts(texts, column, pair_column))
+    elif column or pair_column:
+        raise InvalidInputError("--column and --pair-column choose from the table that --texts names")
     chosen = choose_device(settings.device, settings.threads)
     model = load_model(name, Source(own.source), own, chosen, settings.cache_dir)
     compared = {"--reference": reference, "--baseline": baseline}
+    compared |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
     command = checks.command + "".join(
         f" {flag} {shlex.quote(str(value))}" for flag, value in compared.items() if value
     )
@@ -59,6 +78,13 @@ def audit(
     if html:
         _write(html, render.html(report))
     raise typer.Exit(report.verdict == "fail" or (strict and report.verdict == "warn"))
+
+
+def _read_texts(path: Path, column: str | None, pair_column: str | None) -> Texts:
+    with Input(path) as given:
+        as_table = bool(column or pair_column) or given.suffix in TABLE_SUFFIXES
+        reading = Reading(as_table=as_table, column=column, pair_column=pair_column, with_pairs=True)
+        return Texts(given.name, read_texts(given, reading))
 
 
 def _record(source: str, model: Model) -> Reference:

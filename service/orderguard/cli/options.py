@@ -31,6 +31,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "device": (str, "auto (the default), cpu, cuda or cuda:N."),
     "threads": (int, "CPU threads. The default follows the container's quota."),
     "audit_interval": (float, "Seconds between audits; 0 is never.  [default: 300]"),
+    "traffic_sample": (float, "The share of inputs to run again shuffled, for a metric.  [default: 0]"),
     "on_fail": (Literal["block", "warn"], "warn uses a model even if it fails its audit.  [default: block]"),
     "unready_on_block": (bool, "Be unready while any model is blocked."),
     "drain_delay": (float, "Seconds to keep taking requests after SIGTERM."),

@@ -97,6 +97,23 @@ def answer_rows(
             stderr.print(f"{out}: {run.save(out, count, model, flags)}")
 
 
+def read_texts(given: Input, reading: Reading) -> list[tuple[str, str | None]]:
+    """Each row's text and its pair. Rows that are damaged or empty are counted on standard error."""
+    tally, texts = Tally(), []
+    with ExitStack() as stack, given.reading():
+        table = _open(stack, given, reading)
+        for row in _rows(table, reading):
+            text, pair, *_ = *row.texts, ""
+            tally.count(row.line, error := row.error or (None if text else "the text is empty"))
+            if not error:
+                texts.append((text, pair or None))
+    for note in [*table.notes, *([tally] if tally.failed else [])]:
+        stderr.print(f"note: {given.name}: {note}")
+    if not texts:
+        raise InvalidInputError(f"{given.name} holds no text")
+    return texts
+
+
 @dataclass(frozen=True)
 class Run:
     method: Method

@@ -24,7 +24,7 @@ from orderguard.inference.encoder import (
     outputs,
     source_results,
 )
-from orderguard.inference.types import Plan, Probing, Request
+from orderguard.inference.types import Change, Plan, Probing, Request
 from orderguard.inference.zero_shot import ZeroShot, entailment_index, explain_no_entailment
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
@@ -179,13 +179,10 @@ class ClassificationTask(EncoderTask):
     def score_probes(self, model: Model, probes: Sequence[tuple[str, str | None]]) -> Floats:
         return np.stack(outputs(model, [self.encode_probe(model, *probe) for probe in probes]))
 
-    def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
+    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
         logits = outputs(model, list(chain(*pairs)))
         noise = self.probing(model.profile).noise[model.precision]
-        return [
-            bool(np.abs(a - b).max() > noise and (len(a) == 1 or a.argmax() != b.argmax()))
-            for a, b in zip(logits[::2], logits[1::2], strict=True)
-        ]
+        return [_change(model.profile, a, b, noise) for a, b in zip(logits[::2], logits[1::2], strict=True)]
 
     def read_examples(self, path: Path, profile: Profile) -> list[TableRow]:
         """Each row's label becomes its index. It is given by name or number; a single logit's are 0 and 1."""
@@ -247,6 +244,18 @@ def _apply(head: Head, logits: list[float]) -> list[float]:
     powers = [math.exp(logit - peak) for logit in logits]
     total = sum(powers)
     return [power / total for power in powers]
+
+
+def _change(profile: Profile, before: Floats, after: Floats, noise: float) -> Change:
+    """A single score changes when it moves at all. Independent labels also change when one crosses a half."""
+    scores = [np.array(_apply(profile.head, logits.tolist())) for logits in (before, after)]
+    crossed = profile.head == "sigmoid" and np.any((before > 0) != (after > 0))
+    other = len(before) == 1 or before.argmax() != after.argmax() or crossed
+    return Change(
+        changed=bool(other and np.abs(before - after).max() > noise),
+        size=float(np.abs(scores[0] - scores[1]).max()),
+        effect=" to ".join(f"{profile.labels[own.argmax()]} {own.max():.3g}" for own in scores),
+    )
 
 
 def _best_label(logits: Floats) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import EncoderTask, check_side, encode_within_limit, source_results
-from orderguard.inference.types import Plan, Probing, Request
+from orderguard.inference.types import Change, Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.files import Files
@@ -156,10 +156,11 @@ class EmbeddingTask(EncoderTask):
         vectors = dict(zip(texts, _directions(model, encodings), strict=True))
         return np.array([[vectors[text] @ vectors[second or text]] for text, second in probes])
 
-    def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
+    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
         vectors = _directions(model, list(chain(*pairs)))
         noise = self.probing(model.profile).noise[model.precision]
-        return [bool(1 - a @ b > noise) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+        cosines = [float(a @ b) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+        return [Change(1 - cosine > noise, 1 - cosine, f"a cosine of {cosine:.4f}") for cosine in cosines]
 
     def comparable(self, profile: Profile, output: Floats) -> Floats:
         return _unit(_pool(_rules(profile), output))[None]

@@ -16,7 +16,7 @@ import numpy as np
 from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import EncoderTask, check_logits, outputs, source_results
-from orderguard.inference.types import Plan, Probing, Request
+from orderguard.inference.types import Change, Plan, Probing, Request
 from orderguard.inference.windows import Frame, windows
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
@@ -114,17 +114,21 @@ class TaggingTask(EncoderTask):
             [at_word[:, types == name].max(axis=1) for name in self.probing(model.profile).labels], axis=1
         )
 
-    def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
+    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
         encodings = list(chain(*pairs))
-        # Sorting by token id undoes the shuffle.
+        # Sorting by token id undoes the shuffle. A repeated token is told apart only by its label.
         logits = [
-            own[np.argsort(encoding.ids)]
+            own[np.lexsort((own.argmax(axis=1), encoding.ids))]
             for own, encoding in zip(outputs(model, encodings), encodings, strict=True)
         ]
         noise = self.probing(model.profile).noise[model.precision]
-        return [
-            bool(np.any((a.argmax(axis=1) != b.argmax(axis=1)) & (np.abs(a - b).max(axis=1) > noise)))
+        moved = [
+            (a.argmax(axis=1) != b.argmax(axis=1)) & (np.abs(a - b).max(axis=1) > noise)
             for a, b in zip(logits[::2], logits[1::2], strict=True)
+        ]
+        return [
+            Change(bool(own.any()), float(own.mean()), f"other labels for {own.sum()} of {len(own)} tokens")
+            for own in moved
         ]
 
     def read_examples(self, path: Path, profile: Profile) -> list[TableRow]:

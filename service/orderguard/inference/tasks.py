@@ -9,7 +9,7 @@ from orderguard.inference.classification import ClassificationTask
 from orderguard.inference.embedding import EmbeddingTask
 from orderguard.inference.tagging import TaggingTask
 from orderguard.inference.translation import TranslationTask
-from orderguard.inference.types import Plan, Probing
+from orderguard.inference.types import Change, Plan, Probing
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
@@ -49,8 +49,8 @@ class Task(Protocol):
     def score_probes(self, model: Model, probes: Sequence[tuple[str, str | None]]) -> Floats:
         """One row of scores for each probe: a logit for each label, or a single score."""
 
-    def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
-        """For each two orders of the same tokens, whether their answers differ by more than noise."""
+    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
+        """For each two orders of the same tokens, how their answers differ."""
 
     def comparable(self, profile: Profile, output: Floats) -> Floats:
         """What is compared with the source model, from the network's output for one text."""

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mean
@@ -24,7 +25,7 @@ from orderguard.inference.languages import (
 )
 from orderguard.inference.prompts import Prompt
 from orderguard.inference.search import Hypothesis, Search, new_search
-from orderguard.inference.types import Plan, Probing, Request
+from orderguard.inference.types import Change, Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
@@ -39,7 +40,7 @@ from orderguard.types import FinishReason, Floats, TextFormat
 
 OPTIONAL = Field(exclude_if=lambda value: value is None)
 COMPARED_TOKENS = 16
-"""How much of two translations is written to see whether they differ."""
+"""How much of two translations is written, however short their source, to see whether they differ."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,13 +237,18 @@ class TranslationTask:
         scored = run_forced(model, sources, targets, log_probability, rules=rules)
         return np.array([[sum(steps)] for steps in scored])
 
-    def answers_differ(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[bool]:
+    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
         rules = model.generation
         jobs = [
-            Job(source, Search(rules, min(COMPARED_TOKENS, rules.max_tokens))) for source in chain(*pairs)
+            Job(source, Search(rules, min(max(COMPARED_TOKENS, 2 * len(source.ids)), rules.max_tokens)))
+            for source in chain(*pairs)
         ]
-        written = run_jobs(model, jobs)
-        return [a != b for a, b in zip(written[::2], written[1::2], strict=True)]
+        written = [hypothesis.ids for hypothesis in run_jobs(model, jobs)]
+        decode = model.tokenizer.decode
+        return [
+            Change(a != b, 1 - SequenceMatcher(None, a, b).ratio(), f'"{decode(a)}" to "{decode(b)}"')
+            for a, b in zip(written[::2], written[1::2], strict=True)
+        ]
 
     def comparable(self, profile: Profile, output: Floats) -> Floats:
         return output

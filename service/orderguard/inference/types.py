@@ -60,6 +60,17 @@ class Plan(Generic[Answer]):
         return list(self.lazy_jobs)
 
 
+@dataclass(frozen=True, order=True)
+class Change:
+    """What shuffling one text did to its answer."""
+
+    changed: bool
+    """Whether the answer is another one, by more than noise."""
+    size: float
+    """How far it moved, in the task's own measure."""
+    effect: str
+
+
 ProbeKind = Literal["labels", "ranking", "translation"]
 """What a probe expects: a label for each order, which order scores higher, or a translation of each."""
 

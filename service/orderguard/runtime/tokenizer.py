@@ -67,6 +67,9 @@ class Tokenizer(Protocol):
     def decode(self, ids: Sequence[int]) -> str:
         """A decoder's output as text, without special tokens."""
 
+    def spell(self, ids: Sequence[int]) -> str:
+        """The same for the ids of an input."""
+
 
 def load_tokenizer(files: Files) -> Tokenizer:
     try:
@@ -174,6 +177,8 @@ class FastTokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(ids)).strip()
 
+    spell = decode
+
 
 class MarianTokenizer:
     """A SentencePiece model for each side, with ids from `vocab.json`."""
@@ -189,6 +194,7 @@ class MarianTokenizer:
         )
         self._source_ids: dict[str, int] = files.json("vocab.json")
         self._target_ids: dict[str, int] = files.json("target_vocab.json") or self._source_ids
+        self._source_pieces = {index: piece for piece, index in self._source_ids.items()}
         self._target_pieces = {index: piece for piece, index in self._target_ids.items()}
         special = ("</s>", "<unk>", "<pad>")
         if missing := [piece for piece in special if piece not in self._source_ids]:
@@ -225,6 +231,10 @@ class MarianTokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         pieces = [self._target_pieces.get(token, "") for token in ids if token not in self._skipped_ids]
         return str(self._target.decode_pieces(pieces)).replace("▁", " ").strip()
+
+    def spell(self, ids: Sequence[int]) -> str:
+        pieces = (self._source_pieces.get(token, "") for token in ids if token not in self.special_ids)
+        return "".join(pieces).replace("▁", " ").strip()
 
     @staticmethod
     def _look_up(pieces: list[str], ids: dict[str, int]) -> list[int]:
@@ -272,6 +282,8 @@ class M2M100Tokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         pieces = [self._pieces[token] for token in ids if token in self._pieces]
         return str(self._model.decode_pieces(pieces)).replace("▁", " ").strip()
+
+    spell = decode
 
 
 _alphabets: WeakKeyDictionary[Tokenizer, Callable[[str], bool]] = WeakKeyDictionary()

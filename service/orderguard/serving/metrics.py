@@ -17,6 +17,8 @@ GAUGES = {
     "audit_status": ("1 for the check's current status.", "check", "status"),
     "audit_permutation_gap": ("How far shuffled input moves the model.", "component"),
     "probe_pair_accuracy": ("Share of probe pairs with both sides right.", "slice"),
+    "traffic_order_sensitivity": ("Share of sampled inputs whose answer changes when they are shuffled.",),
+    "traffic_order_samples": ("How many inputs that share is taken over.",),
     "audit_last_run_timestamp_seconds": ("When an audit last finished.",),
     "audit_stale": ("1 when the last audit could not finish, or is overdue.",),
     "model_ready": ("1 when the model answers requests.",),
@@ -104,6 +106,9 @@ def _samples(status: ModelStatus) -> Iterator[tuple[str, list[str], float]]:
     yield "model_ready", [], status.ready
     yield "audit_stale", [], status.stale
     yield "queue_depth", [], status.queue_depth
+    if changed := status.traffic_changed:
+        yield "traffic_order_sensitivity", [], sum(changed) / len(changed)
+        yield "traffic_order_samples", [], len(changed)
     if model := status.model:
         yield "model_info", [model.digest, model.provider, model.precision], 1
     if status.report:

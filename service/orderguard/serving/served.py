@@ -26,6 +26,7 @@ from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.status import ModelStatus, State
 from orderguard.serving.swaps import name_changes, on_probes_of
 from orderguard.serving.throttling import Throttle
+from orderguard.serving.traffic import TrafficSample
 from orderguard.settings import ModelSettings
 
 log = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class Loaded:
     model: Model
     scheduler: Scheduler
     auditor: Auditor
+    traffic: TrafficSample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,6 +142,7 @@ class ServedModel:
             history=tuple(self._history),
             stale=self._unfinished or 0 < interval < age - OVERDUE_SECONDS,
             queue_depth=loaded.scheduler.waiting,
+            traffic_changed=loaded.traffic.changed,
         )
 
     def require_loaded(self) -> Loaded:
@@ -194,15 +197,30 @@ class ServedModel:
             before.scheduler.retire(self.settings.timeout)
 
     def _next_turn(self) -> tuple[Trigger, SwapOptions, Future[Report]] | None:
+        """Waits for an audit or a swap. Samples of the traffic fill the time, within the same budget."""
+        traffic = self.require_loaded().traffic
+        while self._idle_until_due(traffic):
+            traffic.measure(self._throttle("periodic"))
         with self._changed:
-            while not (self._asked or self._stopping.is_set()) and (left := self._due - time.monotonic()) > 0:
-                self._changed.wait(min(left, threading.TIMEOUT_MAX))
             if self._stopping.is_set():
                 return None
             if not self._asked:
                 return "periodic", PLAIN_SWAP, Future()
             asked = next(iter(self._asked))
             return *asked, self._asked.pop(asked)
+
+    def _idle_until_due(self, traffic: TrafficSample) -> bool:
+        """Returns early, with True, if samples are waiting."""
+        with self._changed:
+            while not (self._asked or self._stopping.is_set()) and (left := self._due - time.monotonic()) > 0:
+                if traffic.waiting:
+                    return True
+                self._changed.wait(min(left, threading.TIMEOUT_MAX))
+        return False
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify()
 
     def _load(self, settings: ModelSettings, source: Source) -> Model:
         shared = self._resources
@@ -211,7 +229,8 @@ class ServedModel:
     def _admit(self, model: Model, auditor: Auditor) -> None:
         workers = 1 if model.provider == "CUDAExecutionProvider" else self._resources.workers
         self._record(auditor.report)
-        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), auditor)
+        traffic = TrafficSample(model, self.settings.traffic_sample, self._wake)
+        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), auditor, traffic)
         self.model = model
         release_free_memory()
         log.info(
@@ -261,12 +280,13 @@ class ServedModel:
         checks = replace(checks, baseline=before, require_baseline=False)
         auditor = Auditor(model, checks, "reload", throttle)
         report = auditor.report
-        if report.verdict != "fail" and checks.probes is None and model.probes != running.model.probes:
-            report = on_probes_of(running.model, throttle.wrap(model), checks)
+        given = self._options.probes
+        if report.verdict != "fail" and (checks.probes or model.probes) != (given or running.model.probes):
+            report = on_probes_of(running.model, throttle.wrap(model), replace(checks, probes=given))
         failed = report.verdict == "fail"
-        changes = name_changes(
-            running.model, model, before, report, accepted=failed or options.accept_changes
-        )
+        # Whoever names other probes in the settings means the change.
+        accepted = failed or options.accept_changes or checks.probes != given
+        changes = name_changes(running.model, model, before, report, accepted=accepted)
         if failed:
             if not options.dry_run:
                 self._resources.metrics.count_audit(report)

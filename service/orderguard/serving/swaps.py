@@ -12,7 +12,7 @@ SHOWN_LABELS = 20
 
 def on_probes_of(running: Model, candidate: Model, options: AuditOptions) -> Report:
     """Scores a candidate on the running model's probes, so that bringing others avoids no comparison."""
-    only_baseline = AuditOptions(baseline=options.baseline, require_baseline=False, command=options.command)
+    only_baseline = replace(options, min_pair_accuracy=None, require_probes=False)
     candidate = replace(candidate, probes=running.probes)
     return run_audit(candidate, only_baseline, seed=fresh_seed(), trigger="reload", only=["paired_order"])
 

@@ -12,7 +12,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from orderguard.audit.report import Check, ProbeScores, Report
+from orderguard.audit.report import Check, ProbeScores, Report, Sensitivity, ShuffledText
 
 __all__ = ["environment", "html", "junit", "terminal"]
 
@@ -57,6 +57,14 @@ def evidence(check: Check) -> list[tuple[str, str]]:
     return [*start, *advice, *((f"Input {number}", text) for number, text in enumerate(check.inputs, 1))]
 
 
+def affected(found: Sensitivity) -> list[tuple[str, ShuffledText]]:
+    """The texts to show, each with its place in the ranking."""
+    ends = [*found.most_affected, *found.least_affected]
+    middle = [] if found.median in ends else [found.median]
+    groups = {"most": found.most_affected, "median": middle, "least": found.least_affected[::-1]}
+    return [(rank, text) for rank, texts in groups.items() for text in texts]
+
+
 def terminal(report: Report) -> RenderableType:
     """The report for a terminal. The verdict comes last, where a long report leaves the cursor."""
     return Group(*_sections(report))
@@ -73,6 +81,8 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield table
     if report.probes:
         yield _slices(report.probes)
+    if report.sensitivity:
+        yield _shuffled(report.sensitivity)
     for check in findings(report):
         if lines := evidence(check):
             yield _text(f"{check.status}: {check.name} ({check.component})", _STYLES[check.status])
@@ -111,6 +121,15 @@ def _slices(scores: ProbeScores) -> Table:
     return table
 
 
+def _shuffled(found: Sensitivity) -> Table:
+    table = _table("Affected", "Your text, then shuffled", "Answer")
+    for rank, each in affected(found):
+        texts = _text(f"{_shortened(each.text)}\n").append(_text(_shortened(each.shuffled), "dim"))
+        table.add_row(rank, texts, _text(_shortened(each.effect)))
+    table.columns[0].no_wrap = True
+    return table
+
+
 def _table(*headers: str) -> Table:
     columns = (Column(header, overflow="fold") for header in headers)
     return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
@@ -142,7 +161,7 @@ def environment(*loaders: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (run_details, evidence, figure, findings, percent, axes):
+    for function in (run_details, evidence, figure, findings, affected, percent, axes):
         pages.filters[function.__name__] = function
     return pages
 
