@@ -1,14 +1,25 @@
-"""The status page and /docs, in Chromium."""
+"""The status page and /docs, in Chromium. The page's clock stands still until a test moves it."""
 
 import os
+import re
 import shutil
+import signal
+import threading
+from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.fleet import KEY
+from orderguard.serving import served
+from tests.support.engines import intercepted
+from tests.support.fleet import KEY, TOO_LONG
+from tests.support.server import serve, serve_command, wait_for
+from tests.support.tools import free_port
 
 MARKUP = "<img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True}
+GREEN = "rgb(26, 127, 55)"
 
 expect.set_options(timeout=120_000)
 
@@ -26,16 +37,19 @@ def visit(browser):
     """Fails the test if a page asks for another origin, breaks its own policy or throws."""
     faults, contexts = [], []
 
-    def open_page(server, path="/", **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)
-        page.route(
-            lambda url: not url.startswith(f"{server.url}/"),
+    def open_page(server, path="/", also=None, **options):
+        contexts.append(context := browser.new_context(**options))
+        context.set_default_timeout(120_000)
+        ours = tuple(f"{each.url}/" for each in (server, also) if each)
+        context.route(
+            lambda url: not url.removeprefix("blob:").startswith(ours),
             lambda route: (faults.append(route.request.url), route.abort()),
         )
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        if path != "/docs":
+            context.clock.pause_at("2030-01-01T12:00:00Z")
+        page = context.new_page()
         page.goto(server.url + path)
         return page
 
@@ -43,6 +57,31 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def lenient(fleet, server):
+    """Serves models that fail, and lets the other server's pages call it."""
+    models = {"good": "direction", "blind": fleet["blind"]}
+    with serve(models, on_fail="warn", audit_interval=0, cors_origin=[server.url]) as client:
+        yield client
+
+
+def refresh(page):
+    """Moves the clock to the page's next look at the server."""
+    page.clock.run_for(4000)
+
+
+def card(page, name):
+    return page.locator(".card").filter(has=page.get_by_role("link", name=name, exact=True))
+
+
+def greens(page, within="main"):
+    script = """(root, green) => [...root.querySelectorAll("*")].filter((each) => {
+        const style = getComputedStyle(each);
+        return [style.color, style.borderTopColor, style.fill].includes(green);
+    }).length"""
+    return page.locator(within).evaluate(script, GREEN)
 
 
 def compare(page, model, *texts):
@@ -53,35 +92,215 @@ def compare(page, model, *texts):
 
 
 def test_it_shows_each_audit_and_fits_a_phone(visit, server):
-    page = visit(server, viewport={"width": 360, "height": 700}, is_mobile=True)
+    page = visit(server, **PHONE)
     expect(page.locator(".card")).to_have_count(len(server.service.models))
     for name in ("en-es", "blind"):
         report, section = server.get(f"/v1/models/{name}/audit").json(), page.locator(f"#model-{name}")
         expect(section.locator("h2")).to_contain_text(f"{name} {report['verdict']}")
-        for entry in [*report["positions"], *report["checks"]]:
-            expect(section).to_contain_text(entry["detail"])
+        text = section.text_content()
+        assert [
+            each for each in [*report["positions"], *report["checks"]] if each["detail"] not in text
+        ] == []
         for part in report["probes"]["slices"]:
-            row = section.get_by_role("row").filter(
-                has=page.get_by_role("rowheader", name=part["name"], exact=True)
-            )
+            row = section.locator(f"tr:has(th:text-is('{part['name']}'))")
             expect(row).to_contain_text(f"{part['pair_accuracy']:.1%}")
     expect(page.locator("#model-blind h2")).to_contain_text("blocked")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
+    # A translator's pairs are scored on given translations, so none of them is what it wrote.
+    expect(page.locator("#model-t5 .pairs th").last).to_have_text("Rated likelier")
+    expect(page.locator("#model-blind .pairs th").last).to_have_text("Got")
 
-def test_two_orders_side_by_side_and_text_stays_text(visit, server, translated):
+
+def test_a_blocked_models_card_has_the_cure_and_the_report(visit, server):
+    page, checks = visit(server), server.get("/v1/models/blind/audit").json()["checks"]
+    cure = next(check["advice"] for check in checks if check["name"] == "permutation")
+    expect(card(page, "blind")).to_contain_text(
+        re.compile(f"refuses every request.*order-blind.*{cure}", re.S)
+    )
+    card(page, "blind").get_by_role("link", name="Full report").click()
+    expect(page).to_have_title("blind: fail · orderguard audit")
+    expect(page.locator("h1 .badge")).to_have_css("color", "rgb(196, 32, 44)")
+
+
+def test_a_link_and_going_back_keep_the_place(visit, server):
+    page = visit(server, "/#model-bert")
+    expect(page.locator("#model-bert h2")).to_be_in_viewport()
+    page.get_by_role("combobox").select_option("ranker")
+    page.locator("[name=a]").fill("my own words")
+    (
+        link := page.locator("#model-blind").get_by_role("link", name="Full report")
+    ).scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    link.click()
+    page.wait_for_url("**/status/blind")
+    page.go_back()
+    expect(link).to_be_in_viewport()
+    assert page.evaluate("scrollY") == place > 1000
+    expect(page.get_by_role("combobox")).to_have_value("ranker")
+    expect(page.locator("[name=a]")).to_have_value("my own words")
+
+
+def test_the_box_serves_every_task_and_text_stays_text(visit, server, translated):
     page = visit(server)
+    for model, outcome in [("embedder", "The vectors differ"), ("tagger", "The entities differ")]:
+        compare(page, model)
+        expect(page.locator("#outcome")).to_contain_text(outcome)
     texts = ["The dog bit the man.", f"The man bit `{MARKUP}`."]
     compare(page, "en-es, en to es", *texts)
     expect(page.locator(".answer")).to_have_text(translated(texts))
     expect(page.locator("#answers")).to_contain_text(MARKUP)
+
+    texts = ["<p>I like <i>tea</i>.</p><script>Open the door.</script>", "<p>The man bit the dog.</p>"]
+    page.get_by_label("HTML").check()
+    compare(page, "en-es, en to es", *texts)
+    expect(page.locator(".answer")).to_have_text(translated(texts, format="html"))
+    assert translated(texts, format="html") != translated(texts)
+
     compare(page, "ranker")
     expect(page.locator(".answer").first).to_contain_text("<i>relevance</i>")
     expect(page.locator("main img, main i")).to_have_count(0)
     compare(page, "bert", "good", "good")
     expect(page.locator("#outcome")).to_contain_text("saw no difference")
-    compare(page, "blind")
-    expect(page.locator("#outcome")).to_contain_text("order-blind")
+
+
+def test_a_hidden_second_text_is_not_sent(visit, server):
+    page = visit(server)
+    page.get_by_role("combobox").select_option("ranker")
+    page.get_by_label("Second text").fill("a passage")
+    for model, sent in [("bert", None), ("ranker", ["a passage"] * 2)]:
+        with page.expect_request("**/v1/classify") as request:
+            compare(page, model)
+        assert request.value.post_data_json.get("text_pair") == sent
+        expect(page.get_by_label("Second text")).to_be_visible(visible=bool(sent))
+
+
+def test_the_box_words_its_errors_for_a_person(visit, server):
+    page = visit(server)
+    compare(page, "bert", "good", TOO_LONG)
+    expect(page.locator(".answer").last).to_contain_text("too long, so the model read only 96 tokens")
+    for model, second, says in [
+        ("bert", " ", "Write some words in both boxes."),
+        (
+            "blind",
+            "bad",
+            "blind failed its audit, so it answers nothing. Its card says what is wrong and what to do.",
+        ),
+    ]:
+        compare(page, model, "good", second)
+        expect(page.locator("#outcome")).to_have_text(says)
+
+
+def test_a_verdict_that_changes_while_the_page_is_open(visit, lenient):
+    page, section = visit(lenient), "#model-good"
+    expect(card(page, "good").locator(".badge")).to_have_text("pass")
+    expect(card(page, "good")).not_to_contain_text("still answers")
+    expect(card(page, "blind")).to_contain_text("It still answers requests")
+    assert greens(page, f"{section} h2")
+    page.locator("#model-blind").evaluate("element => element.scrollIntoView()")
+    top = page.locator("#model-blind").bounding_box()["y"]
+
+    with intercepted(lenient, "good", after=lambda logits: [row + 5 for row in logits]):
+        lenient.post("/v1/models/good/audit").raise_for_status()
+    refresh(page)
+    expect(card(page, "good").locator(".badge")).to_have_text("fail")
+    expect(page.locator(section)).to_contain_text("It still answers requests")
+    assert not greens(page, f"{section} h2") and not greens(page, "#cards")
+    assert page.locator("#model-blind").bounding_box()["y"] == pytest.approx(top, abs=1)
+
+    page.locator(section).get_by_role("button").click()
+    expect(page.locator(f"{section} output")).to_have_text("The audit finished.")
+    expect(card(page, "good").locator(".badge")).to_have_text("pass")
+
+    plot, history = page.locator(f"{section} .trend").last, lenient.service.find("good").status().history
+    times = [f"{history[0].finished_at:%H:%M:%S}", f"{history[-1].finished_at:%H:%M:%S} UTC"]
+    expect(plot.locator(".time")).to_have_text(times)
+    threshold = next(check.threshold for check in history[-1].checks if check.name == "permutation")
+    expect(plot).to_contain_text(f"the threshold, {threshold:.3g}.")
+    line, dot = (plot.locator(part).last.bounding_box() for part in (".threshold", "circle"))
+    assert dot["y"] < line["y"]
+    expect(page.locator(section)).to_contain_text("A gap is the difference")
+
+
+def test_an_audit_that_cannot_finish_says_so_at_its_button(visit, lenient):
+    page, auditor = visit(lenient), lenient.service.find("good").loaded.auditor
+    note = page.locator("#model-good output")
+    with mock.patch.object(auditor, "audit", side_effect=MemoryError("no memory left")):
+        page.locator("#model-good").get_by_role("button").click()
+        expect(card(page, "good")).to_contain_text("stale")
+    expect(note).to_have_text("No new verdict. The audit could not finish: no memory left.")
+    expect(note).to_be_in_viewport()
+    assert not greens(page, "#cards") and not greens(page, "#model-good")
+    lenient.post("/v1/models/good/audit").raise_for_status()
+    refresh(page)
+    expect(note).to_be_empty()
+    assert greens(page, "#cards")
+
+
+@contextmanager
+def suspended(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+def test_a_suspended_server_leaves_nothing_green(visit):
+    with serve_command("direction", "--threads", 1, "--cors-origin", "https://a.example") as server:
+        page = visit(server, **PHONE)
+        expect(page.locator(".card .badge")).to_have_text("pass")
+        assert greens(page)
+        with suspended(server.process):
+            page.get_by_role("button", name="Audit now").click()
+            page.clock.run_for(10_000)
+            expect(page.get_by_role("alert")).to_contain_text("not answering. What is shown is from 12:00:00")
+            expect(page.locator("output")).to_contain_text("may not finish")
+            page.locator(".run").scroll_into_view_if_needed()
+            expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+            assert not greens(page)
+        expect(page.locator("output")).to_have_text("The audit finished.")
+        expect(page.get_by_role("alert")).to_be_hidden()
+        assert greens(page)
+
+        # A computer that wakes has not heard from the server for hours.
+        with suspended(server.process):
+            page.clock.fast_forward("02:00:00")
+            expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+            assert not greens(page)
+
+
+def test_a_restart_keeps_the_choice_and_another_key_drops_the_cards(visit, fleet, monkeypatch):
+    models, port = dict.fromkeys(["first", "second"], fleet["bert"]), free_port()
+    with serve(models, port=port) as server:
+        page = visit(server)
+        page.get_by_role("combobox").select_option("second")
+    refresh(page)
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+
+    released, load = threading.Event(), served.load_model
+
+    def second_is_slow(name, *given, **options):
+        assert name == "first" or released.wait(120)
+        return load(name, *given, **options)
+
+    monkeypatch.setattr(served, "load_model", second_is_slow)
+    with serve(models, port=port, wait=False) as server:
+        wait_for(lambda: server.service.find("first").loaded)
+        refresh(page)
+        expect(page.locator(".card .badge")).to_have_text(["warn", "loading"])
+        page.get_by_role("button", name="Compare").click()
+        expect(page.locator("#outcome")).to_have_text("second is not ready. Try again in a moment.")
+        released.set()
+        server.wait_until_audited()
+        refresh(page)
+        expect(page.locator(".card .badge")).to_have_text(["warn", "warn"])
+        expect(page.get_by_role("combobox")).to_have_value("second")
+
+    with serve({"first": fleet["bert"]}, port=port, api_key=KEY):
+        refresh(page)
+        expect(page.get_by_label("API key")).to_be_visible()
+        assert "first" not in page.content()
 
 
 def tab_to(page, target):
@@ -92,10 +311,11 @@ def tab_to(page, target):
     raise AssertionError(f"the keyboard cannot reach {target}")
 
 
-def test_the_key_a_trial_and_an_audit_by_keyboard(visit, locked):
+def test_the_key_a_trial_an_audit_and_a_report_by_keyboard(visit, locked):
     page = visit(locked)
     expect(page.get_by_label("API key")).to_be_focused()
-    assert "bert" not in page.content() and locked.get("/status").status_code == 401
+    assert "bert" not in page.content()
+    assert [locked.get(path).status_code for path in ("/status", "/status/bert")] == [401, 401]
     page.keyboard.type("wrong\n")
     expect(page.get_by_role("alert")).to_have_text("That API key is wrong.")
     page.keyboard.type(f"{KEY}\n")
@@ -113,19 +333,32 @@ def test_the_key_a_trial_and_an_audit_by_keyboard(visit, locked):
     expect(dots).to_have_count(before + 1)
     expect(section.get_by_role("button")).to_be_focused()
 
-    page.route("**/status", lambda route: route.abort())
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    with page.expect_popup() as popup:
+        page.locator("#model-en-es").get_by_role("link", name="Full report").press("Enter")
+    expect(popup.value.locator("h1 .badge")).to_have_css("color", GREEN)
+
+    page.get_by_role("button", name="Forget the key").click()
+    expect(page.locator(".card, .model, option")).to_have_count(0)
 
 
-def test_the_api_page_needs_no_internet(visit, server):
-    page = visit(server, "/docs", viewport={"width": 360, "height": 700}, is_mobile=True)
+def test_the_api_page_needs_no_internet_and_its_examples_work(visit, server):
+    page = visit(server, "/docs", **PHONE)
     expect(page.locator("[data-path='/v1/translate']")).to_be_visible()
     assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [360, 360]
+    for path in ("/v1/classify", "/v2/models/{name}/infer"):
+        block = page.locator(f".opblock:has([data-path='{path}'])")
+        block.locator(".opblock-summary-method").click()
+        block.locator(".try-out__btn").click()
+        with page.expect_response(lambda reply: reply.request.method == "POST") as reply:
+            block.locator(".execute").click()
+        assert reply.value.status == 200, reply.value.text()
 
 
-@pytest.mark.parametrize(
-    ("model", "outcome"), [("embedder", "The vectors differ"), ("tagger", "The entities differ")]
-)
-def test_the_box_serves_embedders_and_taggers(visit, server, model, outcome):
-    compare(page := visit(server), model)
-    expect(page.locator("#outcome")).to_contain_text(outcome)
+def test_only_a_named_origin_can_call_from_a_browser(visit, server, lenient):
+    script = """([url, model]) => fetch(`${url}/v1/classify`, {
+        method: "POST",
+        headers: {"content-type": "application/json", authorization: "Bearer any"},
+        body: JSON.stringify({model, text: "good"}),
+    }).then((reply) => [reply.status, reply.headers.has("x-request-id")], () => "refused")"""
+    assert visit(server, "/health/live", also=lenient).evaluate(script, [lenient.url, "good"]) == [200, True]
+    assert visit(lenient, "/health/live", also=server).evaluate(script, [server.url, "bert"]) == "refused"

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from orderguard.inference.languages import offered_directions
 from orderguard.runtime.model import Model
 from orderguard.serving.status import ModelStatus
 
@@ -61,8 +62,7 @@ def fit_examples(document: Schema, statuses: Sequence[ModelStatus]) -> Schema:
 
 def _fields(model: Model, route: str, properties: Schema) -> Schema:
     fields: Schema = {"model": model.name}
-    for direction in model.profile.directions[:1]:
-        languages = [code.partition("+")[0] for code in (direction.source, direction.target)]
+    for languages in offered_directions(model.profile)[:1]:
         fields["source"], fields["target"] = languages
         if route in LANGUAGE_PARAMETERS:
             fields["parameters"] = dict(zip(LANGUAGE_PARAMETERS[route], languages, strict=True))

@@ -28,13 +28,19 @@ def verdict(checks: Sequence[Check]) -> Verdict:
     return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "pass"
 
 
+def causes_first(checks: Sequence[Check]) -> list[Check]:
+    """The checks that gave a verdict other than `pass`, starting with the likeliest cause."""
+    worst = verdict(checks)
+    findings = [check for check in checks if check.status == worst != "pass"]
+    return sorted(findings, key=partial(_precedence, findings))
+
+
 def diagnose(checks: Sequence[Check], command: str) -> str | None:
     """One paragraph on the likeliest cause, or None. The seed that ends `command` becomes that check's."""
     worst = verdict(checks)
     if worst == "pass":
         return None
-    findings = [check for check in checks if check.status == worst]
-    cause, *others = sorted(findings, key=partial(_precedence, findings))
+    cause, *others = causes_first(checks)
     sentences = [f"{cause.detail.rstrip('.')}.", cause.advice]
     if cause.inputs:
         sentences.append(f"Compare {' with '.join(_quoted(text) for text in cause.inputs)}.")

@@ -43,6 +43,8 @@ def run(environment, server, script, texts=TEXTS):
 def test_litellm_reranks_and_embeds(server, classified):
     script = """
 import litellm
+# To price a call, LiteLLM would read the model's config from the hub. No setting stops that.
+litellm.utils._get_max_position_embeddings = lambda model_name: None
 ranks = litellm.rerank(model="huggingface/any", api_base=URL, query="dog", documents=TEXTS, top_n=3).results
 openai = litellm.embedding(model="openai/embedder", api_base=f"{URL}/v1", api_key="unused", input=TEXTS[:1])
 # Without `input_type`, LiteLLM asks the hub for the model's task.
@@ -81,18 +83,18 @@ result = [asyncio.run(scores(binary)) for binary in (False, True)]
 
 def test_mlservers_codecs_write_requests_and_read_replies(server, classified, translated):
     script = """
-import pandas, requests
+import httpx, pandas
 from mlserver.codecs import PandasCodec, StringCodec
 from mlserver.codecs.string import StringRequestCodec
 from mlserver.types import InferenceResponse
 
 def infer(model, request):
-    reply = requests.post(f"{URL}/v2/models/{model}/infer", json=request.model_dump())
-    assert reply.ok, reply.text
+    reply = httpx.post(f"{URL}/v2/models/{model}/infer", json=request.model_dump())
+    assert reply.is_success, reply.text
     return InferenceResponse.model_validate_json(reply.text)
 
 translations = infer("en-es", StringRequestCodec.encode_request(TEXTS, use_bytes=False))
-table = pandas.DataFrame({"text": TEXTS, "text_pair": TEXTS[::-1]})
+table = pandas.DataFrame({"text": TEXTS, "text_pair": TEXTS[::-1]}, dtype=object)
 labels = PandasCodec.decode_response(infer("bert", PandasCodec.encode_request(table, use_bytes=False)))
 result = [StringCodec.decode_output(translations.outputs[0]), labels["label"].tolist()]
 """

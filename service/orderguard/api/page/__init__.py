@@ -1,129 +1,108 @@
 """The status page. Its frame is open to all, and what it says of the models is behind the API key."""
 
-import math
-from collections.abc import Sequence
+import base64
+import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import get_args
 
 from fastapi import APIRouter, Response
 from jinja2 import PackageLoader
 
 from orderguard.api.gate import gated_router
+from orderguard.api.page.trends import trends
 from orderguard.audit.probes.choose import choose_probes
-from orderguard.audit.render import SMALLEST_GAP, Axes, environment, figure, percent, printable
-from orderguard.audit.report import Report
+from orderguard.audit.render import environment, html, printable
+from orderguard.audit.verdict import causes_first
 from orderguard.errors import OrderguardError
 from orderguard.inference.languages import offered_directions
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
+from orderguard.types import TextFormat
 
-HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
+ASSETS = {
+    "/": ("frame.html", "text/html"),
+    "/status.css": ("status.css", "text/css"),
+    "/status.js": ("status.js", "text/javascript"),
+    "/box.js": ("box.js", "text/javascript"),
+    "/shared.js": ("shared.js", "text/javascript"),
 }
-DEFAULT_EXAMPLE = {"a": "The dog bit the man.", "b": "The man bit the dog.", "pair": ""}
-_examples: dict[str, dict[str, str]] = {}
-"""Each model's example, by digest, so that a swapped-out model is not kept in memory."""
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'sha256-{report_style}'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'none'"
+)
 
 
 def routes(service: Service) -> APIRouter:
     router, gated = APIRouter(include_in_schema=False), gated_router(service)
     pages = environment(PackageLoader("orderguard.api.page"))
-    pages.filters |= {"example": example, "directions": offered_directions, "trends": trends}
+    pages.filters |= {
+        "example": example,
+        "directions": offered_directions,
+        "trends": trends,
+        "causes_first": causes_first,
+    }
+    # A report has its style inline, and one that the page opens inherits the page's policy.
+    report_style = hashlib.sha256(pages.get_template("report.css").render().encode()).digest()
+    headers = {
+        "Content-Security-Policy": POLICY.format(report_style=base64.b64encode(report_style).decode()),
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
 
-    def render(name: str, media_type: str, **values: object) -> Response:
-        text = printable(pages.get_template(name).render(**values))
-        return Response(text, headers=HEADERS, media_type=media_type)
+    def asset(name: str, media_type: str) -> Callable[[], Response]:
+        def send() -> Response:
+            text = pages.get_template(name).render(formats=get_args(TextFormat))
+            return Response(text, headers=headers, media_type=media_type)
 
-    @router.get("/")
-    def frame() -> Response:
-        return render("frame.html", "text/html")
+        return send
 
-    @router.get("/status.css")
-    def style() -> Response:
-        return render("status.css", "text/css")
-
-    @router.get("/status.js")
-    def script() -> Response:
-        return render("status.js", "text/javascript")
+    for path, (name, media_type) in ASSETS.items():
+        router.get(path)(asset(name, media_type))
 
     @gated.get("/status")
     def models() -> Response:
-        return render("models.html", "text/html", statuses=service.statuses())
+        text = pages.get_template("models.html").render(statuses=service.statuses(), service=service)
+        return Response(printable(text), headers=headers, media_type="text/html")
+
+    @gated.get("/status/{name}")
+    def report(name: str) -> Response:
+        text = html(service.find(name).require_loaded().auditor.report)
+        return Response(text, headers=headers, media_type="text/html")
 
     router.include_router(gated)
     return router
 
 
-def example(model: Model) -> dict[str, str]:
-    """Two orders of a sentence that suit the model, to fill the page's input box."""
+@dataclass(frozen=True, slots=True)
+class Example:
+    """What the page's box starts with: two orders of a sentence that suit the model."""
+
+    a: str = "The dog bit the man."
+    b: str = "The man bit the dog."
+    pair: str | None = None
+    """The second text, or None if the model takes none."""
+
+
+_examples: dict[str, Example] = {}
+"""Each model's example, by digest, so that a swapped-out model is not kept in memory."""
+
+
+def example(model: Model) -> Example:
     if model.digest not in _examples:
         _examples[model.digest] = _first_probe(model)
     return _examples[model.digest]
 
 
-def _first_probe(model: Model) -> dict[str, str]:
+def _first_probe(model: Model) -> Example:
     try:
         pairs = choose_probes(model.profile, own=model.probes).pairs
     except OrderguardError:
-        return DEFAULT_EXAMPLE
+        pairs = ()
+    # Only its probes tell whether a classifier was trained on pairs. With none, it may have been.
+    takes_pairs = task_of(model.profile).takes_pairs and (not pairs or any(pair.a.pair for pair in pairs))
     for pair in pairs:
         if pair.a.pair == pair.b.pair:
-            return {"a": pair.a.text, "b": pair.b.text, "pair": pair.a.pair or ""}
-    return DEFAULT_EXAMPLE
-
-
-@dataclass(frozen=True, slots=True)
-class Dot:
-    x: float
-    y: float
-    value: str
-    report: Report
-
-
-@dataclass(frozen=True, slots=True)
-class Trend:
-    """One figure over recent audits, oldest first, in percentages from the plot's top left corner."""
-
-    title: str
-    ticks: list[tuple[float, str]]
-    dots: list[Dot]
-
-
-def trends(history: Sequence[Report]) -> list[Trend]:
-    found = [_accuracy(history), _gap(history, "encoder"), _gap(history, "decoder")]
-    return [trend for trend in found if trend.dots]
-
-
-def _accuracy(history: Sequence[Report]) -> Trend:
-    def height(share: float) -> float:
-        return round(100 - 100 * share, 2)
-
-    ticks = [(height(share), f"{share:.0%}") for share in (0, 0.5, 1)]
-    values = _values(history, "paired_order", None)
-    dots = [Dot(x, height(value), percent(value), report) for x, value, report in values]
-    return Trend("Pairs with both sides right", ticks, dots)
-
-
-def _gap(history: Sequence[Report], component: str) -> Trend:
-    values = _values(history, "permutation", component)
-    highest = max([1, *(value for _, value, _ in values)])
-    # From rounding noise upwards, so that a healthy model's usual scatter looks as flat as it is.
-    axes = Axes(1, round(math.log10(SMALLEST_GAP)), math.ceil(math.log10(highest)))
-    ticks = [(axes.y(gap), figure(gap)) for gap in (1, 1e-4, 1e-8)]
-    dots = [Dot(x, axes.y(value), figure(value), report) for x, value, report in values]
-    return Trend(f"Permutation gap, {component}", ticks, dots)
-
-
-def _values(history: Sequence[Report], name: str, component: str | None) -> list[tuple[float, float, Report]]:
-    """The x, the check's value and the report, for each audit that measured it."""
-    return [
-        (round(100 * (index + 0.5) / len(history), 2), check.value, report)
-        for index, report in enumerate(history)
-        for check in report.checks
-        if check.name == name and component in (None, check.component)
-        if check.value is not None and math.isfinite(check.value)
-    ]
+            return Example(pair.a.text, pair.b.text, (pair.a.pair or "") if takes_pairs else None)
+    return Example(pair="" if takes_pairs else None)

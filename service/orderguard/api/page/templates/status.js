@@ -1,158 +1,154 @@
-// Only the server's escaped markup is ever parsed. Everything else is set as text.
-const REFRESH_MS = 5000;
-const SAME_SCORE = 1e-4;
+// Keeps the models' cards and sections current, and says so in plain sight when it cannot.
+import * as box from "./box.js";
+import { byId, call, post, say, update } from "./shared.js";
 
-const byId = (id) => document.getElementById(id);
-const [unlock, trial] = [byId("unlock"), byId("trial")];
-const fields = trial.elements;
-let edited = false;
-let latestTrial = 0;
+const REFRESH_MS = 4000;
+const PATIENCE_MS = 6000;
 
-async function call(path, options = {}) {
-  const key = sessionStorage.getItem("key");
-  const headers = { "content-type": "application/json" };
-  // A header holds bytes, and the server reads them as UTF-8.
-  if (key) headers.authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
-  const reply = await fetch(path, { ...options, headers }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  if (reply.ok) return reply;
-  const problem = await reply.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server answered ${reply.status}.`, { cause: reply.status });
-}
-
-function element(tag, text, className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className, dir: "auto" });
-}
-
-function say(id, text, className) {
-  // A screen reader repeats whatever is set again.
-  if (byId(id).textContent !== text) Object.assign(byId(id), { textContent: text, className });
-}
-
-// Replaces only what has changed, and carries the reader's focus and open details over.
-function update(container, source) {
-  const fresh = [...source.children];
-  fresh.forEach((next, index) => {
-    const old = container.children[index];
-    if (!old) return container.append(next);
-    if (old.dataset.version === next.dataset.version) return;
-    const controls = (root) => [...root.querySelectorAll("a, button, summary, [tabindex]")];
-    const focused = controls(old).indexOf(document.activeElement);
-    const details = old.querySelectorAll("details");
-    next.querySelectorAll("details").forEach((each, at) => (each.open = details[at]?.open ?? each.open));
-    old.replaceWith(next);
-    controls(next)[focused]?.focus({ preventScroll: true });
-  });
-  while (container.children.length > fresh.length) container.lastElementChild.remove();
-}
+const [unlock, cards, sections] = ["unlock", "cards", "sections"].map(byId);
+const audits = new Map(); // By model: what to say of the audit that its button asked for.
+let confirmedAt = null;
+let asking = null;
+let place = savedPlace();
 
 async function refresh() {
-  try {
-    const page = new DOMParser().parseFromString(await (await call("status")).text(), "text/html");
-    const chosen = fields.model.value;
-    update(byId("cards"), page.getElementById("cards"));
-    update(byId("sections"), page.getElementById("sections"));
-    update(fields.model, page.getElementById("choices"));
-    fields.model.selectedIndex = Math.max(0, [...fields.model].findIndex((option) => option.value === chosen));
-    trial.hidden = !fields.model.length;
-    if (fields.model.value !== chosen) chooseModel();
-    unlock.hidden = true;
-    say("notice", "", "");
-  } catch (error) {
-    if (error.cause !== 401) return say("notice", `${error.message} What is shown may be out of date.`, "wrong");
-    say("notice", sessionStorage.getItem("key") ? "That API key is wrong." : "", "wrong");
-    sessionStorage.removeItem("key");
-    unlock.hidden = false;
-    unlock.elements.key.focus();
+  asking?.abort();
+  const mine = (asking = new AbortController());
+  const timer = setTimeout(() => mine.abort(), PATIENCE_MS);
+  const reply = await call("status", { signal: mine.signal }).catch((error) => error);
+  clearTimeout(timer);
+  if (asking !== mine) return;
+  asking = null;
+  if (reply.status === 401) return lock(sessionStorage.getItem("key") ? "That API key is wrong." : "");
+  if (reply instanceof Error) return doubt(reply.message);
+  const page = new DOMParser().parseFromString(reply, "text/html");
+  if (!page.getElementById("cards")) return doubt("Something other than the server answered: reload the page.");
+  confirmedAt = new Date();
+  unlock.hidden = true;
+  byId("lock").hidden = !sessionStorage.getItem("key");
+  keepingPlace(() => {
+    update(cards, page.getElementById("cards"));
+    update(sections, page.getElementById("sections"));
+    box.offer(page.getElementById("choices"));
+    warn(page.getElementById("trouble").textContent);
+  });
+}
+
+// While a warning stands, no verdict is drawn as current.
+function warn(text) {
+  say(byId("notice"), text);
+  document.body.classList.toggle("outdated", Boolean(text));
+  document.title = text ? "Out of date · orderguard" : "orderguard";
+  showAudits();
+}
+
+function doubt(reason) {
+  const since = confirmedAt?.toISOString().slice(11, 19);
+  warn(since ? `${reason} What is shown is from ${since} UTC, and may be out of date.` : reason);
+}
+
+function lock(reason) {
+  asking = confirmedAt = null;
+  sessionStorage.removeItem("key");
+  for (const list of [cards, sections]) list.replaceChildren();
+  box.clear();
+  warn("");
+  say(byId("notice"), reason);
+  [unlock.hidden, byId("lock").hidden] = [false, true];
+  unlock.elements.key.focus();
+}
+
+// Timers stop in a hidden tab or a sleeping computer, so what they last showed may be hours old.
+function poll() {
+  if (!unlock.hidden) return;
+  const age = confirmedAt ? new Date() - confirmedAt : 0;
+  if (age > REFRESH_MS + PATIENCE_MS && !byId("notice").textContent) doubt("Waiting for the server.");
+  if (!asking && !document.hidden) refresh();
+}
+
+// The browser looks for the reader's place before the models have arrived, so the page must find it.
+function savedPlace() {
+  const [{ type }] = [...performance.getEntriesByType("navigation"), {}];
+  const saved = JSON.parse(sessionStorage.getItem("place"));
+  return { ...(type !== "navigate" && saved?.url === location.href && saved) };
+}
+
+function isTarget(id) {
+  return [encodeURI(id), encodeURIComponent(id)].includes(location.hash.slice(1));
+}
+
+function goToPlace() {
+  if (place.box) box.restore(place.box);
+  document.querySelectorAll("details").forEach((each, at) => (each.open = place.open?.[at] ?? each.open));
+  if ("top" in place) scrollTo(0, place.top);
+  else [...sections.children].find((each) => isTarget(each.id))?.scrollIntoView();
+  // A model that is still loading will grow, and move those below it.
+  place = sections.querySelector(".pending") ? { ...place, found: true } : null;
+}
+
+// Scroll anchoring loses an element that is replaced, so the section at the top of the window is held here.
+function keepingPlace(change) {
+  const held = [...sections.children].findLast((each) => each.getBoundingClientRect().top <= 1);
+  const top = held?.getBoundingClientRect().top;
+  change();
+  if (place) goToPlace();
+  else if (held && byId(held.id)) scrollBy(0, byId(held.id).getBoundingClientRect().top - top);
+}
+
+function showAudits() {
+  const isLost = document.body.classList.contains("outdated");
+  for (const button of sections.querySelectorAll("[data-audit]")) {
+    const { running, finished, text, className } = audits.get(button.dataset.audit) ?? {};
+    const note = button.closest("header").querySelector("output");
+    // A disabled button would lose the keyboard's focus.
+    button.ariaDisabled = running ? "true" : null;
+    say(button, running ? "Auditing…" : "Audit now");
+    if (running && isLost) say(note, "The server has gone quiet, so this audit may not finish.", "wrong");
+    else say(note, finished === button.dataset.finished ? text : "", className);
   }
 }
 
-function chooseModel() {
-  const model = fields.model.selectedOptions[0]?.dataset ?? {};
-  if (!edited) for (const name of ["a", "b", "pair"]) fields[name].value = model[name] ?? "";
-  byId("second").hidden = model.task !== "classification";
-  byId("second").open = Boolean(fields.pair.value);
-  latestTrial += 1;
-  show([], "");
+async function audit(name) {
+  audits.set(name, { running: true });
+  showAudits();
+  const failure = await post(`v1/models/${encodeURIComponent(name)}/audit`).then(() => null, (error) => error);
+  // What is said holds until a later audit finishes.
+  const shown = () => byId(`model-${name}`)?.querySelector("[data-audit]")?.dataset.finished;
+  if (!failure) await refresh();
+  const outcome = failure ? { text: `No new verdict. ${failure.message}`, className: "wrong" } : { text: "The audit finished.", className: "muted" };
+  audits.set(name, { ...outcome, finished: shown() });
+  showAudits();
+  if (failure) await refresh();
 }
 
-function show(answers, outcome, className = "") {
-  const boxes = answers.map(([answer, note]) => {
-    const box = element("div", "", "answer");
-    box.append(element("p", answer));
-    if (note) box.append(element("p", note, "muted"));
-    return box;
-  });
-  byId("answers").replaceChildren(...boxes);
-  say("outcome", outcome, className);
+// A link cannot carry the key.
+async function openReport(link) {
+  const report = await call(link.href).catch((error) => doubt(error.message));
+  if (report) open(URL.createObjectURL(new Blob([report], { type: "text/html" })));
 }
 
-async function post(path, body) {
-  return (await call(path, { method: "POST", body: JSON.stringify(body) })).json();
-}
-
-async function translate(text, { model, source, target }) {
-  const { translations: [a, b] } = await post("v1/translate", { text, model, source, target });
-  const answers = [a, b].map((side) => [side.text, side.finish_reason === "length" ? "Cut at the model's limit." : ""]);
-  return [answers, a.text === b.text ? "Both get the same translation." : "The translations differ."];
-}
-
-async function classify(text, { model }) {
-  const text_pair = fields.pair.value ? text.map(() => fields.pair.value) : undefined;
-  const { results: [a, b] } = await post("v1/classify", { text, text_pair, model });
-  const best = (side) => Object.entries(side.scores).sort((x, y) => y[1] - x[1]).slice(0, 3);
-  const answers = [a, b].map((side) => [side.label, best(side).map(([label, score]) => `${label} ${score.toFixed(3)}`).join(" · ")]);
-  if (a.label !== b.label) return [answers, "The labels differ."];
-  const moved = Object.keys(a.scores).some((label) => Math.abs(a.scores[label] - b.scores[label]) > SAME_SCORE);
-  return [answers, moved ? "The same label, with different scores." : "The same scores: the model saw no difference."];
-}
-
-async function embed(text, { model }) {
-  const { embeddings } = await post("v1/embed", { text, model, normalize: true });
-  const [a, b] = embeddings.map((side) => side.vector);
-  const cosine = a.reduce((sum, value, index) => sum + value * b[index], 0);
-  const answers = [a, b].map((vector) => [`${vector.slice(0, 4).map((value) => value.toFixed(3)).join(", ")}, …`, `${vector.length} values`]);
-  return [answers, 1 - cosine > SAME_SCORE ? `The vectors differ: their cosine is ${cosine.toFixed(4)}.` : "The same vector: the model saw no difference."];
-}
-
-async function tag(text, { model }) {
-  const { results } = await post("v1/tag", { text, model });
-  const [a, b] = results.map((side) => side.entities.map((entity) => `${entity.text} (${entity.label})`));
-  const answers = [a, b].map((entities) => [entities.join(", ") || "No entities", ""]);
-  return [answers, a.toSorted().join() === b.toSorted().join() ? "Both have the same entities." : "The entities differ."];
-}
-
-const TASKS = { translation: translate, classification: classify, embedding: embed, tagging: tag };
-
-trial.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const [model, mine] = [fields.model.selectedOptions[0].dataset, ++latestTrial];
-  show([], "Working…", "muted");
-  const ask = TASKS[model.task];
-  const result = await ask([fields.a.value, fields.b.value], model).catch((error) => [[], error.message, "wrong"]);
-  if (mine === latestTrial) show(...result);
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.dataset.audit && !target.ariaDisabled) audit(target.dataset.audit);
+  if (target.matches(".report") && sessionStorage.getItem("key")) {
+    event.preventDefault();
+    openReport(target);
+  }
 });
-trial.addEventListener("input", (event) => (edited ||= event.target !== fields.model));
-fields.model.addEventListener("change", chooseModel);
-
+byId("lock").addEventListener("click", () => lock(""));
 unlock.addEventListener("submit", async (event) => {
   event.preventDefault();
   sessionStorage.setItem("key", unlock.elements.key.value.trim());
   unlock.reset();
   await refresh();
-  if (unlock.hidden) byId("cards").querySelector("a")?.focus();
+  if (unlock.hidden && !scrollY) cards.querySelector("a")?.focus();
 });
 
-byId("sections").addEventListener("click", async ({ target: button }) => {
-  // A disabled button would lose the keyboard's focus.
-  if (!button.dataset.audit || button.ariaDisabled) return;
-  Object.assign(button, { ariaDisabled: "true", textContent: "Auditing…" });
-  const failure = await post(`v1/models/${button.dataset.audit}/audit`).then(() => null, (error) => error);
-  Object.assign(button, { ariaDisabled: null, textContent: "Audit now" });
-  await refresh();
-  if (failure) say("notice", failure.message, "wrong");
+for (const type of ["keydown", "pointerdown", "wheel"]) addEventListener(type, () => place?.found && (place = null));
+addEventListener("pagehide", () => {
+  const open = [...document.querySelectorAll("details")].map((each) => each.open);
+  if (confirmedAt) sessionStorage.setItem("place", JSON.stringify({ url: location.href, top: scrollY, open, box: box.saved() }));
 });
-
-await refresh();
-setInterval(() => unlock.hidden && !document.hidden && refresh(), REFRESH_MS);
+document.addEventListener("visibilitychange", poll);
+setInterval(poll, REFRESH_MS);
+poll();
