@@ -154,7 +154,7 @@ class Service:
         _check_count(request, min(self.models[model.name].settings.max_texts for model in able))
         parts: list[Answers[Answer]] = []
         items: dict[int, Answer] = {}
-        for indices, part in interruptible(request.route, able):
+        for indices, part in await asyncio.to_thread(interruptible, request.route, able):
             try:
                 parts.append(await self._answer(part, watch))
             except InvalidTextError as error:
