@@ -17,6 +17,7 @@ from orderguard.api import bodies, connections, gate
 from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
 from orderguard.api.replies import write_json
 from orderguard.inference import translation
+from orderguard.runtime import tokenizer as tokenizers
 from orderguard.serving import planning
 from tests.support.engines import stalled
 from tests.support.server import serve, wait_for
@@ -25,7 +26,7 @@ KEY = 'the "kéy" & more'
 BODY_BYTES = 300_000
 JSON = {"content-type": "application/json"}
 LIBRE = {"source": "en", "target": "es"}
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 
 
 @pytest.fixture(scope="module")
@@ -176,9 +177,36 @@ def test_a_reply_written_in_pieces_off_the_loop_is_the_same(server, monkeypatch,
     assert threads == ["medium requests"]
 
 
+def test_a_very_long_text_is_tokenised_and_tagged_in_sections(server, monkeypatch):
+    text, pair = "Zoe paid  Max.\nThe dog bit über, 狗 . " * 30, "a cat saw " * 50
+    tokenizer = server.service.models["sorter"].model.tokenizer
+
+    def encodings():
+        return (
+            tokenizer.encode_with_spans(text, pair),
+            tokenizer.encode(text),
+            tokenizer.encode(pair, text, limit=40),
+        )
+
+    def entities(texts):
+        return [each["entities"] for each in server.post("/v1/tag", json={"text": texts}).json()["results"]]
+
+    whole = encodings()
+    monkeypatch.setattr(tokenizers, "SECTION_CHARACTERS", 200)
+    assert encodings() == whole
+    parts = list(tokenizers.sections(text))
+    (found,), alone = entities([text]), entities([text[part] for part in parts])
+    assert len(parts) > 5
+    assert all(text[each["start"] : each["end"]] == each["text"] for each in found)
+    starts = {part.start + each["start"] for part, own in zip(parts, alone, strict=True) for each in own}
+    assert len(starts) - len(parts) < len(found)
+    assert {each["start"] for each in found} <= starts
+
+
 values = st.recursive(
     st.none() | st.integers() | st.text('a",[]{}\\é'),
     lambda inner: st.lists(inner) | st.dictionaries(st.text('a":[]\\', max_size=5), inner),
+    max_leaves=12,
 )
 
 

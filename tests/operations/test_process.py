@@ -75,7 +75,7 @@ def test_the_default_route_waits_for_every_model(releases, monkeypatch):
 def test_an_upload_in_progress_during_a_drain_is_answered(releases):
     """It ends late, and its answer takes most of another `timeout`."""
     body, seconds = b'{"text": "a dog"}', 4
-    head = b"POST /v1/classify HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: 17\r\n\r\n"
+    head = b"POST /v1/classify HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: 17\r\n\r\n"
     with (
         serve({"sorter": releases["first"]}, timeout=seconds) as server,
         socket.create_connection((server.base_url.host, server.base_url.port), timeout=60) as connection,

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from itertools import islice
@@ -146,15 +146,16 @@ def _has_more_values(text: str, most: int) -> bool:
     return commas + (commas and structure.count("]") + structure.count("}")) > most
 
 
-def field_values(content: bytes, name: str) -> Iterator[str]:
-    """What a short field seems to hold in JSON, a form or a multipart form, found without parsing them."""
-    text = content.decode(json.detect_encoding(content), "replace")
-    most = f"{{0,{LONGEST_KEY}}}+"
-    field = re.compile(
-        rf'{name}(?:"\s{most}:\s{most}("(?:[^"\\]|\\.){most}")'
-        rf"|(?<![^&]{name})=([^&]{most})"
-        rf'|(?:"|(?<=name={name}))\r\n(?:[^\r\n]{{1,200}}+\r\n){{0,8}}+\r\n([^\r]{most}))'
-    )
-    for match in islice(field.finditer(text), 16):
+def field_values(content: bytes, content_type: str, name: str) -> Iterator[str]:
+    """What a short field seems to hold in JSON, a multipart form or a form, found without parsing them."""
+    text, most = content.decode(json.detect_encoding(content), "replace"), f"{{0,{LONGEST_KEY}}}+"
+    read: Callable[[str], str]
+    if "multipart/" in content_type.lower():
+        pattern, read = rf'name="?{name}"?\r\n(?:[^\r\n]{{1,200}}+\r\n){{0,8}}+\r\n([^\r]{most})', str
+    elif text.lstrip().startswith("{"):
+        pattern, read = rf'"{name}"\s{most}:\s{most}("(?:[^"\\]|\\.){most}")', json.loads
+    else:
+        pattern, read = rf"{name}(?<![^&]{name})=([^&]{most})", unquote_plus
+    for match in islice(re.finditer(pattern, text), 16):
         with suppress(ValueError):
-            yield json.loads(match[1]) if match[1] else unquote_plus(match[2]) if match[2] else match[3] or ""
+            yield read(match[1])

@@ -130,8 +130,10 @@ class Gate:
         )
         given, how = [bearer], "Authorization: Bearer KEY"
         if self._key_field and not bearer:
-            how = self._key_field
-            given = request.query_params.getlist(how) or list(field_values(await request.body(), how))
+            how, content_type = self._key_field, request.headers.get("content-type", "")
+            given = request.query_params.getlist(how) or list(
+                field_values(await request.body(), content_type, how)
+            )
         if not any(hmac.compare_digest(each.encode(errors="replace"), key.encode()) for each in given):
             raise errors.UnauthorizedError(f"the API key is missing or wrong: send it as `{how}`")
 
@@ -190,7 +192,7 @@ async def _cancel_on_disconnect(handler: Handler, request: Request) -> Response:
     try:
         return await handler(request)
     except asyncio.CancelledError:
-        if watcher.done() and not handling.uncancel():
+        if watcher.done() and not watcher.cancelled() and not handling.uncancel():
             raise ClientDisconnect from None
         raise
     finally:

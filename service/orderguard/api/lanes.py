@@ -11,9 +11,12 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import TypeVar
 
+from orderguard.runtime.devices import release_free_memory
 from orderguard.serving.calls import Call
 
 T = TypeVar("T")
+
+QUIET_SECONDS = 0.25
 
 on_lane: ContextVar[bool] = ContextVar("on_lane", default=False)
 
@@ -24,19 +27,29 @@ class Lane:
     def __init__(self, name: str) -> None:
         self._name = name
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._tidying: asyncio.TimerHandle | None = None
 
     def start(self, work: Callable[[], Awaitable[T]], call: Call) -> asyncio.Future[T]:
         async def run() -> T:
             if call.abandoned:
                 raise CancelledError
             on_lane.set(True)
-            return await work()
+            try:
+                return await work()
+            finally:
+                self._tidy_when_quiet()
 
         if not self._loop:
             self._loop = asyncio.new_event_loop()
             threading.Thread(target=_run, args=[self._loop], name=self._name, daemon=True).start()
         outcome: Future[T] = asyncio.run_coroutine_threadsafe(run(), self._loop)
         return asyncio.wrap_future(outcome)
+
+    def _tidy_when_quiet(self) -> None:
+        """Each thread keeps the memory that it has freed, so their peaks would add up."""
+        if self._tidying:
+            self._tidying.cancel()
+        self._tidying = asyncio.get_running_loop().call_later(QUIET_SECONDS, release_free_memory)
 
     def close(self) -> None:
         if self._loop:

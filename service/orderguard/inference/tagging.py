@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -22,18 +22,16 @@ from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
-from orderguard.runtime.tokenizer import Alignment, Tokenizer
+from orderguard.runtime.tokenizer import Alignment, Tokenizer, sections
 from orderguard.settings import ModelOptions
 from orderguard.text.tables import TableRow, read_table
-from orderguard.types import Floats
+from orderguard.types import Floats, Integers
 
 OUTSIDE = "O"
 PREFIXED = re.compile(r"([BIELSU])-(.+)", re.DOTALL)
 """A label in the BIO, BIOES or BILOU scheme."""
 HAN = re.compile("[\u3400-\u9fff]")
 
-Prediction = tuple[int, float]
-"""A token's best label, and its probability."""
 Span = tuple[str, int, int]
 
 
@@ -71,21 +69,34 @@ class TaggingTask(EncoderTask):
         check_logits(model, per_token=True, optimum_task="token-classification")
 
     def plan(self, model: Model, request: TagRequest, limits: ModelOptions) -> Plan[TaggedText]:
-        alignments: list[Alignment] = []
+        planned: list[list[tuple[int, Integers]]] = []
+        """For each section of a text: its count of jobs, and its words in an array, to save memory."""
 
         def jobs() -> Iterator[Job]:
             for text in request.texts:
-                alignments.append(model.tokenizer.align(text))
-                yield from _jobs(alignments[-1], model.profile.max_length)
+                planned.append([])
+                for section in sections(text):
+                    alignment = model.tokenizer.align(text[section])
+                    found = _words(text[section], alignment, by_token=request.aggregation == "simple")
+                    words = np.array(found, np.int32).reshape(-1, 3)
+                    words[:, 1:] += section.start
+                    own = list(_jobs(alignment, model.profile.max_length))
+                    planned[-1].append((len(own), words))
+                    yield from own
 
-        def answers(results: Sequence[list[Prediction]]) -> list[TaggedText]:
-            remaining, tagged = chain.from_iterable(results), []
-            for text, alignment in zip(request.texts, alignments, strict=True):
-                predictions = list(islice(remaining, len(alignment.offsets)))
-                words = _words(text, alignment, by_token=request.aggregation == "simple")
-                labelled = [(start, end, *predictions[first]) for first, start, end in words]
-                tagged.append(TaggedText(list(_entities(text, labelled, model.profile.labels))))
-            return tagged
+        def answers(results: Sequence[Floats]) -> list[TaggedText]:
+            remaining = iter(results)
+
+            def labelled(parts: list[tuple[int, Integers]]) -> Iterator[tuple[int, int, int, float]]:
+                for count, words in parts:
+                    predictions = [row for window in islice(remaining, count) for row in window.tolist()]
+                    for first, start, end in words.tolist():
+                        yield start, end, int(predictions[first][0]), predictions[first][1]
+
+            return [
+                TaggedText(list(_entities(text, labelled(parts), model.profile.labels)))
+                for text, parts in zip(request.texts, planned, strict=True)
+            ]
 
         return Plan(jobs(), answers)
 
@@ -173,10 +184,11 @@ def _jobs(alignment: Alignment, limit: int) -> Iterator[Job]:
         yield Job(encoding, postprocess=partial(_predictions, slice(first, first + len(window.kept))))
 
 
-def _predictions(kept: slice, logits: Floats) -> list[Prediction]:
+def _predictions(kept: slice, logits: Floats) -> Floats:
+    """For each token, its best label and that label's probability."""
     logits = logits[kept]
     probabilities = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
-    return list(zip(logits.argmax(axis=1).tolist(), probabilities.tolist(), strict=True))
+    return np.stack([logits.argmax(axis=1), probabilities], axis=1, dtype=np.float32)
 
 
 def _words(text: str, alignment: Alignment, *, by_token: bool = False) -> list[list[int]]:
@@ -206,21 +218,21 @@ def _is_boundary(text: str, word_start: int, place: int) -> bool:
 
 
 def _entities(
-    text: str, words: Sequence[tuple[int, int, int, float]], labels: Sequence[str]
+    text: str, words: Iterable[tuple[int, int, int, float]], labels: Sequence[str]
 ) -> Iterator[Entity]:
     """Joins neighbouring words of one type, unless their labels' prefixes keep them apart."""
-    groups: list[tuple[str, list[tuple[int, int, float]]]] = []
-    is_open = False
+    kind, first, last, is_open = OUTSIDE, 0, 0, False
+    scores: list[float] = []
     for start, end, label, score in words:
         prefix, name = _split_label(labels[label])
-        if not (is_open and name == groups[-1][0] and prefix in "IEL"):
-            groups.append((name, []))
-        groups[-1][1].append((start, end, score))
-        is_open = prefix in "BI"
-    for name, members in groups:
-        if name != OUTSIDE:
-            start, end = members[0][0], members[-1][1]
-            yield Entity(name, fmean(score for *_, score in members), start, end, text[start:end])
+        if not (is_open and name == kind and prefix in "IEL"):
+            if kind != OUTSIDE:
+                yield Entity(kind, fmean(scores), first, last, text[first:last])
+            kind, first, scores = name, start, []
+        scores.append(score)
+        last, is_open = end, prefix in "BI"
+    if kind != OUTSIDE:
+        yield Entity(kind, fmean(scores), first, last, text[first:last])
 
 
 @lru_cache(1024)

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary, proxy
 
@@ -25,6 +26,8 @@ from orderguard.runtime.vocabularies import SETTINGS, read_tokenizer
 from orderguard.types import Side
 
 LONG_TEXT = 2000
+SECTION_CHARACTERS = 2**15
+"""The most that is tokenised in one call, which cannot be stopped and takes 200 bytes for each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +103,19 @@ def _without_cache(bpe: dict[str, Any]) -> tokenizers.models.BPE:
     return tokenizers.models.BPE(**options, cache_capacity=0)
 
 
+def sections(text: str) -> Iterator[slice]:
+    """Cuts a very long text where no token would span the cut: after a sentence, or else before a space."""
+    start = 0
+    while (end := start + SECTION_CHARACTERS) < len(text):
+        for before, after in ((".", " "), ("", " "), ("", "\n"), ("。", "")):
+            if (found := text.rfind(before + after, (start + end) // 2, end)) >= 0:
+                end = found + len(before)
+                break
+        yield slice(start, end)
+        start = end
+    yield slice(start, len(text))
+
+
 def _truncate(tokens: list[int], count: int, side: Side) -> list[int]:
     return tokens[:count] if side == "right" else tokens[max(0, len(tokens) - count) :]
 
@@ -128,23 +144,28 @@ class FastTokenizer:
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
     ) -> Encoding:
-        encoding = self._encode(text, pair)
-        ids, segments = encoding.ids, encoding.type_ids
+        if limit is None and len(text) + len(pair or "") <= SECTION_CHARACTERS:
+            encoding = self._encode(text, pair)
+            return Encoding(encoding.ids, encoding.type_ids)
+        whole, first, second = self.encode_with_spans(text, pair)
+        ids, segments, side = whole.ids, whole.segments or (), side or self.truncation_side
         if limit is None or len(ids) <= limit:
-            return Encoding(ids, segments)
-        sequences, side = encoding.sequence_ids, side or self.truncation_side
-        special, *texts = ([at for at, of in enumerate(sequences) if of == which] for which in (None, 0, 1))
+            return whole
+        special = [at for at in range(len(ids)) if at not in first and at not in second]
+        texts = list(first), list(second)
         shorter, longer = sorted(texts, key=len)
         room = max(0, limit - len(special))
         shorter = _truncate(shorter, room // 2, side)
         kept = sorted(special + shorter + _truncate(longer, room - len(shorter), side))
         return Encoding([ids[at] for at in kept], [segments[at] for at in kept])
 
-    def _encode(self, text: str, pair: str | None) -> tokenizers.Encoding:
+    def _encode(self, text: str, pair: str | None, *, special: bool = True) -> tokenizers.Encoding:
         if len(text) + len(pair or "") > LONG_TEXT:  # Only the batch call lets other threads run.
-            (encoding,) = self._tokenizer.encode_batch([text if pair is None else (text, pair)])
+            (encoding,) = self._tokenizer.encode_batch(
+                [text if pair is None else (text, pair)], add_special_tokens=special
+            )
         else:
-            encoding = self._tokenizer.encode(text, pair)
+            encoding = self._tokenizer.encode(text, pair, add_special_tokens=special)
         # A SentencePiece vocabulary holds its control tokens as pieces, and so finds them in text.
         for token, sequence in zip(encoding.ids, encoding.sequence_ids, strict=True):
             if sequence is not None and token in self._control_ids:
@@ -153,6 +174,8 @@ class FastTokenizer:
         return encoding
 
     def encode_with_spans(self, text: str, pair: str | None = None) -> tuple[Encoding, range, range]:
+        if max(len(text), len(pair or "")) > SECTION_CHARACTERS:
+            return self._encode_in_sections(text, pair)
         encoding = self._encode(text, pair)
         owners = encoding.sequence_ids
 
@@ -161,6 +184,23 @@ class FastTokenizer:
             return range(start, start + owners.count(owner))
 
         return Encoding(encoding.ids, encoding.type_ids), span(0), span(1)
+
+    def _encode_in_sections(self, text: str, pair: str | None) -> tuple[Encoding, range, range]:
+        """Puts each text's tokens in the place of a stand-in's, among the special tokens."""
+        frame = self._encode("a", None if pair is None else "a")
+        ids: list[int] = []
+        segments: list[int] = []
+        spans: dict[int, range] = {}
+        for token, segment, owner in zip(frame.ids, frame.type_ids, frame.sequence_ids, strict=True):
+            if owner is None:
+                ids.append(token)
+            elif owner not in spans:
+                start, own = len(ids), pair or "" if owner else text
+                for section in sections(own):
+                    ids += self._encode(own[section], None, special=False).ids
+                spans[owner] = range(start, len(ids))
+            segments += repeat(segment, len(ids) - len(segments))
+        return Encoding(ids, segments), spans[0], spans.get(1, range(0))
 
     def align(self, text: str) -> Alignment:
         encoding = self._encode(text, None)

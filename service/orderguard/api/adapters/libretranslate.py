@@ -14,6 +14,7 @@ from orderguard.api.schemas import Body, Texts
 from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs
 from orderguard.inference.translation import TranslateRequest
+from orderguard.serving.calls import interruptible
 from orderguard.serving.service import Service
 from orderguard.text.detection import detect_language
 from orderguard.text.languages import ANY, language_name
@@ -115,7 +116,9 @@ def routes(service: Service) -> APIRouter:
         if len(texts) > (most := max(each.settings.max_texts for each in service.models.values())):
             raise TooLargeError(f"a request may hold {most} texts, not {len(texts)}: send several")
         candidates = tuple(served_languages(model)) or (ANY,)
-        found = await asyncio.to_thread(lambda: [detect_language(text, candidates) for text in texts])
+        found = await asyncio.to_thread(
+            interruptible, lambda: [detect_language(text, candidates) for text in texts]
+        )
         return [_detected(each.language, each.confidence) for each in found]
 
     @router.get("/languages")
