@@ -63,7 +63,9 @@ def test_a_twin_with_its_positions_zeroed_is_blocked(hub, tmp_path, model_id):
     with torch.no_grad():
         zero_positions(model)
     model.save_pretrained(twin)
-    with pytest.raises(orderguard.AuditFailedError, match="the encoder is order-blind"):
-        load(twin, tmp_path / "built", "int8")
-    with orderguard.load(tmp_path / "built", on_fail="warn") as blind:
+    for precision in ("int8", "fp32"):
+        with pytest.raises(orderguard.AuditFailedError, match="the encoder is order-blind"):
+            load(twin, tmp_path / precision, precision)
+    # In int8, rounding alone gives MPNet's twin one pair of the 48.
+    with orderguard.load(tmp_path / "fp32", on_fail="warn") as blind:
         assert blind.report.probes.slices[0].pair_accuracy == 0
