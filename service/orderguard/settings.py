@@ -25,7 +25,7 @@ from pydantic import (
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.decoding import decode
-from orderguard.types import PrecisionChoice
+from orderguard.types import PrecisionChoice, TaskName
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +60,8 @@ class ModelOptions(BaseModel):
 
     precision: PrecisionChoice = "auto"
     max_length: Annotated[int, Field(ge=8)] | None = None
+    task: TaskName | None = None
+    tokenizer: str | None = None
     beam_size: PositiveInt | None = None
     probes: Path | None = None
     min_pair_accuracy: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -176,11 +178,13 @@ def _read_file(path: Path) -> dict[str, Any]:
         if inner := next((key for key, value in table.items() if isinstance(value, dict)), None):
             raise InvalidInputError(f'{path}: quote a name with a dot, as [models."{name}.{inner}"]')
     for table in (values, *values["models"].values()):
-        for key in ("source", "probes", "cache_dir", "api_key_file"):
+        for key in ("source", "tokenizer", "probes", "cache_dir", "api_key_file"):
             if isinstance(table.get(key), str):
                 beside = path.parent / Path(table[key]).expanduser()
                 # A source that is no path here is a hub id or a bundled name.
-                table[key] = str(beside) if key != "source" or beside.exists() else table[key]
+                table[key] = (
+                    str(beside) if key not in ("source", "tokenizer") or beside.exists() else table[key]
+                )
     return values
 
 

@@ -152,7 +152,7 @@ def test_a_model_for_another_task_is_refused(releases, built, tmp_path):
 
 def test_a_relative_folder_that_is_gone_is_not_looked_for_on_the_hub(releases, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("orderguard.runtime.sources.download", lambda name: pytest.fail(name))
+    monkeypatch.setattr("orderguard.runtime.sources.download", lambda name, _: pytest.fail(name))
     link = point(tmp_path / "sorter", releases["first"])
     with serve({"sorter": "sorter"}) as server:
         link.unlink()

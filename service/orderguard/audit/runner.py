@@ -45,6 +45,16 @@ CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "cache", "order_sensitivity")
 """The checks that a periodic audit takes in turns."""
 
+REPEATED_OPTIONS = (
+    "precision",
+    "max_length",
+    "task",
+    "tokenizer",
+    "probes",
+    "min_pair_accuracy",
+    "require_probes",
+)
+
 STRUCTURAL: dict[CheckName, dict[Component, Callable[[Model, Samples], Iterable[Finding]]]] = {
     "permutation": {"encoder": permutation.encoder, "decoder": permutation.decoder},
     "length": {"encoder": length.encoder, "decoder": length.decoder},
@@ -72,7 +82,7 @@ class AuditOptions:
     @classmethod
     def from_settings(cls, settings: ModelSettings) -> Self:
         command = ["orderguard", "audit", settings.source]
-        for option in ("precision", "max_length", "probes", "min_pair_accuracy", "require_probes"):
+        for option in REPEATED_OPTIONS:
             value = getattr(settings, option)
             if value != ModelSettings.model_fields[option].default:
                 command += [f"--{option.replace('_', '-')}", *([] if value is True else [str(value)])]

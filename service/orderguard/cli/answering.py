@@ -35,7 +35,7 @@ Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's 
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The file's encoding, if it is detected wrongly.")
 ]
-loads_a_model = options.with_settings("on_fail", *options.MODEL_FLAGS, "cache_dir")
+loads_a_model = options.with_settings("on_fail", *options.MODEL_FLAGS, *options.GRAPH_FLAGS, "cache_dir")
 
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -26,7 +26,7 @@ from orderguard.runtime.sources import Source, require_extra
 from orderguard.text.decoding import decode
 
 
-@options.with_settings(*options.MODEL_FLAGS, *options.PROBE_FLAGS, "cache_dir")
+@options.with_settings(*options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, "cache_dir")
 def audit(
     source: options.ModelArgument,
     reference: Annotated[

@@ -13,10 +13,11 @@ from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.errors import AuditFailedError
 from orderguard.runtime.model import Model
 from orderguard.settings import ModelSettings, Settings, load_settings
-from orderguard.types import PrecisionChoice
+from orderguard.types import PrecisionChoice, TaskName
 
 MODEL_HELP = (
-    "A built or ONNX folder, a bundled name, or a Hugging Face checkpoint (a folder or hub id[@REVISION])."
+    "A built or ONNX folder, an .onnx file, a bundled name, or a Hugging Face checkpoint "
+    "(a folder or hub id[@REVISION])."
 )
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)]
@@ -50,6 +51,8 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "max_beam_size": (int, "[default: 16]"),
     "precision": (PrecisionChoice, "auto, the default, is int8 on a CPU if it agrees with the source."),
     "max_length": (int, "Take fewer input tokens than the model could."),
+    "task": (TaskName, "What a bare .onnx file does."),
+    "tokenizer": (str, "A bare .onnx file's tokenizer: a file, a folder or a hub id."),
     "probes": (Path, "A file of paired-order probes, in place of the built-in ones."),
     "min_pair_accuracy": (float, "Fail below this share of probe pairs."),
     "require_probes": (bool, "Fail if no probes fit the model."),
@@ -57,6 +60,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
 }
 """The type and the help of each setting's flag."""
 MODEL_FLAGS = "precision", "max_length", "device", "threads"
+GRAPH_FLAGS = "task", "tokenizer"
 PROBE_FLAGS = "probes", "min_pair_accuracy", "require_probes"
 
 

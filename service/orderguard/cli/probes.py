@@ -31,7 +31,7 @@ def suggest_pairs(
     suggestions = suggest(rows, limit)
     if not suggestions:
         raise InvalidInputError(
-            f"{file}: no sentence has two phrases to exchange, as 'from A to B' or 'the A paid the B' has"
+            f"{file}: no sentence has two phrases to exchange, as 'from A to B' or 'A, but B' has"
         )
     table = as_csv(suggestions, kind)
     if out is None:

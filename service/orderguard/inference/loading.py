@@ -10,15 +10,17 @@ from orderguard.inference.tasks import TASKS, Task, declared_task
 from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.config import Config
 from orderguard.runtime.devices import Device
+from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files
-from orderguard.runtime.foreign import open_foreign
+from orderguard.runtime.foreign import find_graphs, open_foreign
+from orderguard.runtime.foreign.bare import open_bare
 from orderguard.runtime.manifest import MANIFEST, read_manifest
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
-from orderguard.runtime.sources import Source
+from orderguard.runtime.sources import Source, find_tokenizer
 from orderguard.runtime.tokenizer import Tokenizer, load_tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.types import PrecisionChoice
+from orderguard.types import Precision, PrecisionChoice, TaskName
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +36,13 @@ def load_model(
     """Opens whatever a MODEL argument names. `is_stopping` is asked while a checkpoint is being exported."""
     folder = source.folder(options, device, cache_dir, is_stopping)
     return open_model(
-        folder, name=name, device=device, precision=options.precision, max_length=options.max_length
+        folder,
+        name=name,
+        device=device,
+        precision=options.precision,
+        max_length=options.max_length,
+        task=options.task,
+        tokenizer=find_tokenizer(options.tokenizer) if options.tokenizer else None,
     )
 
 
@@ -45,14 +53,24 @@ def open_model(
     device: Device | None = None,
     precision: PrecisionChoice = "auto",
     max_length: int | None = None,
+    task: TaskName | None = None,
+    tokenizer: Path | None = None,
 ) -> Model:
+    """`folder` may also be a bare .onnx file, for which `task` and `tokenizer` say what a folder would."""
     name, device = name or folder.name, device or Device()
+
+    def open_on(device: Device) -> Model:
+        if not (graph := _bare_graph(folder, precision, described=bool(task or tokenizer))):
+            return _open(Files(folder), name, device, precision)
+        bare = open_bare(graph, device, task=task, tokenizer=tokenizer, max_length=max_length)
+        return _foreign(bare.config, bare.tokenizer, bare.engine, bare.precision, name, device, task)
+
     try:
-        model = _open(Files(folder), name, device, precision)
+        model = open_on(device)
     except ModelError as error:
         if not device.optional:
             raise
-        model = _open(Files(folder), name, Device(threads=device.threads), precision)
+        model = open_on(Device(threads=device.threads))
         log.warning("%s uses the CPU: %s", name, error)
     if precision not in ("auto", model.precision):
         raise InvalidInputError(
@@ -69,25 +87,59 @@ def read_profile(task: Task, config: Config, tokenizer: Tokenizer) -> Profile:
         raise ModelError(f"cannot use {config.files.folder / 'config.json'}: {first_line(error)}") from error
 
 
+def _bare_graph(path: Path, precision: PrecisionChoice, *, described: bool) -> Path | None:
+    """The graph to open by itself: a file, or that of a folder whose config.json is absent or overruled."""
+    if path.is_file():
+        return path
+    files = Files(path)
+    if MANIFEST in files and described:
+        raise InvalidInputError("--task and --tokenizer are only for an ONNX graph from another tool")
+    if MANIFEST in files or ("config.json" in files and not described):
+        return None
+    first, *decoders = find_graphs(path, precision)
+    if decoders and described:
+        raise InvalidInputError(f"{path} is a translator, which takes no --task or --tokenizer")
+    return None if decoders else path / first
+
+
 def _open(files: Files, name: str, device: Device, precision: PrecisionChoice) -> Model:
     if MANIFEST in files:
         return open_built(files, read_manifest(files), name, device)
     config = Config(files)
+    faults = []
     try:
-        tokenizer, (engine, found) = load_tokenizer(files), open_foreign(files, device, precision)
-    except ModelError:
+        tokenizer = load_tokenizer(files)
+    except ModelError as error:
+        faults.append(str(error))
+    try:
+        engine, found = open_foreign(files, device, precision)
+    except ModelError as error:
+        faults.append(str(error))
+    if faults:
         declared_task(config)  # A head that is not served is the better reason to give.
-        raise
+        raise ModelError("; and ".join(faults))
+    return _foreign(config, tokenizer, engine, found, name, device)
+
+
+def _foreign(
+    config: Config,
+    tokenizer: Tokenizer,
+    engine: Engine,
+    precision: Precision,
+    name: str,
+    device: Device,
+    task_name: TaskName | None = None,
+) -> Model:
     # People export their own head beside the base model's config, so a graph that gives its labels wins.
     classifies = engine.output_shape == (config.label_count,)
-    task = TASKS["classification"] if classifies else declared_task(config)
+    task = TASKS[task_name or "classification"] if task_name or classifies else declared_task(config)
     profile = read_profile(task, config, tokenizer)
     model = Model(
         name=name,
         kind="foreign",
-        digest=files.digest,
+        digest=config.files.digest,
         provider=device.provider,
-        precision=found,
+        precision=precision,
         profile=profile,
         tokenizer=tokenizer,
         engine=engine,

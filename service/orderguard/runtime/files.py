@@ -18,20 +18,23 @@ def sha256(content: bytes) -> str:
 
 
 class Files:
-    """A folder, and the hash of each file that has been read from it."""
+    """A folder, and the hash of each file that has been read from it.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    `stand_ins` gives the content to use in place of a file, or None to hide it.
+    """
+
+    def __init__(self, folder: Path, stand_ins: dict[str, bytes | None] | None = None) -> None:
+        self.folder, self.stand_ins = folder, stand_ins or {}
         self.hashes: dict[str, str] = {}
 
     def __contains__(self, name: str) -> bool:
-        return (self.folder / name).is_file()
+        return self.stand_ins[name] is not None if name in self.stand_ins else (self.folder / name).is_file()
 
     def read(self, name: str) -> bytes:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise ModelError(f"{self.folder} refers to {name!r}, which is outside the folder")
         try:
-            content = (self.folder / name).read_bytes()
+            content = self.stand_ins.get(name) or (self.folder / name).read_bytes()
         except OSError as error:
             raise ModelError(f"cannot read {self.folder / name}: {error.strerror}") from error
         self.hashes[name] = sha256(content)

@@ -20,32 +20,47 @@ HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@[\w./-]+)?")
 WEIGHTS = [
     ["model.safetensors", "model-*.safetensors"],
     ["pytorch_model*.bin"],
+    ["adapter_model.*"],  # So that it is refused by name.
 ]
+TOKENIZERS = [["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]]
+GRAPHS = [["model"], ["decoder_model_merged"], ["decoder_model", "decoder_with_past_model"]]
+VARIANTS = {"int8": ["_quantized", "_int8", ""], "fp16": ["_fp16", ""]}
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
 WAIT_SECONDS = max(60, HF_HUB_ETAG_TIMEOUT)
 WAIT_SECONDS_IF_CACHED = 5
 
 
-def download(model_id: str) -> Path:
+def weights_for(precision: str) -> list[list[str]]:
+    """A checkpoint's weights, or else one variant of an ONNX export, since a repository may hold dozens."""
+    graphs = [
+        [f"{folder}{role}{variant}.onnx*" for role in roles for folder in ("", "onnx/")]
+        for variant in VARIANTS.get(precision, ["", "_quantized"])
+        for roles in GRAPHS
+    ]
+    return [*WEIGHTS, *graphs, ["*.onnx*", "onnx/*.onnx*"]]
+
+
+def download(model_id: str, kinds: list[list[str]] = WEIGHTS) -> Path:
     """The local folder of `owner/name` or `owner/name@revision`. Its name is the commit's hash.
 
     If the hub fails or hangs, this is the copy that was downloaded before.
     """
     repository, _, revision = model_id.partition("@")
     revision = revision or "main"
-    cached = _cached(repository, revision)
+    cached = _cached(repository, revision, kinds)
     if cached and HF_HUB_OFFLINE:
         return cached
     try:
         commit = _find_commit(repository, revision, WAIT_SECONDS_IF_CACHED if cached else WAIT_SECONDS)
-        folder = next(filter(None, (_snapshot(repository, commit, weights) for weights in WEIGHTS)), None)
+        folder = next(filter(None, (_snapshot(repository, commit, weights) for weights in kinds)), None)
     except Exception as error:  # Transport errors come from whichever HTTP client the hub uses.
         if not cached:
             raise ModelError(_explain(error, model_id)) from error
         log.warning("using the cached copy of %s, since the hub failed: %s", model_id, first_line(error))
         return cached
     if not folder:
-        raise ModelError(f"{model_id} has no model.safetensors or pytorch_model.bin")
+        wanted = "tokenizer" if kinds is TOKENIZERS else "model.safetensors, pytorch_model.bin or .onnx file"
+        raise ModelError(f"{model_id} has no {wanted}")
     if folder != cached and revision != commit:
         _record(folder, revision)
     return folder
@@ -53,20 +68,23 @@ def download(model_id: str) -> Path:
 
 def _snapshot(repository: str, revision: str, weights: list[str], *, local: bool = False) -> Path | None:
     """The folder with the small files and this kind of weights, or None if there are no such weights."""
+    # An encoder comes with any decoder, so it does not show which kind the repository has.
+    encoders = [re.sub("decoder_model(_merged)?", "encoder_model", pattern) for pattern in weights]
     folder = Path(
         huggingface_hub.snapshot_download(
             repository,
             revision=revision,
-            allow_patterns=SMALL_FILES + weights,
-            ignore_patterns=["[!0-9]*/*"],  # Numbered folders hold sentence-transformers' modules.
+            allow_patterns=SMALL_FILES + weights + encoders,
+            # Numbered folders hold sentence-transformers' modules.
+            ignore_patterns=[f"[!0-9]*/{pattern}" for pattern in SMALL_FILES],
             local_files_only=local,
         )
     )
     return folder if any(any(folder.glob(pattern)) for pattern in weights) else None
 
 
-def _cached(repository: str, revision: str) -> Path | None:
-    for weights in WEIGHTS:
+def _cached(repository: str, revision: str, kinds: list[list[str]]) -> Path | None:
+    for weights in kinds:
         with suppress(OSError, ValueError):
             if folder := _snapshot(repository, revision, weights, local=True):
                 return folder

@@ -12,9 +12,10 @@ from subprocess import PIPE
 from orderguard.errors import ERROR_PREFIX, ModelError, StoppedError
 from orderguard.runtime.devices import Device
 from orderguard.runtime.export_cache import cached_export
-from orderguard.runtime.hub import HUB_ID, download
+from orderguard.runtime.hub import HUB_ID, TOKENIZERS, download, weights_for
 from orderguard.runtime.manifest import MANIFEST
 from orderguard.settings import PREFIX, ModelOptions
+from orderguard.types import PrecisionChoice
 
 log = logging.getLogger(__name__)
 
@@ -34,33 +35,53 @@ def require_extra(purpose: str, extra: str = "export") -> None:
         )
 
 
+def find_tokenizer(argument: str) -> Path:
+    """A tokenizer's file or folder, downloaded if the argument is a hub id."""
+    if (path := Path(argument).expanduser()).exists():
+        return path
+    if path.suffix in (".json", ".txt", ".model") or not HUB_ID.fullmatch(argument):
+        raise ModelError(f"there is no tokenizer at {argument}")
+    return download(argument, TOKENIZERS)
+
+
 class Source:
     """A MODEL argument. Its kind is decided once, so a folder that has gone never reads as a hub id."""
 
     def __init__(self, argument: str) -> None:
         """Refuses at once, and with no network, what cannot be a model."""
         self.argument, path = argument, Path(argument).expanduser()
-        if path.is_file():
-            raise ModelError(f"{argument} is a file: give the model's folder")
-        self._path = path.absolute() if path.is_dir() else None
+        self.is_graph = (
+            path.suffix == ".onnx" and not path.is_dir() and (path.is_file() or "/" not in argument)
+        )
+        if path.is_file() and not self.is_graph:
+            raise ModelError(f"{argument} is a file: give the model's folder, or an .onnx file")
+        self._path = path.absolute() if path.is_dir() or self.is_graph else None
         self._is_bundled = not self._path and argument in bundled_names()
         if not (self._path or self._is_bundled or HUB_ID.fullmatch(argument)):
             raise ModelError(f"there is no model folder at {argument}")
 
-    def checkpoint(self) -> Path:
-        """The source's own files, downloaded if they are on the hub."""
+    def checkpoint(self, precision: PrecisionChoice = "auto") -> Path:
+        """The source's own files, downloaded if they are on the hub. `precision` picks among ONNX graphs."""
+        if self.is_graph:
+            raise ModelError(f"{self.argument} is an ONNX graph, and this needs a checkpoint")
         if self._path and not self._path.is_dir():
             raise ModelError(f"there is no model folder at {self._path}")
         return self._path or (
-            BUNDLED / self.argument / "checkpoint" if self._is_bundled else download(self.argument)
+            BUNDLED / self.argument / "checkpoint"
+            if self._is_bundled
+            else download(self.argument, weights_for(precision))
         )
 
     def folder(
         self, options: ModelOptions, device: Device, cache_dir: Path, is_stopping: Callable[[], bool]
     ) -> Path:
-        """A built or foreign folder. A checkpoint is exported into the cache first, unless it is there."""
+        """A built or foreign folder, or an .onnx file. A checkpoint is exported into the cache first."""
+        if self._path and self.is_graph:
+            if not self._path.is_file():
+                raise ModelError(f"there is no file at {self._path}")
+            return self._path.parent.resolve() / self._path.name
         # A link that moves while the files are being read would mix two releases.
-        folder = self.checkpoint().resolve()
+        folder = self.checkpoint(options.precision).resolve()
         needs_float = options.precision in ("fp32", "fp16") or (device.kind == "cuda" and not device.optional)
         if self._is_bundled and not needs_float:
             return folder.with_name("built")

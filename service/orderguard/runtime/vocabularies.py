@@ -96,6 +96,12 @@ def read_tokenizer(files: Files) -> Tokenizer:
     return with_markers(tokenizer, files)
 
 
+def find_pad_id(files: Files, vocabulary: dict[str, int]) -> int:
+    """The id of the pad token that the settings name, or of one with a usual spelling, or else 0."""
+    spellings = _spelling(_settings(files).get("pad_token")), "[PAD]", "<pad>"
+    return next((vocabulary[token] for token in spellings if token and token in vocabulary), 0)
+
+
 def refuse_word_splitters(files: Files) -> None:
     splitter = files.json(SETTINGS).get("word_tokenizer_type") or WORD_SPLITTERS.get(_class_of(files))
     if splitter:

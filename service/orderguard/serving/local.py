@@ -22,7 +22,7 @@ from orderguard.inference.types import Answer, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
 from orderguard.settings import load_settings
-from orderguard.types import Combination, PrecisionChoice, Side, TextFormat
+from orderguard.types import Combination, PrecisionChoice, Side, TaskName, TextFormat
 
 Progress = Callable[[float], None]
 """A function that is told, several times a second, what share of a call is done."""
@@ -76,6 +76,8 @@ def load(
     threads: int | None = None,
     precision: PrecisionChoice | None = None,
     max_length: int | None = None,
+    task: TaskName | None = None,
+    tokenizer: str | os.PathLike[str] | None = None,
     probes: str | os.PathLike[str] | None = None,
     min_pair_accuracy: float | None = None,
     require_probes: bool | None = None,
@@ -93,6 +95,8 @@ def load(
         threads=threads,
         precision=precision,
         max_length=max_length,
+        task=task,
+        tokenizer=tokenizer and os.fspath(tokenizer),
         probes=probes,
         min_pair_accuracy=min_pair_accuracy,
         require_probes=require_probes,

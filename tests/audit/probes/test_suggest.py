@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from orderguard.audit.probes import load_probes
-from orderguard.audit.probes.suggest import swap
+from orderguard.audit.probes.phrases import swap
 from orderguard.cli.probes import app
 
 
@@ -20,6 +20,16 @@ from orderguard.cli.probes import app
         ("Pay 20 to Ana from my account", ("direction", "Pay 20 to my account from Ana")),
         ("It was good, not bad.", ("negation", "It was bad, not good.")),
         ("Anna arrived before Tom.", ("time", "Tom arrived before Anna.")),
+        ("a funny but overlong film", None),  # It would need "an".
+        ("it 's clever but too slow .", ("contrast", "it 's too slow but clever .")),
+        ("The plot is thin, but I loved it.", ("contrast", "I loved it, but the plot is thin.")),
+        ("He left because she was rude.", ("cause", "She was rude because he left.")),
+        ("Prices rose from $5 to $7.", ("direction", "Prices rose from $7 to $5.")),
+        ("Tom is taller than my sister.", ("comparison", "My sister is taller than Tom.")),
+        ("Football is more popular than tennis.", None),
+        ("The storm damaged the roof.", None),
+        ("It is not only dull, but it is long.", None),
+        ("Two tickets to San Diego, please.", None),
         ("Send Bob the money.", None),
         ("Tom and Mary left.", None),
         ("It changes from day to day.", None),

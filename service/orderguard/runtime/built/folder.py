@@ -38,6 +38,9 @@ def open_built(
 ) -> Model:
     """The folder's model. `layout` overrides the best one for the device. See Session for the rest."""
     layout = layout or _best_layout(files, manifest, device)
+    # A stray config.json or added_tokens.json must not change how the tokenizer is read.
+    unlisted = {path.name for path in files.folder.glob("*")} - {MANIFEST, *manifest.hashes}
+    files.stand_ins |= dict.fromkeys(unlisted)
     try:
         engine = _engine(files, manifest, device, layout, packs_weights)
         tokenizer = load_tokenizer(files)
