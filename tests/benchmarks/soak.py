@@ -1,11 +1,13 @@
-"""Mixed traffic with periodic audits and repeated swaps. Checks every answer, and the server's memory.
+"""Mixed traffic to all four tasks, with audits, swaps and changes of settings. Checks answers and memory.
 
 python -m tests.benchmarks.soak [--minutes 30]
 """
 
 import argparse
 import itertools
+import math
 import random
+import signal
 import statistics
 import sys
 import tempfile
@@ -15,12 +17,27 @@ from pathlib import Path
 
 from tests.support.checkpoints import sentences
 from tests.support.releases import AnswerKey, make_releases, point
-from tests.support.server import serve_command
+from tests.support.server import serve_command, wait_for
 from tests.support.traffic import NO_REPLY, Call, traffic
 
 # The classifier's unused vocabulary makes it 13 MB, so that one copy leaked by a swap would show.
-MODELS = {"sorter": ("bert", {"vocab_size": 100_000}), "translator": ("t5", {})}
+MODELS = {
+    "sorter": ("bert", {"vocab_size": 100_000}),
+    "translator": ("t5", {}),
+    "embedder": ("bert+embedder", {}),
+    "tagger": ("bert+tagger", {}),
+}
 ROLLOUT = ["second", "blind", "first"]
+CHANGES = {
+    "add": ('max_texts = 1000\n[models.extra]\nsource = "translator/first"', "applied"),
+    "add a blind one": (
+        '[models.extra]\nsource = "translator/first"\n[models.blind]\nsource = "sorter/blind"',
+        "refused",
+    ),
+    "break the file": ("max_texts = ", "refused"),
+    "remove": ("", "applied"),
+}
+"""What the settings file holds before its four models, and what should come of that."""
 HANG_UP_SECONDS = 0.02
 GROWTH_LIMIT = 0.03
 """From the second fifth of the run to the last."""
@@ -31,7 +48,8 @@ def good_calls(rng):
         return sentences(rng.choice([1, 1, 1, 3, 8]), seed=rng.random())
 
     def translation(**options):
-        return Call("/v1/translate", {"text": texts(), "target": "de", "max_tokens": 12} | options)
+        body = {"model": "translator", "text": texts(), "target": "de", "max_tokens": 12}
+        return Call("/v1/translate", body | options)
 
     return {
         "sorter": [Call("/v1/classify", {"text": texts()}) for _ in range(200)]
@@ -39,6 +57,10 @@ def good_calls(rng):
         "translator": [translation() for _ in range(80)]
         + [translation(beam_size=3) for _ in range(20)]
         + [translation(text=f"<p>{a}</p><p><b>{b}</b> dog</p>", format="html") for a, b in pairs(20)],
+        "embedder": [Call("/v1/embed", {"text": texts()}) for _ in range(80)]
+        + [Call("/v1/embed", {"text": sentences(100, seed=seed)}) for seed in range(3)],
+        "tagger": [Call("/v1/tag", {"text": texts()}) for _ in range(80)]
+        + [Call("/v1/tag", {"text": ". ".join(sentences(100, seed=seed))}) for seed in range(3)],
     }
 
 
@@ -49,12 +71,17 @@ def pairs(count):
 def other_calls(rng):
     """Each with the statuses that are right for it. The odd ones never repeat, in case they are stored."""
     odd = f"{rng.getrandbits(64):x}"
-    abandoned = {"text": sentences(60, seed=odd), "target": "de", "max_tokens": 40}
+    abandoned = {"model": "translator", "text": sentences(60, seed=odd), "target": "de", "max_tokens": 40}
+    long = f"The dog bit {odd}. " * 10_000
     return [
         (Call("/v1/classify", {"text": "a dog", "model": odd}), {404}),
         (Call("/v1/classify", {"text": f"{odd} " * 200}), {422}),
         (Call("/v1/translate", {odd: 1}), {422}),
         (Call("/v1/translate", abandoned, HANG_UP_SECONDS), {NO_REPLY, 200}),
+        (Call("/v1/translate", abandoned | {"text": long}, 5 * HANG_UP_SECONDS), {NO_REPLY}),
+        (Call("/v1/tag", {"text": long}, 5 * HANG_UP_SECONDS), {NO_REPLY, 200}),
+        (Call("/v1/embed", {"text": [odd] * 2000}, HANG_UP_SECONDS), {NO_REPLY, 200, 413}),
+        (Call("/v1/embed", {"text": [""] * 20_000}), {413}),
         (Call("/health"), {200}),
         (Call("/health/ready"), {200}),
         (Call("/status"), {200}),
@@ -85,6 +112,29 @@ class Mix:
         return self._judges[id(reply.call)](reply)
 
 
+def write_settings(scratch, start=""):
+    tables = (f'[models.{name}]\nsource = "{name}/current"' for name in MODELS)
+    (file := scratch / "settings.toml").write_text("\n".join([start, *tables]))
+    return file
+
+
+def change_settings(server, scratch, change):
+    """Returns whether it had the right result."""
+
+    def counts():
+        return [server.metric("orderguard_settings_reloads_total", result=each) for each in results]
+
+    results, (start, expected) = ["applied", "refused"], CHANGES[change]
+    before = counts()
+    write_settings(scratch, start)
+    server.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: counts() != before, seconds=600, pause=0.5)
+    has_extra = server.get("/v1/models/extra/audit").status_code == 200
+    return counts()[results.index(expected)] > before[results.index(expected)] and has_extra == (
+        change != "remove"
+    )
+
+
 def run(scratch, minutes, rate, swap_seconds, audit_seconds):
     releases = {
         name: make_releases(family, scratch / name, **config) for name, (family, config) in MODELS.items()
@@ -92,8 +142,9 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
     links = {name: point(scratch / name / "current", releases[name]["first"]) for name in MODELS}
     mix, memory, swaps = Mix(releases), [], Counter()
     rollout = itertools.cycle(itertools.product(ROLLOUT, MODELS))
-    arguments = [*(f"{name}={link}" for name, link in links.items()), "--audit-interval", audit_seconds]
-    with serve_command(*arguments, "--threads", 1) as server:
+    changes, changed = itertools.cycle(CHANGES), Counter()
+    options = ["--config", write_settings(scratch), "--audit-interval", audit_seconds, "--threads", 1]
+    with serve_command(*options) as server:
         began, cpu_before = time.monotonic(), server.metric("process_cpu_seconds_total")
         with traffic(server.url, mix, rate) as replies:
             while time.monotonic() - began < minutes * 60:
@@ -102,6 +153,9 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
                 release, name = next(rollout)
                 point(links[name], releases[name][release])
                 swaps[release, server.post(f"/v1/models/{name}/reload").status_code] += 1
+                if swaps.total() % 3 == 0:
+                    change = next(changes)
+                    changed[change, change_settings(server, scratch, change)] += 1
                 print(f"{time.monotonic() - began:5.0f} s  {memory[-1]:.1f} MB", file=sys.stderr)
         cores = (server.metric("process_cpu_seconds_total") - cpu_before) / (time.monotonic() - began)
         audits = {
@@ -112,19 +166,23 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
             for verdict in ("pass", "warn", "fail")
         }
     wrong = [reply for reply in replies if not mix.accepts(reply)]
-    size = len(memory) // 5
-    fifths = [statistics.median(memory[start * size : (start + 1) * size]) for start in range(5)]
+    size = len(memory) / 5
+    fifths = [
+        statistics.median(memory[int(start * size) : math.ceil((start + 1) * size)]) for start in range(5)
+    ]
     print(f"{len(replies)} requests in {minutes:g} minutes, on {cores:.2f} cores")
     print("statuses (0 is a hang-up):", dict(sorted(Counter(reply.status for reply in replies).items())))
     print("wrong replies:", len(wrong), *wrong[:5])
     print("periodic audits:", audits)
     print("reloads:", dict(swaps))
+    print("changes of settings, and whether each went right:", dict(changed))
     print("median MB in each fifth of the run:", *(f"{each:.1f}" for each in fifths))
     return (
         not wrong
         and not audits["fail"]
         and audits["pass"] + audits["warn"] > 0
         and swaps.keys() == {("first", 200), ("second", 200), ("blind", 409)}
+        and changed.keys() == {(change, True) for change in CHANGES}
         and fifths[-1] <= fifths[1] * (1 + GROWTH_LIMIT)
     )
 
