@@ -24,6 +24,7 @@ from urllib.parse import urlencode
 import psutil
 
 from orderguard.api.bodies import OTHER_VALUES, VALUES_PER_TEXT
+from orderguard.api.lanes import QUIET_SECONDS
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import make_checkpoint
@@ -160,6 +161,9 @@ class Outcome:
     """0 for a hang-up."""
     probe: float = 0
     peak: int = 0
+    """Above the memory just before the request."""
+    total: int = 0
+    """Above the memory before the first request, so with all that earlier ones have left."""
     cpu_after: float = 0
 
 
@@ -221,6 +225,7 @@ class Bench:
 
         # The kernel keeps the peak, and this starts it again.
         Path(f"/proc/{self._process.pid}/clear_refs").write_text("5")
+        before = self._process.memory_info().rss
         with ThreadPoolExecutor(1) as pool:
             probing = pool.submit(probe)
             try:
@@ -229,7 +234,10 @@ class Bench:
                 done.set()
             probing.result()
         status = Path(f"/proc/{self._process.pid}/status").read_text()
-        outcome.peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1]) - self._resting
+        peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+        outcome.peak, outcome.total = peak - before, peak - self._resting
+        if outcome.peak > CAP_BYTES / 64:
+            time.sleep(2 * QUIET_SECONDS)  # The next request should not start on this one's freed memory.
 
 
 def build(family, config, folder):
@@ -246,7 +254,7 @@ def run(models, size, seconds, only):
             headers = {"authorization": f"Bearer {KEY}"}
             server.post(path, json=body(["a dog"] * 64), headers=headers)
         (bench := Bench(server)).rest()
-        print(f"{'route':26} {'shape':18} {'MB':>5} status probe, ms  peak, MB  CPU after, s")
+        print(f"{'route':26} {'shape':18} {'MB':>5} status probe, ms  peak, MB total, MB  CPU after, s")
         for case in (case for case in cases() if re.search(only, f"{case.path} {case.shape}")):
             body = case.body(size)
             outcomes = [bench.run(case, body, HANG_UP_SECONDS)]
@@ -254,14 +262,15 @@ def run(models, size, seconds, only):
             rows.append(worst := Outcome(*map(max, zip(*map(astuple, outcomes), strict=True))))
             print(
                 f"{case.path:26} {case.shape:18} {len(body) / 1e6:5.2f} {worst.status:6} "
-                f"{1000 * worst.probe:9.0f} {worst.peak / 1e6:9.0f} {worst.cpu_after:13.2f}",
+                f"{1000 * worst.probe:9.0f} {worst.peak / 1e6:9.0f} {worst.total / 1e6:9.0f} {worst.cpu_after:13.2f}",
                 flush=True,
             )
-    _, probe, peak, cpu = map(max, zip(*map(astuple, rows), strict=True))
+    _, probe, peak, total, cpu = map(max, zip(*map(astuple, rows), strict=True))
     # text-embeddings-inference's routes report a failure as 424.
     failures = sum(row.status in (424, 500) for row in rows)
     print(f"{len(rows)} bodies, {failures} failures; slowest liveness probe {1000 * probe:.0f} ms")
-    print(f"peak memory {peak / size:.1f} times the largest body; at most {cpu:.2f} s of CPU after an end")
+    print(f"peak memory: {peak / size:.1f} times the largest body ({total / size:.1f} above the first rest)")
+    print(f"at most {cpu:.2f} s of CPU after a reply or a hang-up")
     return not failures and probe < PROBE_SECONDS and peak <= MEMORY_RATIO * size and cpu < CPU_SECONDS
 
 

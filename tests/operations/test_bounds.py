@@ -6,7 +6,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 import httpx
 import pytest
@@ -234,6 +234,12 @@ def test_values_are_counted_before_they_are_validated(server, path, encoding):
     for body in ({"inputs": ['"'] + [""] * 17_000}, dict.fromkeys(map(chr, range(0x4E00, 0x9100)), 0)):
         content = json.dumps(body, separators=(",", ":"), ensure_ascii=False).encode(encoding)
         assert "16384 values" in server.post(path, content=content, headers=JSON).text
+
+
+@pytest.mark.parametrize("start", ["", "a", "aa"])
+def test_a_long_value_in_a_form_is_decoded_whole(start):
+    text = start + "é 100% + 狗" * 10_000
+    assert bodies.unquote(quote_plus(text).encode()) == text
 
 
 def test_few_of_many_faults_are_reported(server):

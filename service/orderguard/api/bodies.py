@@ -8,7 +8,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from itertools import islice
 from typing import Any, ClassVar
-from urllib.parse import unquote_plus
+from urllib.parse import unquote_plus, unquote_to_bytes
 
 from fastapi import Request
 
@@ -144,6 +144,12 @@ def _has_more_values(text: str, most: int) -> bool:
     structure = "".join(unescaped.split('"')[::2])
     commas = structure.count(",")
     return commas + (commas and structure.count("]") + structure.count("}")) > most
+
+
+def unquote(value: bytes) -> str:
+    """A form's value, decoded in pieces that end before a `%`. All at once takes 70 times its size."""
+    pieces = re.finditer(rb"(?s).{1,65536}+[^%]*+", value.replace(b"+", b" "))
+    return b"".join(unquote_to_bytes(piece[0]) for piece in pieces).decode()
 
 
 def field_values(content: bytes, content_type: str, name: str) -> Iterator[str]:

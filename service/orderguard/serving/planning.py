@@ -7,14 +7,15 @@ from typing import Any
 
 from orderguard.inference.batching import Job
 from orderguard.serving.calls import Call, interruptible
-from orderguard.serving.scheduler import Scheduler, Submission
+from orderguard.serving.scheduler import Submission
+from orderguard.serving.served import Loaded
 
 PART_JOBS, PART_TOKENS = 2048, 2**17
 TURN_SECONDS = 0.01
 """How long one request plans before the others on its event loop get a turn."""
 
 
-async def run_in_parts(jobs: Iterable[Job], scheduler: Scheduler, call: Call) -> tuple[list[Any], int]:
+async def run_in_parts(jobs: Iterable[Job], loaded: Loaded, call: Call) -> tuple[list[Any], int]:
     """The jobs' results in order, and the count of their tokens."""
     remaining, results, tokens = iter(jobs), list[Any](), 0
     running: Submission | None = None
@@ -22,7 +23,8 @@ async def run_in_parts(jobs: Iterable[Job], scheduler: Scheduler, call: Call) ->
         while part := await next_part(remaining, call):
             if running:
                 results += await _results(running, call)
-            running = scheduler.submit(part, admitted=running is not None)
+            running = loaded.scheduler.submit(part, admitted=running is not None)
+            loaded.traffic.draw_from(part)
             tokens += _tokens(part)
         if running:
             results += await _results(running, call)

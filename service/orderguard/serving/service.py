@@ -177,9 +177,8 @@ class Service:
         try:
             async with asyncio.timeout(limits.timeout):
                 plan = interruptible(task_of(loaded.model.profile).plan, loaded.model, request, limits)
-                planned = loaded.traffic.draw_from(plan.lazy_jobs)
-                jobs = await _watched(planned, watch, call) if watch else planned
-                results, tokens = await run_in_parts(jobs, loaded.scheduler, call)
+                jobs = await _watched(plan.lazy_jobs, watch, call) if watch else plan.lazy_jobs
+                results, tokens = await run_in_parts(jobs, loaded, call)
         except TimeoutError:
             raise missed_deadline(limits.timeout) from None
         self.metrics.tokens.labels(served.name, "input").inc(tokens)

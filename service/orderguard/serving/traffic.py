@@ -3,7 +3,7 @@
 import logging
 import random
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -32,12 +32,11 @@ class TrafficSample:
         self.changed: tuple[bool, ...] = ()
         """For each of the latest samples, whether shuffling changed its answer."""
 
-    def draw_from(self, jobs: Iterable[Job]) -> Iterator[Job]:
+    def draw_from(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
             if self._share and random.random() < self._share:
                 self.waiting.append(job.encoding)
                 self._wake()
-            yield job
 
     def measure(self, throttle: Throttle) -> None:
         """Runs a few of the waiting samples, each in two orders."""

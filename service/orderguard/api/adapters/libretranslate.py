@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
-from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
 from orderguard.api.adapters.wire import Protocol, read_json, request_body, validate
+from orderguard.api.bodies import unquote
 from orderguard.api.schemas import Body, Texts
 from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs
@@ -166,8 +166,9 @@ async def _fields(request: Request) -> dict[str, Any]:
 def _form(content: bytes) -> list[tuple[str, str]]:
     """A form's fields. Starlette's parser would silently replace bytes that are not UTF-8."""
     try:
-        return parse_qsl(
-            content.decode(), keep_blank_values=True, errors="strict", max_num_fields=MOST_FIELDS
-        )
+        if content.count(b"&") >= MOST_FIELDS:
+            raise ValueError
+        fields = (field.partition(b"=") for field in content.split(b"&") if field)
+        return [(unquote(name), unquote(value)) for name, _, value in fields]
     except ValueError as error:
         raise InvalidInputError(f"a form must be UTF-8, with at most {MOST_FIELDS} fields") from error
