@@ -262,7 +262,8 @@ def run(models, size, seconds, only):
             rows.append(worst := Outcome(*map(max, zip(*map(astuple, outcomes), strict=True))))
             print(
                 f"{case.path:26} {case.shape:18} {len(body) / 1e6:5.2f} {worst.status:6} "
-                f"{1000 * worst.probe:9.0f} {worst.peak / 1e6:9.0f} {worst.total / 1e6:9.0f} {worst.cpu_after:13.2f}",
+                f"{1000 * worst.probe:9.0f} {worst.peak / 1e6:9.0f} {worst.total / 1e6:9.0f} "
+                f"{worst.cpu_after:13.2f}",
                 flush=True,
             )
     _, probe, peak, total, cpu = map(max, zip(*map(astuple, rows), strict=True))

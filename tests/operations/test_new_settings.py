@@ -59,8 +59,10 @@ def test_limits_and_the_key_change_and_the_workers_wait_for_a_restart(server):
     hang_up(server, f'max_texts = 1\napi_key = "new"\nworkers = 3\n{FIRST}')
     assert classify(server, "sorter") == 401
     assert classify(server, "sorter", 2, headers={"authorization": "Bearer new"}) == 413
-    assert "the new workers needs a restart" in server.log.read_text()
+    assert "the change to workers needs a restart" in server.log.read_text()
     hang_up(server, FIRST)
+    assert classify(server, "sorter") == 401  # Only a restart can leave the server open.
+    server.headers["authorization"] = "Bearer new"
     assert classify(server, "sorter", 2) == 200
 
 

@@ -36,6 +36,8 @@ def serve(
 
     if not settings.models:
         settings = read_again()
+    # A pipe, such as <(command), can be read only once.
+    are_files = all(path.is_file() for path in (config, settings.api_key_file) if path)
     configure_logs(settings.log_format)
     with logs_in_background():
-        Server(Service(settings), read_again).serve_until_stopped()
+        Server(Service(settings), read_again if are_files else None).serve_until_stopped()

@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import wait
+from contextlib import suppress
 
-from orderguard.errors import ModelError, OrderguardError
+from orderguard.errors import ModelError, UnavailableError
 from orderguard.serving.served import ServedModel, SwapOptions
 from orderguard.serving.service import Service
 from orderguard.settings import ModelOptions, ModelSettings, Settings
@@ -30,7 +31,7 @@ def reconfigure(service: Service, read_settings: Callable[[], Settings]) -> None
             else:
                 added[name] = service.new_model(name, own)
                 _admit(added[name])
-    except OrderguardError as error:
+    except Exception as error:
         for served in added.values():
             served.stop()
         service.metrics.settings_reloads.labels("refused").inc()
@@ -43,7 +44,8 @@ def reconfigure(service: Service, read_settings: Callable[[], Settings]) -> None
     for name, served in before.items():
         if own_settings := settings.models.get(name):
             served.set_limits(own_settings)
-            swaps.append(served.request("reload", SwapOptions(settings=own_settings)))
+            with suppress(UnavailableError):  # The server is stopping.
+                swaps.append(served.request("reload", SwapOptions(settings=own_settings)))
         else:
             served.stop()
     for name in before.keys() ^ settings.models.keys():
@@ -67,7 +69,9 @@ def _admit(served: ServedModel) -> None:
 
 
 def _live_part(new: Settings, old: Settings) -> Settings:
+    # A file that was read half written must not leave the server open.
+    live = LIVE_SETTINGS if new.api_key else LIVE_SETTINGS - {"api_key"}
     for name, value in new:
-        if name not in LIVE_SETTINGS and value != getattr(old, name):
-            log.warning("the new %s needs a restart", name)
-    return old.model_copy(update={name: getattr(new, name) for name in LIVE_SETTINGS})
+        if name not in live and value != getattr(old, name):
+            log.warning("the change to %s needs a restart", name)
+    return old.model_copy(update={name: getattr(new, name) for name in live})
