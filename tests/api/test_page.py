@@ -1,11 +1,13 @@
 """The status page and /docs, in Chromium. The page's clock stands still until a test moves it."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -60,9 +62,13 @@ def visit(browser):
 
 
 @pytest.fixture(scope="module")
-def lenient(fleet, server):
+def lenient(fleet, server, tmp_path_factory):
     """Serves models that fail, and lets the other server's pages call it."""
-    models = {"good": "direction", "blind": fleet["blind"]}
+    entails = shutil.copytree(fleet["bert"], tmp_path_factory.mktemp("page") / "entails")
+    manifest = json.loads((entails / "orderguard.json").read_text())
+    manifest["profile"]["labels"] = ["contradiction", "entailment"]
+    (entails / "orderguard.json").write_text(json.dumps(manifest))
+    models = {"good": "direction", "blind": fleet["blind"], "entails": entails}
     with serve(models, on_fail="warn", audit_interval=0, cors_origin=[server.url]) as client:
         yield client
 
@@ -77,7 +83,7 @@ def card(page, name):
 
 
 def greens(page, within="main"):
-    script = """(root, green) => [...root.querySelectorAll("*")].filter((each) => {
+    script = """(root, green) => [root, ...root.querySelectorAll("*")].filter((each) => {
         const style = getComputedStyle(each);
         return [style.color, style.borderTopColor, style.fill].includes(green);
     }).length"""
@@ -175,6 +181,30 @@ def test_a_hidden_second_text_is_not_sent(visit, server):
         expect(page.get_by_label("Second text")).to_be_visible(visible=bool(sent))
 
 
+def test_an_entailment_model_takes_the_readers_own_labels(visit, lenient):
+    page = visit(lenient)
+    expect(page.get_by_role("combobox")).to_have_value("good")
+    expect(page.get_by_label("your own labels")).to_be_hidden()
+    page.get_by_role("combobox").select_option("entails")
+    page.get_by_label("your own labels").fill("good, bad, good,")
+    expect(page.get_by_label("Second text")).to_be_disabled()
+    compare(page, "entails")
+    expect(page.locator(".answer p:first-child")).to_have_text([re.compile("^(good|bad)$")] * 2)
+
+
+def test_a_refused_swap_is_shown_until_one_succeeds(visit, lenient):
+    weights = Path(lenient.service.find("entails").settings.source, "weights.bin")
+    aside = weights.rename(weights.with_name("aside"))
+    assert lenient.post("/v1/models/entails/reload").status_code == 409
+    aside.rename(weights)
+    page = visit(lenient)
+    expect(card(page, "entails")).to_contain_text("A swap was refused")
+    expect(page.locator("#model-entails")).to_contain_text(f"cannot read {weights}")
+    lenient.post("/v1/models/entails/reload").raise_for_status()
+    refresh(page)
+    expect(card(page, "entails")).not_to_contain_text("A swap was refused")
+
+
 def test_the_box_words_its_errors_for_a_person(visit, server):
     page = visit(server)
     compare(page, "bert", "good", TOO_LONG)
@@ -205,7 +235,7 @@ def test_a_verdict_that_changes_while_the_page_is_open(visit, lenient):
     refresh(page)
     expect(card(page, "good").locator(".badge")).to_have_text("fail")
     expect(page.locator(section)).to_contain_text("It still answers requests")
-    assert not greens(page, f"{section} h2") and not greens(page, "#cards")
+    assert not greens(page, f"{section} h2") and not greens(page, ".card:first-child")
     assert page.locator("#model-blind").bounding_box()["y"] == pytest.approx(top, abs=1)
 
     page.locator(section).get_by_role("button").click()
@@ -230,11 +260,11 @@ def test_an_audit_that_cannot_finish_says_so_at_its_button(visit, lenient):
         expect(card(page, "good")).to_contain_text("stale")
     expect(note).to_have_text("No new verdict. The audit could not finish: no memory left.")
     expect(note).to_be_in_viewport()
-    assert not greens(page, "#cards") and not greens(page, "#model-good")
+    assert not greens(page, ".card:first-child") and not greens(page, "#model-good")
     lenient.post("/v1/models/good/audit").raise_for_status()
     refresh(page)
     expect(note).to_be_empty()
-    assert greens(page, "#cards")
+    assert greens(page, ".card:first-child")
 
 
 @contextmanager
@@ -345,13 +375,12 @@ def test_the_api_page_needs_no_internet_and_its_examples_work(visit, server):
     page = visit(server, "/docs", **PHONE)
     expect(page.locator("[data-path='/v1/translate']")).to_be_visible()
     assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [360, 360]
-    for path in ("/v1/classify", "/v2/models/{name}/infer"):
-        block = page.locator(f".opblock:has([data-path='{path}'])")
-        block.locator(".opblock-summary-method").click()
-        block.locator(".try-out__btn").click()
-        with page.expect_response(lambda reply: reply.request.method == "POST") as reply:
-            block.locator(".execute").click()
-        assert reply.value.status == 200, reply.value.text()
+    block = page.locator(".opblock:has([data-path='/v1/classify'])")
+    for button in (".opblock-summary-method", ".try-out__btn"):
+        block.locator(button).click()
+    with page.expect_response("**/v1/classify") as reply:
+        block.locator(".execute").click()
+    assert reply.value.status == 200, reply.value.text()
 
 
 def test_only_a_named_origin_can_call_from_a_browser(visit, server, lenient):

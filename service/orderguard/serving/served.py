@@ -91,6 +91,7 @@ class ServedModel:
         self._options = AuditOptions.from_settings(settings)
         self._history: deque[Report] = deque(maxlen=HISTORY)
         self._was_ready = self._unfinished = False
+        self._refusal: str | None = None
         self._due = math.inf
         self._changed, self._stopping = threading.Condition(), threading.Event()
         self._asked: dict[tuple[Trigger, SwapOptions], Future[Report]] = {}
@@ -142,6 +143,7 @@ class ServedModel:
             history=tuple(self._history),
             stale=self._unfinished or 0 < interval < age - OVERDUE_SECONDS,
             queue_depth=loaded.scheduler.waiting,
+            refusal=self._refusal,
             traffic_changed=loaded.traffic.changed,
         )
 
@@ -264,10 +266,12 @@ class ServedModel:
             if options.dry_run:
                 raise SwapRefusedError(f"{self.name} would not be swapped: {error}") from error
             metrics.reloads.labels(self.name, "refused").inc()
+            self._refusal = str(error)
             message = f"{self.name} was not swapped, and the running model stays: {error}"
             log.error("%s", message)
             raise SwapRefusedError(message) from error
         metrics.reloads.labels(self.name, "swapped").inc()
+        self._refusal = None
         for change in auditor.report.changes:
             log.warning("%s was swapped: %s", self.name, change)
         return self.require_loaded().auditor.report

@@ -132,7 +132,7 @@ class Service:
             if served.model and (task := served.model.profile.task) != request.task:
                 raise InvalidInputError(f"{served.name} is a {task} model, not one for {request.task}")
             return served
-        self._require_all_opened()
+        self.require_all_opened()
         able = [model for model in self.opened if model.profile.task == request.task]
         fitting = list(filter(request.fits, able))
         if len(fitting) == 1:
@@ -150,7 +150,7 @@ class Service:
         if not request.needs_routing(able):
             return await self._answer(request, watch)
         if request.model is None:
-            self._require_all_opened()
+            self.require_all_opened()
         _check_count(request, min(self.models[model.name].settings.max_texts for model in able))
         parts: list[Answers[Answer]] = []
         items: dict[int, Answer] = {}
@@ -196,7 +196,7 @@ class Service:
         (served := self.find(name)).require_loaded()
         return await asyncio.wrap_future(served.request("reload", options))
 
-    def _require_all_opened(self) -> None:
+    def require_all_opened(self) -> None:
         """A request that names no model must wait, since one that is still loading may fit it too."""
         if len(self.opened) < len(self.models):
             raise UnavailableError("models are still loading: retry shortly, or set `model`")

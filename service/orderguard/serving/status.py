@@ -20,6 +20,8 @@ class ModelStatus:
     """Recent reports, oldest first, without their curves and failing pairs."""
     stale: bool = False
     queue_depth: int = 0
+    refusal: str | None = None
+    """Why the latest swap was refused, if it was."""
     traffic_changed: tuple[bool, ...] = ()
     """For each of the latest sampled inputs, whether shuffling its words changed the answer."""
 

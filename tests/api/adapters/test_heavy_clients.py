@@ -86,7 +86,7 @@ def test_mlservers_codecs_write_requests_and_read_replies(server, classified, tr
 import httpx, pandas
 from mlserver.codecs import PandasCodec, StringCodec
 from mlserver.codecs.string import StringRequestCodec
-from mlserver.types import InferenceResponse
+from mlserver.types import InferenceResponse, RequestOutput
 
 def infer(model, request):
     reply = httpx.post(f"{URL}/v2/models/{model}/infer", json=request.model_dump())
@@ -95,7 +95,9 @@ def infer(model, request):
 
 translations = infer("en-es", StringRequestCodec.encode_request(TEXTS, use_bytes=False))
 table = pandas.DataFrame({"text": TEXTS, "text_pair": TEXTS[::-1]}, dtype=object)
-labels = PandasCodec.decode_response(infer("bert", PandasCodec.encode_request(table, use_bytes=False)))
+request = PandasCodec.encode_request(table, use_bytes=False)
+request.outputs = [RequestOutput(name="label")]
+labels = PandasCodec.decode_response(infer("bert", request))
 result = [StringCodec.decode_output(translations.outputs[0]), labels["label"].tolist()]
 """
     labels = [each["label"] for each in classified(TEXTS, text_pair=TEXTS[::-1])]

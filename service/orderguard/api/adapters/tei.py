@@ -17,7 +17,7 @@ from orderguard.api.adapters.wire import (
     validate,
 )
 from orderguard.api.schemas import Body, Texts
-from orderguard.errors import InvalidInputError, UnavailableError
+from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import Classification, ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.types import Request
@@ -228,16 +228,11 @@ def _is_reranker(model: Model) -> bool:
     return len(model.profile.labels) == 1
 
 
-def _candidates(service: Service) -> list[Model]:
-    """The models to choose among. A choice made before all have loaded would depend on their order."""
-    if len(service.opened) < len(service.models):
-        raise UnavailableError("models are still loading: retry shortly")
-    return service.opened
-
-
 def _embeds(service: Service, name: str | None) -> bool:
     """Whether `inputs` at the root are for an embedding model. A re-ranker's would have a `query`."""
-    models = [service.find(name).require_loaded().model] if name else _candidates(service)
+    if name is None:
+        service.require_all_opened()
+    models = service.opened if name is None else [service.find(name).require_loaded().model]
     tasks = {model.profile.task for model in models if not _is_reranker(model)}
     if {"classification", "embedding"} <= tasks:
         raise InvalidInputError("classifiers and embedding models are served: use /predict or /embed")
@@ -247,7 +242,8 @@ def _embeds(service: Service, name: str | None) -> bool:
 def _choose(service: Service, name: str | None, kind: type[Request[Any]], *, reranker: bool = False) -> Model:
     """The model for a route. These clients name none, so a classifier and a re-ranker each get their own."""
     if name is None:
-        able = [model for model in _candidates(service) if model.profile.task == kind.task]
+        service.require_all_opened()
+        able = [model for model in service.opened if model.profile.task == kind.task]
         names = [model.name for model in able if _is_reranker(model) == reranker] or [m.name for m in able]
         if len(names) > 1:
             raise InvalidInputError(f"end the server's URL with /models/NAME, one of: {', '.join(names)}")

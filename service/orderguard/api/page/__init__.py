@@ -17,6 +17,7 @@ from orderguard.audit.verdict import causes_first
 from orderguard.errors import OrderguardError
 from orderguard.inference.languages import offered_directions
 from orderguard.inference.tasks import task_of
+from orderguard.inference.zero_shot import entailment_index
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
 from orderguard.types import TextFormat
@@ -43,6 +44,7 @@ def routes(service: Service) -> APIRouter:
         "trends": trends,
         "causes_first": causes_first,
     }
+    pages.tests["zero_shot"] = lambda model: entailment_index(model) is not None
     # A report has its style inline, and one that the page opens inherits the page's policy.
     report_style = hashlib.sha256(pages.get_template("report.css").render().encode()).digest()
     headers = {

@@ -2,7 +2,7 @@
 import { byId, post, say, update } from "./shared.js";
 
 const SAME_SCORE = 1e-4;
-const TEXTS = ["a", "b", "pair"];
+const TEXTS = ["a", "b", "pair", "labels"];
 
 const form = byId("trial");
 const fields = form.elements;
@@ -51,9 +51,10 @@ function chooseModel() {
 // A hidden field is disabled too, which keeps it out of what is sent.
 function showFields() {
   const model = chosenModel();
-  for (const [name, shown] of Object.entries({ pair: "pair" in model, formats: model.task === "translation" })) {
-    fields[name].disabled = fields[name].closest("label, fieldset").hidden = !shown;
-  }
+  const shown = { pair: "pair" in model, labels: "labels" in model, formats: model.task === "translation" };
+  for (const name in shown) fields[name].disabled = fields[name].closest("label, fieldset").hidden = !shown[name];
+  // Each label becomes a second text, which leaves no room for another.
+  fields.pair.disabled ||= shown.labels && Boolean(fields.labels.value.trim());
 }
 
 function element(tag, text, className = "") {
@@ -78,9 +79,11 @@ async function translate(text, { model, source, target }, { format }) {
   return [answers, a.text === b.text ? "Both get the same translation." : "The translations differ."];
 }
 
-async function classify(text, { model, limit }, { pair }) {
+async function classify(text, { model, limit }, { pair, labels: written = "" }) {
+  const own = [...new Set(written.split(",").map((label) => label.trim()).filter(Boolean))];
+  const labels = own.length ? own : undefined;
   const text_pair = pair?.trim() ? [pair, pair] : undefined;
-  const { results: [a, b] } = await post("v1/classify", { text, text_pair, model, truncate: true });
+  const { results: [a, b] } = await post("v1/classify", { text, text_pair, labels, model, truncate: true });
   const best = (side) => Object.entries(side.scores).sort((x, y) => y[1] - x[1]).slice(0, 3);
   const scores = (side) => best(side).map(([label, score]) => `${label} ${score.toFixed(3)}`).join(" · ");
   const answers = [a, b].map((side) => [side.label, scores(side), cutNote(side, limit)]);
@@ -131,4 +134,5 @@ form.addEventListener("submit", async (event) => {
   if (mine === latestTrial) show(...result);
 });
 form.addEventListener("input", ({ target }) => (edited ||= TEXTS.includes(target.name)));
+fields.labels.addEventListener("input", showFields);
 fields.model.addEventListener("change", chooseModel);
