@@ -31,6 +31,17 @@ class TextTooLongError(InvalidTextError):
         return f"{super().__str__()}: shorten it, or set `truncate` to true"
 
 
+class MalformedFileError(InvalidInputError):
+    """A document is not in the format that it was said to have."""
+
+    def __init__(self, format: str, line: int, reason: str) -> None:
+        super().__init__(format, line, reason)
+        self.format, self.line, self.reason = format, line, reason
+
+    def __str__(self) -> str:
+        return f"line {self.line} is not valid {self.format}: {self.reason}"
+
+
 class TooLargeError(OrderguardError):
     """A request holds more bytes or texts than the server takes."""
 

@@ -17,6 +17,7 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
+    PlainValidator,
     PositiveFloat,
     PositiveInt,
     SecretStr,
@@ -25,6 +26,7 @@ from pydantic import (
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.decoding import decode
+from orderguard.text.glossary import GlossaryFile, read_glossary
 from orderguard.types import PrecisionChoice, TaskName
 
 log = logging.getLogger(__name__)
@@ -53,6 +55,18 @@ def _origin(given: str) -> str:
     return origin
 
 
+def _glossary(given: Any) -> GlossaryFile:
+    """A file's terms, or those of a table in the settings."""
+    try:
+        if isinstance(given, str | Path):
+            return read_glossary(Path(given))
+        if isinstance(given, dict) and all(isinstance(value, str) for value in given.values()):
+            return GlossaryFile({"": given})
+    except InvalidInputError as error:
+        raise ValueError(str(error)) from error
+    raise ValueError("give a file, or a table of terms and their translations")
+
+
 class ModelOptions(BaseModel):
     """What can be set for every model at once, or for one."""
 
@@ -63,6 +77,7 @@ class ModelOptions(BaseModel):
     task: TaskName | None = None
     tokenizer: str | None = None
     beam_size: PositiveInt | None = None
+    glossary: Annotated[GlossaryFile | None, PlainValidator(_glossary)] = None
     probes: Path | None = None
     min_pair_accuracy: Annotated[float, Field(ge=0, le=1)] | None = None
     require_probes: bool = False
@@ -175,10 +190,11 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise InvalidInputError(f"{path}: give each model a [models.NAME] table with a source")
     values["models"] = {name: _snake_keys(table) for name, table in tables.items()}
     for name, table in tables.items():
-        if inner := next((key for key, value in table.items() if isinstance(value, dict)), None):
+        tabled = (key for key, value in table.items() if isinstance(value, dict) and key != "glossary")
+        if inner := next(tabled, None):
             raise InvalidInputError(f'{path}: quote a name with a dot, as [models."{name}.{inner}"]')
     for table in (values, *values["models"].values()):
-        for key in ("source", "tokenizer", "probes", "cache_dir", "api_key_file"):
+        for key in ("source", "tokenizer", "glossary", "probes", "cache_dir", "api_key_file"):
             if isinstance(table.get(key), str):
                 beside = path.parent / Path(table[key]).expanduser()
                 # A source that is no path here is a hub id or a bundled name.

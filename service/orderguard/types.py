@@ -11,7 +11,7 @@ Integers = NDArray[np.integer]
 TaskName = Literal["classification", "translation", "embedding", "tagging"]
 Precision = Literal["int8", "fp32", "fp16"]
 PrecisionChoice = Literal["auto", "int8", "fp32", "fp16"]
-TextFormat = Literal["text", "html"]
+TextFormat = Literal["text", "html", "markdown", "json", "yaml", "po", "xliff", "srt", "vtt"]
 Head = Literal["softmax", "sigmoid", "identity"]
 Combination = Literal["mean", "max"]
 """How a long text's windows give one score for each label."""

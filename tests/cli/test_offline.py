@@ -64,6 +64,23 @@ def test_a_page_is_html_and_declares_what_it_now_is(run, models, tmp_path):
     )
 
 
+def test_a_catalogue_is_translated_with_a_glossary_and_keeps_earlier_entries(run, models, tmp_path):
+    (file := tmp_path / "en.json").write_text('{"a": "I like tea.", "b": "Save", "c": "cart"}')
+    (out := tmp_path / "es.json").write_text('{"b": "Guardar ya"}')
+    (terms := tmp_path / "terms.csv").write_text("en,es\ncart,cesta\n")
+    assert "are kept" in run("translate", "en-es", file, "--out", out, "--glossary", terms).stderr
+    tea = models["en-es"].translate("I like tea.").text
+    assert json.loads(out.read_text()) == {"a": tea, "b": "Guardar ya", "c": "cesta"}
+
+
+def test_a_malformed_file_names_its_line_and_leaves_the_output_alone(run, tmp_path):
+    (file := tmp_path / "en.yml").write_text("a: I like tea.\nb: c: d\n")
+    (out := tmp_path / "es.yml").write_text("a: Hola\n")
+    with pytest.raises(InvalidInputError, match=r"en\.yml: line 2 is not valid YAML"):
+        run("translate", "en-es", file, "--out", out)
+    assert out.read_text() == "a: Hola\n" and len(list(tmp_path.iterdir())) == 2
+
+
 def test_cut_output_is_reported_with_its_line(run):
     result = run("translate", "en-es", "--max-tokens", 2, input="\n\nThe dog bit the man.\n")
     assert result.stderr == "warning: standard input, line 3: a translation was cut at the limit of tokens\n"

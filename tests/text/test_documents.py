@@ -9,18 +9,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.documents import split_document
-from orderguard.text.markup import MAX_DEPTH
+from orderguard.text.formats.tokens import MAX_DEPTH
+from tests.support.documents import split, translate
 
 quick = settings(derandomize=True, max_examples=200, deadline=None)
-
-
-def split(text, format="text", limit=1000, language="en", **options):
-    return split_document(text, format=format, language=language, fits=lambda s: len(s) <= limit, **options)
-
-
-def translate(text, translator, format="text", **options):
-    document = split(text, format, **options)
-    return document.join([translator(sentence) for sentence in document.sentences])
 
 
 @pytest.mark.parametrize(
@@ -172,7 +164,7 @@ def test_an_element_with_no_match_still_wraps_a_word():
         ("<ul><li class='x notranslate'>no<li>yes</ul>", ["yes"]),
         ('<div translate="no">no<p translate="yes">yes</p><b>no</b></div>too', ["yes", "too"]),
         ("<p>Use <code>no</p><p>yes", ["Use", "yes"]),
-        ("<td>Caf&eacute; &amp; bar<br>next<td>1 < 2 too", ["Café & bar", "next", "1 < 2 too"]),
+        ("<td>Caf&eacute; &amp; bar<br>Next<td>1 < 2 too", ["Café & bar", "Next", "1 < 2 too"]),
         ("<a>Home</a> <A href=x>Contact us</a><a>Blog</a>", ["Home", "Contact us", "Blog"]),
         ("Ask <a>Ana</a> <a>Ruiz</a>", ["Ask Ana Ruiz", "Ana", "Ruiz"]),
         ("<b>One. Two.</b> <a href=/x/>Three.</a>", ["One.", "Two.", "Three."]),
@@ -180,6 +172,67 @@ def test_an_element_with_no_match_still_wraps_a_word():
 )
 def test_what_html_sends_to_the_model(page, sentences):
     assert split(page, "html").sentences == sentences
+
+
+@pytest.mark.parametrize(
+    ("page", "sentences"),
+    [
+        ("Press the <x-key>green key</x-key> now.", ["Press the green key now.", "green key"]),
+        ("Send <label>three</label> or <button>none</button>.", ["Send three or none.", "three", "none"]),
+        ("<x-card><x-head>Price</x-head> <x-body>it is low</x-body></x-card>", ["Price", "it is low"]),
+        (
+            "<x-head>Price</x-head>It is low. <span>Home</span><span>Help</span>",
+            ["Price", "It is low.", "Home", "Help"],
+        ),
+        ("It leaves <br>\n at seven for<br/>London.", ["It leaves at seven for London."]),
+        ("Acme Ltd<br>High Street<br><br>see below", ["Acme Ltd", "High Street", "see below"]),
+        ("<img src=a> Click on <img src=b> to go.", ["Click on X1 to go."]),
+        ('<i class="material-icons">search</i> Find <mat-icon>home</mat-icon> here', ["Find X1 here"]),
+        ("Show <input> rows {% if a <b %}now{% endif %}", ["Show X1 rows X2 now"]),
+        (f"A &#{'9' * 5000}; b<sup>&#{'9' * 39}</sup>", ["A X1 b X2"]),
+    ],
+    ids=range(10),
+)
+def test_html_as_sites_write_it(page, sentences):
+    assert split(page, "html").sentences[: len(sentences)] == sentences
+    assert translate(page, str, "html") == page
+    assert tags(translate(page, str.upper, "html")) == tags(page)
+
+
+def test_text_that_was_inside_elements_stays_inside_them():
+    german = {"The old man reads a book.": "Der alte Mann liest da ein Buch.", "The old": "Die alten"}
+    page = "<span>The old </span><span><b>man reads </b></span><span>a book.</span>"
+    result = translate(page, lambda text: german.get(text, "Mann"), "html")
+    assert re.fullmatch(
+        r"<span>Der alte</span> <span><b>Mann[^<]*</b></span> <span>[^<]*Buch\.</span>", result
+    )
+
+
+def test_attributes_on_request():
+    page = (
+        "<html><p title='It is' lang=en>See <img alt=cat src=cat> <a href=x title=\"A &amp; b\">it</a>"
+        '<img translate=no alt="Acme"><textarea placeholder="Type">raw</textarea>'
+    )
+    assert translate(page, str, "html") == translate(page, str, "html", attributes=True) == page
+    assert translate(
+        page, lambda text: text.upper().replace("IS", "'S"), "html", attributes=True, target="de"
+    ) == (
+        '<html lang="de"><p title=\'IT &#x27;S\' lang="de">SEE <img alt="CAT" src=cat> '
+        '<a href=x title="A &amp; B">IT</a>'
+        '<img translate=no alt="Acme"><textarea placeholder="TYPE">raw</textarea>'
+    )
+
+
+@pytest.mark.parametrize(
+    ("format", "unit"), [("text", "Go on.\n"), ("html", "<p>Go on."), ("yaml", "- Go on.\n")]
+)
+def test_a_document_is_split_only_as_far_as_it_is_read(format, unit):
+    measured = []
+    document = split_document(
+        unit * 1000, format=format, language="en", fits=lambda s: not measured.append(s)
+    )
+    assert next(iter(document)) == "Go on." and len(measured) == 1
+    assert len(document.sentences) == 1000
 
 
 def test_model_output_is_escaped():
@@ -190,18 +243,22 @@ def test_html_limits():
     assert split("<div>" * MAX_DEPTH + "deep", "html").sentences == ["deep"]
     assert len(split("<table>" + "<tr><td><p>cell" * 2 * MAX_DEPTH, "html").sentences) == 2 * MAX_DEPTH
     with pytest.raises(InvalidInputError, match=f"more than {MAX_DEPTH}"):
-        split("<div>" * (MAX_DEPTH + 1), "html")
+        split("<div>" * (MAX_DEPTH + 1), "html").join([])
     with pytest.raises(InvalidInputError, match="inside the tag that starts at character 5"):
-        split("if a<b then", "html")
+        split("if a<b then", "html").join([])
 
 
 def test_the_text_measured_grows_with_the_document():
     def measured(words):
         lengths = []
-        split_document("word " * words, format="text", language=None, fits=lambda s: lengths.append(len(s)))
+        list(
+            split_document(
+                "word " * words, format="text", language=None, fits=lambda s: lengths.append(len(s))
+            )
+        )
         return sum(lengths)
 
-    assert measured(2000) <= 1.1 * 2 * measured(1000)
+    assert 0 < measured(2000) <= 1.1 * 2 * measured(1000)
 
 
 def strings(*parts):

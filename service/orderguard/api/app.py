@@ -8,7 +8,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from orderguard.api import health, native, page
-from orderguard.api.adapters import huggingface, libretranslate, oip, openai, tei
+from orderguard.api.adapters import huggingface, libretranslate, libretranslate_files, oip, openai, tei
 from orderguard.api.adapters.tensors import HEADER_LENGTH
 from orderguard.api.examples import fit_examples
 from orderguard.api.lanes import Lane
@@ -32,7 +32,17 @@ def create_app(service: Service) -> FastAPI:
         from orderguard.api.traces import Traces  # It needs an extra.
 
         app.state.traces = Traces(endpoint)
-    for protocol in (native, health, libretranslate, huggingface, tei, openai, oip, page):
+    for protocol in (
+        native,
+        health,
+        libretranslate,
+        libretranslate_files,
+        huggingface,
+        tei,
+        openai,
+        oip,
+        page,
+    ):
         app.include_router(protocol.routes(service))
     describe = app.openapi
     app.openapi = lambda: fit_examples(describe(), service.statuses())  # type: ignore[method-assign]

@@ -38,6 +38,9 @@ class TranslateOptions(Body):
     max_tokens: int | None = Field(None, ge=1, description="The most tokens to write for each sentence.")
     split: bool = Field(True, description="Whether to translate sentence by sentence.")
     format: TextFormat = "text"
+    attributes: bool = Field(
+        False, description="In HTML, also translate `alt`, `title` and `placeholder`, and set `lang`."
+    )
 
 
 class TranslateBody(TranslateOptions):
@@ -46,6 +49,9 @@ class TranslateBody(TranslateOptions):
     text: Texts
     model: str | None = None
     alternatives: int = Field(0, ge=0, description="The most other translations to give of each text.")
+    glossary: dict[str, str] | None = Field(
+        None, description="Terms, each with its fixed translation. An empty one keeps the term."
+    )
 
 
 class ClassifyBody(Body):

@@ -11,14 +11,12 @@ from typing import IO, Self
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.decoding import encoding_of, text_lines
+from orderguard.text.formats.plain import FENCE
 from orderguard.text.grids import MAX_BYTES, spooled
-from orderguard.text.plain import FENCE
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
-HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)?")
-_CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)([\w-]+)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +90,3 @@ class Input:
                 yield Entry(first, "".join(lines))
                 first, lines = line.line + 1, []
         yield Entry(first, "".join(lines))
-
-    def page(self) -> Entry:
-        """HTML that declares UTF-8, as its translation will be, if it declared a charset at all."""
-        return Entry(1, _CHARSET.sub(_declare_utf8, self.text(), count=1))
-
-
-def _declare_utf8(match: re.Match[str]) -> str:
-    return match[0] if match[2].lower() == "utf-8" else f"{match[1]}utf-8"

@@ -48,6 +48,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "max_texts": (int, "Texts in a request.  [default: 2048]"),
     "max_body_bytes": (int, "[default: 4194304]"),
     "beam_size": (int, "For requests that give none."),
+    "glossary": (Path, "A file of terms to keep, or to translate in a fixed way."),
     "max_beam_size": (int, "[default: 16]"),
     "precision": (PrecisionChoice, "auto, the default, is int8 on a CPU if it agrees with the source."),
     "max_length": (int, "Take fewer input tokens than the model could."),

@@ -1,6 +1,7 @@
 """`orderguard translate`: a document, or a column of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -17,11 +18,15 @@ from orderguard.cli.answering import (
     loads_a_model,
     stderr,
 )
-from orderguard.cli.inputs import HTML_SUFFIXES, TABLE_SUFFIXES, Entry, Input
+from orderguard.cli.inputs import TABLE_SUFFIXES, Entry, Input
 from orderguard.cli.outputs import output
 from orderguard.cli.rows import Reading, answer_rows
+from orderguard.errors import InvalidInputError
 from orderguard.inference.translation import Translation
 from orderguard.serving.local import Progress, TranslateOptions
+from orderguard.text.formats import SUFFIXES
+from orderguard.text.formats.html import declaring_utf8
+from orderguard.text.glossary import read_glossary
 from orderguard.types import TextFormat
 
 
@@ -36,8 +41,15 @@ def translate(
     column: ColumnName = None,
     out: Out = None,
     format: Annotated[
-        TextFormat | None, typer.Option(help="The default is html for a .html file, else text.")
+        TextFormat | None, typer.Option(help="The default is what the file's extension names, else text.")
     ] = None,
+    glossary: Annotated[Path | None, typer.Option(metavar="FILE", help=options.FLAGS["glossary"][1])] = None,
+    attributes: Annotated[
+        bool,
+        typer.Option(
+            "--attributes", help="In HTML, also translate alt, title and placeholder, and set lang."
+        ),
+    ] = False,
     lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
     beam_size: Annotated[int | None, typer.Option(min=1, help="The default is the model's.")] = None,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The most to write for a sentence.")] = None,
@@ -48,22 +60,31 @@ def translate(
     encoding: Encoding = None,
     **flags: Any,
 ) -> None:
-    """Translate a text or HTML document, keeping its layout, or a column of a table."""
+    """Translate a document, a catalogue or subtitles, keeping all else as it is, or a column of a table."""
     with Input(file, encoding) as given:
-        format = format or ("html" if given.suffix in HTML_SUFFIXES else "text")
-        chosen = TranslateOptions(
-            source=source, target=target, beam_size=beam_size, max_tokens=max_tokens, format=format
-        )
-        if alternatives:
-            chosen["alternatives"] = alternatives
         # With neither flag, a .csv file is a document like any other.
         is_table = bool(out or alternatives) and given.suffix in TABLE_SUFFIXES - {".json"}
         is_table = is_table or column is not None or sheet is not None
+        named = SUFFIXES.get(given.suffix, "text")
+        format = format or (named if named == "html" or not (is_table or lines or alternatives) else "text")
+        chosen = TranslateOptions(
+            source=source, target=target, beam_size=beam_size, max_tokens=max_tokens, format=format
+        )
+        chosen["attributes"] = attributes
+        if alternatives:
+            chosen["alternatives"] = alternatives
+        if glossary:
+            chosen["glossary"] = _terms(glossary, target)
         if is_table or alternatives:
             reading = Reading(as_table=is_table, column=column, sheet=sheet)
             answer_rows("translate", model, given, reading, out=out, options=chosen, flags=flags)
             return
-        entries = given.lines() if lines else [given.page()] if format == "html" else list(given.paragraphs())
+        if lines or format == "text":
+            entries = given.lines() if lines else list(given.paragraphs())
+        else:
+            entries = [Entry(1, declaring_utf8(given.text()) if format == "html" else given.text())]
+            if format in ("json", "yaml") and out:
+                chosen["existing"] = _earlier_translation(out, given)
     with output(out) as stream, load_model(model, **flags) as translator:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
@@ -76,3 +97,24 @@ def translate(
                 stderr.print(
                     f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
                 )
+
+
+def _terms(path: Path, target: str | None) -> Mapping[str, str]:
+    glossary = read_glossary(path)
+    if (language := glossary.language_for(target)) is None:
+        raise InvalidInputError(
+            f"{path} has terms in {', '.join(glossary.terms)}: give one of them as --target"
+        )
+    return glossary.terms[language]
+
+
+def _earlier_translation(out: Path, given: Input) -> str | None:
+    """The catalogue that `out` already holds, since people may have corrected it."""
+    if not out.is_file() or (given.path and out.samefile(given.path)):
+        return None
+    with Input(out) as earlier:
+        text = earlier.text()
+    if ":" not in text:
+        return None
+    stderr.print(f"note: the entries that {out} already has are kept; delete it to translate them again")
+    return text

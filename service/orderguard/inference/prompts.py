@@ -29,18 +29,19 @@ class Prompt:
     source_id: int | None = None
     language_place: int = 0
     """Where the tokenizer puts a multilingual model's source token: first, or last."""
+    target: str = ""
 
     @classmethod
     def of(cls, model: Model, direction: Direction) -> Self:
         rules, ids = model.generation, {token.code: token.id for token in model.profile.languages}
         if not ids:
-            return cls(model, rules, direction.prefix, direction.source)
+            return cls(model, rules, direction.prefix, direction.source, target=direction.target)
         place = 0 if model.tokenizer.encode("").ids[0] in ids.values() else -1
         if direction.target in ids:
             # The first mBART starts its decoder with the target's token. The others write it first.
             starts = place == -1 and rules.start_id != rules.end_id
             rules = rules.model_copy(update={"start_id" if starts else "first_id": ids[direction.target]})
-        return cls(model, rules, "", direction.source, ids.get(direction.source), place)
+        return cls(model, rules, "", direction.source, ids.get(direction.source), place, direction.target)
 
     @classmethod
     def split(cls, model: Model, prefixed: str) -> tuple[Self, str]:

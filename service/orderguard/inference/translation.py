@@ -1,7 +1,7 @@
 """Translation: documents are split into sentences, and a search writes each one's translation."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import chain, islice
@@ -34,6 +34,7 @@ from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
 from orderguard.text.detection import SAMPLE_CHARACTERS, Detection, detect_language
 from orderguard.text.documents import Document, split_document
+from orderguard.text.glossary import Glossary
 from orderguard.text.languages import ANY, closest_language, language_tag
 from orderguard.text.tables import TableRow, read_table
 from orderguard.types import FinishReason, Floats, TextFormat
@@ -66,7 +67,11 @@ class TranslateRequest(Request[Translation]):
     """The most tokens to write for each sentence."""
     split: bool = True
     format: TextFormat = "text"
-
+    glossary: Mapping[str, str] | None = None
+    """Terms and their fixed translations, which come before those of the model's own glossary."""
+    attributes: bool = False
+    existing: str | None = None
+    """An earlier translation of a JSON or YAML catalogue, whose entries are kept."""
     alternatives: int = 0
     """The most other translations to give of each text."""
     detected: Sequence[Detection] | None = None
@@ -117,7 +122,7 @@ class TranslateRequest(Request[Translation]):
     def detect(self, text: str, candidates: tuple[str, ...]) -> Detection:
         if self.format != "text":  # Markup and keys are in English, whatever the text is in.
             document = split_document(text, format=self.format, language=None, fits=lambda sentence: True)
-            text = " ".join(document.sentences[:SAMPLE_CHARACTERS])
+            text = " ".join(islice(document, SAMPLE_CHARACTERS))
         return detect_language(text, candidates)
 
 
@@ -156,14 +161,20 @@ class TranslationTask:
         encode = functools.lru_cache(1024)(Prompt.encode)
         planned: list[tuple[Document, Prompt, Detection | None]] = []
 
+        glossary = Glossary(request.glossary or {})
+
         def jobs() -> Iterator[Job]:
             for index, text in enumerate(request.texts):
                 detection = request.detected[index] if request.detected else None
                 detection = detection or (request.detect(text, candidates) if candidates else None)
                 prompt = prompt_for(detection.language if detection else request.source)
-                document = _split(text, request, prompt, functools.partial(encode, prompt))
+                target = language_tag(request.target or prompt.target) or None
+                glossaries = [glossary, *(limits.glossary.into(target) if limits.glossary else ())]
+                document = _split(
+                    text, request, prompt, functools.partial(encode, prompt), target, glossaries
+                )
                 planned.append((document, prompt, detection))
-                for sentence in document.sentences:
+                for sentence in document:
                     if len((encoding := encode(prompt, sentence)).ids) > limit:
                         raise InvalidTextError(
                             index,
@@ -295,7 +306,12 @@ def _prompt(model: Model, source: str | None, *, target: str | None) -> Prompt:
 
 
 def _split(
-    text: str, request: TranslateRequest, prompt: Prompt, encode: Callable[[str], Encoding]
+    text: str,
+    request: TranslateRequest,
+    prompt: Prompt,
+    encode: Callable[[str], Encoding],
+    target: str | None,
+    glossaries: Sequence[Glossary],
 ) -> Document:
     return split_document(
         text,
@@ -304,6 +320,10 @@ def _split(
         fits=lambda sentence: len(encode(sentence).ids) <= prompt.model.profile.max_length,
         knows=prompt.knows,
         split=request.split,
+        target=target,
+        glossaries=glossaries,
+        attributes=request.attributes,
+        existing=request.existing,
     )
 
 

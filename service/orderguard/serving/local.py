@@ -49,6 +49,9 @@ class TranslateOptions(TypedDict, total=False):
     split: bool
     format: TextFormat
     alternatives: int
+    glossary: Mapping[str, str] | None
+    attributes: bool
+    existing: str | None
 
 
 class ClassifyOptions(TypedDict, total=False):

@@ -36,7 +36,7 @@ OVERDUE_SECONDS = 900
 """How long after the next audit was due the last one becomes stale."""
 LIMITS = {
     *("beam_size", "on_fail", "audit_interval"),
-    *("max_texts", "max_beam_size", "max_queue", "max_wait", "timeout"),
+    *("max_texts", "max_beam_size", "glossary", "max_queue", "max_wait", "timeout"),
 }
 """The settings that a loaded model takes at once. Any other needs a swap."""
 
@@ -114,7 +114,9 @@ class ServedModel:
 
     def set_limits(self, settings: ModelSettings) -> None:
         with self._changed:
-            self.settings = self.settings.model_copy(update=settings.model_dump(include=LIMITS))
+            self.settings = self.settings.model_copy(
+                update={name: getattr(settings, name) for name in LIMITS}
+            )
             self.require_loaded().scheduler.set_limits(self.settings)
             self._schedule()
             self._changed.notify()

@@ -1,53 +1,92 @@
 """Splits a document into sentences, and puts their translations back in place."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
-from orderguard.text.markup import read_html
-from orderguard.text.passages import PLACEHOLDER, Mark, Passage, unknown_words
-from orderguard.text.plain import read_plain
-from orderguard.text.segments import Segment, has_words, name_placeholders
+from orderguard.text.formats import read
+from orderguard.text.glossary import Glossary, find_terms
+from orderguard.text.passages import PLACEHOLDER, SYMBOL, Mark, Nested, Part, Passage, Written
+from orderguard.text.protected import unknown_words
+from orderguard.text.segments import Segment, has_words, model_input
 from orderguard.text.sentences import Span, fitting_spans, sentence_spans, trimmed
 from orderguard.types import TextFormat
 
-_SEPARATOR = re.compile(r"(?<=\s)[|›·•](?=\s)")
-_LINK = re.compile(r"<a[\s>]", re.IGNORECASE)
+Piece = Written | Segment
+
+_SEPARATOR = re.compile(r"(?<=\s)[|›·•](?=\s)|[.·](?: ?[.·]){3,}+|…(?: ?…)++")
+"""What stands between the links of a footer, and dot leaders."""
+_UNFINISHED = re.compile(
+    r"(?:\b(?:[a-z]{1,2}|the|and|for|with|from|der|die|das|und)|[\u3040-\u9fff，、])\s*\Z"
+)
+"""A line's end that no sentence would have: a short word such as `the`, or Chinese with no full stop."""
+_FIRST_CHARACTER = re.compile(r"\s*+(.?)")
 
 
-@dataclass(frozen=True, slots=True)
 class Document:
-    sentences: list[str]
-    """The texts to translate."""
-    parts: list[str | Segment]
+    """Iterating gives the texts to translate. The source is split no further than they are asked for."""
+
+    def __init__(self, parts: Iterable[Part], cut: Callable[[Passage], Iterable[Piece]]) -> None:
+        self._cut = cut
+        self._pieces: list[Piece] = []
+        self._nested: dict[Nested, list[list[Piece]]] = {}
+        self._sentences: list[str] = []
+        self._unread = self._read(parts, self._pieces)
+
+    def __iter__(self) -> Iterator[str]:
+        yield from list(self._sentences)
+        for segment in self._unread:
+            segment.first = len(self._sentences)
+            self._sentences += segment.sources
+            yield from segment.sources
+
+    @property
+    def sentences(self) -> list[str]:
+        """All the texts to translate."""
+        return list(self)
+
+    def _read(self, parts: Iterable[Part], pieces: list[Piece]) -> Iterator[Segment]:
+        for part in parts:
+            for piece in self._cut(part) if isinstance(part, Passage) else [part]:
+                if piece:
+                    pieces.append(piece)
+                if isinstance(piece, Segment):
+                    yield piece
+                for nested in piece.written if isinstance(piece, Segment) else [piece]:
+                    if isinstance(nested, Nested):
+                        texts = self._nested[nested] = []
+                        for text in nested.texts:
+                            texts.append([])
+                            yield from self._read(text, texts[-1])
 
     def join(self, translations: Sequence[str]) -> str:
         """The translated document, from one translation for each of `sentences`."""
         if len(translations) != len(self.sentences):
             raise ValueError(f"{len(translations)} translations for {len(self.sentences)} sentences")
-        remaining = iter(translations)
+        return self._join(self._pieces, translations)
+
+    def _join(self, pieces: Iterable[Piece], translations: Sequence[str]) -> str:
         joined: list[str] = []
-        before: str | Segment = ""
-        for part in self.parts:
-            text = part if isinstance(part, str) else part.rebuild(list(islice(remaining, len(part.sources))))
-            if _needs_space(before, part, joined[-1] if joined else ""):
-                joined.append(" ")
-            joined.append(text)
-            before = part
+        before: Piece = ""
+        for piece in pieces:
+            if isinstance(piece, Segment):
+                if isinstance(before, Segment) and _needs_space(before.sources[0], joined[-1]):
+                    joined.append(" ")
+                own = translations[piece.first : piece.first + len(piece.sources)]
+                joined.append(self._join(piece.rebuild(own), translations))
+            elif isinstance(piece, Nested):
+                joined.append(piece.write(*(self._join(text, translations) for text in self._nested[piece])))
+            else:
+                joined.append(piece)
+            before = piece
         return "".join(joined)
 
 
-def _needs_space(before: str | Segment, part: str | Segment, translation: str) -> bool:
+def _needs_space(source: str, translation: str) -> bool:
     """Whether to add a space, since Chinese and Japanese have none between sentences."""
-    return (
-        isinstance(before, Segment)
-        and isinstance(part, Segment)
-        and before.sources[0].endswith(tuple("。！？"))
-        and translation.endswith(tuple(".!?"))
-    )
+    return source.endswith(tuple("。！？")) and translation.endswith(tuple(".!?"))
 
 
 def split_document(
@@ -58,93 +97,126 @@ def split_document(
     fits: Callable[[str], bool],
     knows: Callable[[str], bool] = lambda character: True,
     split: bool = True,
+    target: str | None = None,
+    glossaries: Sequence[Glossary] = (),
+    attributes: bool = False,
+    existing: str | None = None,
 ) -> Document:
     """Splits a text into sentences, cutting any for which `fits` is false until its parts fit.
 
     A character for which `knows` is false is kept from the model. Without `split`, plain text is one
-    segment and so is each HTML block, whatever the model makes of it.
+    segment and so is each block of another format, whatever the model makes of it. `target` is the tag that
+    the translated file declares, and `existing` an earlier translation of a catalogue, whose entries stay.
     """
-    passages: Iterable[str | Passage]
-    if format == "html":
-        passages = read_html(text)
-    elif split:
-        passages = read_plain(text)
-    else:
-        passages = [whole := Passage()]
-        whole.add_text(text, text)
-    unknown = split and unknown_words(set(html.unescape(text) if format == "html" else text), knows)
-    parts: list[str | Segment] = []
-    for passage in passages:
-        if isinstance(passage, str):
-            parts.append(passage)
-        elif passage.characters or passage.marks:
-            passage = passage.protecting(unknown) if unknown else passage
-            prose = "".join(passage.characters)
-            spans = _spans(passage, prose, language, fits) if split else trimmed(prose, 0, len(prose))
-            parts += _segments(passage, prose, spans, escape=format == "html", fits=fits)
-    sentences = [source for part in parts if isinstance(part, Segment) for source in part.sources]
-    return Document(sentences, [part for part in parts if part])
+    parts = read(text, format, split=split, target=target, attributes=attributes, existing=existing)
+    return Document(
+        parts, _Cutter(language, fits, unknown_words(knows), split, [*filter(None, glossaries)]).cut
+    )
 
 
-def _spans(passage: Passage, prose: str, language: str | None, fits: Callable[[str], bool]) -> Iterator[Span]:
-    def span_fits(span: Span) -> bool:
-        text = prose[slice(*span)]
-        return not has_words(text) or fits("".join(name_placeholders(text)))
+@dataclass(frozen=True)
+class _Cutter:
+    language: str | None
+    fits: Callable[[str], bool]
+    find_unknown: Callable[[str], Iterator[Span]]
+    split: bool
+    glossaries: Sequence[Glossary]
 
-    cuts = {0, len(prose), *(cut for match in _SEPARATOR.finditer(prose) for cut in match.span())}
-    for start, end in pairwise(sorted(cuts.union(_menu_cuts(passage, prose)))):
-        for first, last in sentence_spans(prose[start:end], language):
-            for span in _without_edge_symbols(passage, prose, start + first, start + last):
-                yield from fitting_spans(prose, span, span_fits)
+    def cut(self, passage: Passage) -> Iterator[Piece]:
+        """A Segment for each sentence that has words, and everything else as it was written."""
+        passage = self._protect(passage)
+        prose, unused = "".join(passage.characters), dict(passage.marks)
+
+        def take(start: int, end: int, *, last_marks: bool) -> tuple[list[Written], list[tuple[int, Mark]]]:
+            indices = range(start, end + last_marks) if unused else ()
+            marks = [(index - start, mark) for index in indices for mark in unused.pop(index, ())]
+            return passage.spellings[start:end], marks
+
+        done = 0
+        for start, end in self._spans(passage, prose) if self.split else trimmed(prose, 0, len(prose)):
+            if has_words(prose[start:end]):
+                yield from Segment.as_written(*take(done, start, last_marks=False))
+                spellings, marks = take(start, end, last_marks=True)
+                yield Segment(prose[start:end], spellings, marks, escape=passage.escape, fits=self.fits)
+                done = end
+        yield from Segment.as_written(*take(done, len(prose), last_marks=True))
+
+    def _protect(self, passage: Passage) -> Passage:
+        if self.glossaries:
+            terms = find_terms("".join(passage.characters), self.glossaries)
+            passage = passage.protecting(
+                [(start, end, PLACEHOLDER, passage.escape(rendering)) for start, end, rendering in terms]
+            )
+        return passage.protecting(list(self._unknown(passage))) if self.split else passage
+
+    def _unknown(self, passage: Passage) -> Iterator[tuple[int, int, str, str]]:
+        prose = "".join(passage.characters)
+        for first, last in self.find_unknown(prose):
+            cuts = [first, *(index for index in range(first + 1, last) if index in passage.marks), last]
+            for start, end in (span for cut in pairwise(cuts) for span in trimmed(prose, *cut)):
+                character = SYMBOL if unicodedata.category(prose[start]) == "So" else PLACEHOLDER
+                yield start, end, character, "".join(map(str, passage.spellings[start:end]))
+
+    def _spans(self, passage: Passage, prose: str) -> Iterator[Span]:
+        def span_fits(span: Span) -> bool:
+            text = prose[slice(*span)]
+            return not has_words(text) or self.fits("".join(model_input(text)))
+
+        if not has_words(prose):
+            return
+        cuts = {0, len(prose), *(cut for match in _SEPARATOR.finditer(prose) for cut in match.span())}
+        if passage.marks:
+            cuts.update(_menu_cuts(passage, prose), _line_cuts(passage, prose))
+        for start, end in pairwise(sorted(cuts)):
+            for first, last in sentence_spans(prose[start:end], self.language):
+                for span in _without_edge_symbols(prose, start + first, start + last):
+                    yield from fitting_spans(prose, span, span_fits)
 
 
-def _menu_cuts(passage: Passage, prose: str) -> list[int]:
-    """Where to cut between links that have no words around them, and so are a menu."""
-    cuts = [
-        index
-        for index, marks in passage.marks.items()
-        for mark in marks
-        if mark.kind in ("open", "close") and _LINK.match((mark.opener or mark).written)
-    ]
-    outside = zip([0, *cuts[1::2]], [*cuts[::2], len(prose)], strict=False)
-    return [] if len(cuts) < 4 or any(has_words(prose[start:end]) for start, end in outside) else cuts
+def _menu_cuts(passage: Passage, prose: str) -> Iterator[int]:
+    """Where to cut between links, buttons or custom elements that have no words around them."""
+    edges: dict[Mark | None, list[int]] = {}
+    """The edges of such elements, by the one that holds them."""
+    inside: list[Mark | None] = [None]
+    wordy: set[Mark | None] = set()
+    done = 0
+    for index, marks in passage.marks.items():
+        if has_words(prose[done:index]):
+            wordy.add(inside[-1])
+        done = index
+        for mark in marks:
+            if mark.kind == "open" and mark.apart:
+                edges.setdefault(inside[-1], []).append(index)
+                inside.append(mark)
+            elif mark.opener and mark.opener is inside[-1]:
+                inside.pop()
+                edges[inside[-1]].append(index)
+        # A style sheet must be what sets <span>Home</span><span>About</span> apart.
+        run_together = prose[index - 1 : index].islower() and prose[index : index + 1].isupper()
+        if run_together and (len(marks) > 1 or (marks[0].opener or marks[0]).apart):
+            yield index
+    if has_words(prose[done:]):
+        wordy.add(inside[-1])
+    for holder, cuts in edges.items():
+        if holder not in wordy and len(cuts) >= 4:
+            yield from cuts
 
 
-def _without_edge_symbols(passage: Passage, prose: str, start: int, end: int) -> Iterator[Span]:
-    """The span without the emoji or symbols, such as ©, at its edges."""
+def _line_cuts(passage: Passage, prose: str) -> Iterator[int]:
+    """Where a <br> ends a sentence, as it does in an address."""
+    lines = {index for index, marks in passage.marks.items() if any(mark.kind == "line" for mark in marks)}
+    for index in lines:
+        following = match[1] if (match := _FIRST_CHARACTER.match(prose, index, index + 8)) else ""
+        continues = following.islower() or _UNFINISHED.search(prose, max(0, index - 8), index)
+        if not continues or index + 1 in lines:
+            yield index
 
-    def is_outside(index: int) -> bool:
-        shown = html.unescape(passage.spellings[index])[:1] if prose[index] == PLACEHOLDER else ""
-        return prose[index].isspace() or (shown != "" and unicodedata.category(shown) == "So")
 
-    while start < end and is_outside(start):
+def _without_edge_symbols(prose: str, start: int, end: int) -> Iterator[Span]:
+    """The span without the images, emoji or symbols, such as ©, at its edges."""
+    while start < end and (prose[start] == SYMBOL or prose[start].isspace()):
         start += 1
-    while start < end and is_outside(end - 1):
+    while start < end and (prose[end - 1] == SYMBOL or prose[end - 1].isspace()):
         end -= 1
     if start < end:
         yield start, end
-
-
-def _segments(
-    passage: Passage, prose: str, spans: Iterator[Span], *, escape: bool, fits: Callable[[str], bool]
-) -> Iterator[str | Segment]:
-    """A Segment for each span that has words, and everything else as it was written."""
-    unused = dict(passage.marks)
-
-    def take(start: int, end: int, *, with_last_marks: bool) -> tuple[str, list[tuple[int, Mark]]]:
-        cells = [*passage.spellings[start:end], ""]
-        indices = range(start, end + with_last_marks) if unused else ()
-        marks = [(index - start, mark) for index in indices for mark in unused.pop(index, ())]
-        for index, mark in reversed(marks):
-            cells[index] = mark.written + cells[index]
-        return "".join(cells), marks
-
-    done = 0
-    for start, end in spans:
-        if has_words(prose[start:end]):
-            yield take(done, start, with_last_marks=False)[0]
-            written, marks = take(start, end, with_last_marks=True)
-            spellings = passage.spellings[start:end]
-            yield Segment(prose[start:end], spellings, marks, written=written, escape=escape, fits=fits)
-            done = end
-    yield take(done, len(prose), with_last_marks=True)[0]

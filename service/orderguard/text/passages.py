@@ -1,102 +1,132 @@
-"""A run of prose as a reader sees it, with its markup and the text that is protected from the model."""
+"""What a format's reader gives: prose as a person sees it, its markup, and the text between."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Literal
+
+from orderguard.text.protected import CONTROL_TAG, FIELD
 
 PLACEHOLDER = "\ufffc"
 """The character that replaces protected text, which must come back unchanged."""
+SYMBOL = "\ufffb"
+"""The same for an image, an icon or an emoji. At a sentence's edge, it is no part of the sentence."""
 
-_PROTECTED = re.compile(
-    r"""
-      (?<![a-z0-9+.-])(?:[a-z][a-z0-9+.-]{1,15}://|www\.|mailto:)
-        (?:[^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()<>]*+\)|\[[^\s\[\]<>]*+\])+(?<![.,;:!?'’])
-    | (?<![\w.+%'-])[\w.+%'-]++@[\w-]++(?:\.[\w-]++)+
-    | (?<![\w.-])(?:[a-z0-9-]++\.){1,8}(?-i:com|org|net|edu|gov|io|dev)\b(?:/[\w./?=&%#~+-]*[\w/])?
-    | \{\{\{?[^{}]{0,200}\}?\}\} | \{%[^{}]{0,200}%\}
-    | [$%\#]?\{\ ?[\w.\[\]-]*+\ ?(?:[:!,][^{}]{0,40})?\}
-    | (?-i:%(?:\(\w++\)|\d++\$)?[-+0\#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXgr@])(?![a-z]) | (?<!\w)%\w++%
-    | `[^`\n]{1,200}` | \ufffc
-    """,
-    re.VERBOSE | re.IGNORECASE,
+# Persian and the Indic scripts spell with the two joiners, so those are hidden only in European words.
+_INVISIBLE = re.compile(
+    r"(?:[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|(?<=[A-\u052f])[\u200c\u200d])++"
+    r"|(?<=\w')'(?=\w)"
 )
+"""Soft hyphens, zero-width characters, and the second half of ICU's doubled apostrophe."""
 
-# These match a text of character kinds: w known letter, W unknown letter, S unknown symbol, j emoji joiner.
-_UNIT = r"(?:(?<![wW])w*+W[wW]*+|S)j*+"
-_RUN = re.compile(f"{_UNIT}(?: ?{_UNIT})*+")
-_SPACED_LETTER = re.compile(r"[^\W\u3040-\u9fff]")
-"""A character of a script that puts spaces between its words."""
-_IGNORED_CATEGORIES = re.compile("[CMZ]|P[dfi]")
-"""Controls, accents and spaces, and the dashes and quotes that a model writes in its own way."""
-_EMOJI = re.compile("[\u2600-\u27bf\U0001f000-\U0001faff]")
-"""Emoji count as unknown: a byte-level vocabulary can spell them, but its model has hardly seen them."""
+Escape = Callable[[str], str]
 
-Finder = Callable[[str], Iterator[re.Match[str]]]
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Nested:
+    """Texts inside another syntax, such as a JSON string, an attribute or the branches of a plural.
+
+    Each text is translated by itself, and `write` gives the whole from their translations.
+    """
+
+    texts: "Iterable[Iterable[Part]]"
+    write: Callable[..., str]
+
+
+Written = str | Nested
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Mark:
-    """Markup between two characters: an inline tag, or the line break in a wrapped sentence."""
+    """Markup between two characters.
 
-    written: str
-    kind: Literal["open", "close", "point", "break"] = "point"
+    A `wrap` is a line break that only wraps a sentence. A `break` must stay, like the end of a subtitle's
+    cue, and a `line` is one that may also end its sentence, like <br>. Each stands before a space.
+    """
+
+    written: Written
+    kind: Literal["open", "close", "point", "wrap", "break", "line"] = "point"
     opener: "Mark | None" = None
+    apart: bool = False
+    """Whether the element is a text of its own unless it has words around it, as a link in a menu is."""
+
+    @property
+    def is_break(self) -> bool:
+        return self.kind in ("wrap", "break", "line")
 
 
 @dataclass(slots=True)
 class Passage:
+    """A run of prose, such as a paragraph or a message."""
+
+    escape: Escape = str
+    """How the format writes text that the model wrote."""
     characters: list[str] = field(default_factory=list)
-    spellings: list[str] = field(default_factory=list)
+    spellings: list[Written] = field(default_factory=list)
     """How each character was written: itself, an entity, a run of spaces, or the protected text."""
     marks: dict[int, list[Mark]] = field(default_factory=dict)
     """The markup that comes before each character, by the character's index."""
 
-    def add_text(self, text: str, spellings: Sequence[str], find: Finder = _PROTECTED.finditer) -> None:
-        """Appends text, protecting URLs, e-mail addresses, template fields and `code`."""
+    def add_text(self, text: str, spellings: Sequence[str]) -> None:
+        """Appends text, protecting URLs, e-mail addresses, fields and `code`."""
         done = 0
-        for match in find(text):
-            self.characters += text[done : match.start()]
-            self.spellings += spellings[done : match.start()]
-            self.add_protected("".join(spellings[match.start() : match.end()]))
-            done = match.end()
+        for match in FIELD.finditer(text):
+            start, end = match.span()
+            self._add_prose(text[done:start], spellings[done:start])
+            self.add_protected("".join(spellings[start:end]), symbol=bool(CONTROL_TAG.match(match[0])))
+            done = end
+        self._add_prose(text[done:], spellings[done:])
+
+    def _add_prose(self, text: str, spellings: Sequence[str]) -> None:
+        """Invisible characters become part of the spelling of the one before them."""
+        done = 0
+        for match in _INVISIBLE.finditer(text):
+            start, end = match.span()
+            if start == done:
+                self.add_mark(Mark("".join(spellings[start:end])))
+            else:
+                self.characters += text[done:start]
+                self.spellings += [*spellings[done : start - 1], "".join(spellings[start - 1 : end])]
+            done = end
         self.characters += text[done:]
         self.spellings += spellings[done:]
 
-    def add_protected(self, written: str) -> None:
-        self.characters.append(PLACEHOLDER)
+    def add_protected(self, written: Written, *, symbol: bool = False) -> None:
+        self.characters.append(SYMBOL if symbol else PLACEHOLDER)
         self.spellings.append(written)
 
     def add_mark(self, mark: Mark) -> None:
         self.marks.setdefault(len(self.characters), []).append(mark)
+        if mark.is_break:
+            self.characters.append(" ")
+            self.spellings.append("")
 
-    def protecting(self, find: Finder) -> "Passage":
-        """A copy in which the matches of `find` are protected too."""
-        passage = Passage()
-        for start, end in pairwise([*sorted({0, *self.marks}), len(self.characters)]):
-            for mark in self.marks.get(start, ()):
-                passage.add_mark(mark)
-            passage.add_text("".join(self.characters[start:end]), self.spellings[start:end], find)
+    def protecting(self, spans: Sequence[tuple[int, int, str, str]]) -> "Passage":
+        """A copy in which each (start, end, character, written) is protected. Marks inside one move out."""
+        if not spans:
+            return self
+        passage, done = Passage(self.escape), 0
+
+        def move(marks: Iterable[Mark]) -> None:
+            if marks := list(marks):
+                passage.marks.setdefault(len(passage.characters), []).extend(marks)
+
+        def copy(start: int, end: int) -> None:
+            for index in range(start, end + 1):
+                move(self.marks.get(index, ()))
+                passage.characters += self.characters[index : min(index + 1, end)]
+            passage.spellings += self.spellings[start:end]
+
+        for start, end, character, written in spans:
+            copy(done, start)
+            inside = [mark for index in range(start + 1, end) for mark in self.marks.get(index, ())]
+            opened = max((count for count, mark in enumerate(inside, 1) if mark.kind == "open"), default=0)
+            move(inside[:opened])
+            passage.add_protected(written, symbol=character == SYMBOL)
+            move(inside[opened:])
+            done = end
+        copy(done, len(self.characters))
         return passage
 
 
-def unknown_words(characters: set[str], knows: Callable[[str], bool]) -> Finder | None:
-    """A finder of the symbols and words that the model's vocabulary lacks, or None if there are none."""
-    unknown = {
-        character
-        for character in characters - {PLACEHOLDER}
-        if _EMOJI.match(character)
-        or not (knows(character) or _IGNORED_CATEGORIES.match(unicodedata.category(character)))
-    }
-    if not unknown:
-        return None
-
-    def kind(character: str) -> str:
-        if _SPACED_LETTER.match(character):
-            return "W" if character in unknown else "w"
-        return "S" if character in unknown else {" ": " ", "\u200d": "j", "\ufe0f": "j"}.get(character, ".")
-
-    kinds = {character: kind(character) for character in characters}
-    return lambda text: _RUN.finditer("".join([kinds.get(character, ".") for character in text]))
+Part = Written | Passage

@@ -1,88 +1,52 @@
 """Prepares a sentence for the model, and puts its markup and protected text back into the translation."""
 
-import html
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from itertools import accumulate, count, takewhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count, groupby, takewhile
 
-from orderguard.text.passages import PLACEHOLDER, Mark
+from orderguard.text.passages import PLACEHOLDER, SYMBOL, Escape, Written
+from orderguard.text.placement import Placed, WordIndex, arrange, emptied, filled
+from orderguard.text.protected import SPACED_LETTER, keeps_its_order
 from orderguard.text.sentences import Span
 
 MAX_PHRASES = 16
+_PROTECTED = re.compile(f"[{PLACEHOLDER}{SYMBOL}]")
 _PLACEHOLDER_NAME = re.compile(r"(?:X|\b[Xx] ?)(\d+)")
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_MIN_SIMILARITY = 0.45
-"""The share of a word's trigrams that must be in a phrase for the word to belong to it."""
 _PUNCTUATION = re.compile(r"[^\w\s]+| [!?:;»]")
 _LETTER = re.compile(r"[^\W\d_]")
+_KEEPS_CAPITAL = re.compile(r"^\W*+(\w)|\b(I)\b")
+_LONG_WORD = re.compile(r"[^\W\d_]{4}|[^\W\d_]{2} [^\W\d_]{2}")
+_LINE_BREAK = re.compile(r"[\r\n]")
 
 
 def has_words(text: str) -> bool:
     return _LETTER.search(text) is not None
 
 
-def name_placeholders(text: str) -> Sequence[str]:
-    """What the model reads for each character: itself, or for a PLACEHOLDER a name such as X1."""
-    if PLACEHOLDER not in text:
+def _in_capitals(text: str) -> bool:
+    """Whether a sentence is all capitals, and is more than a short acronym."""
+    return text.isupper() and _LONG_WORD.search(text) is not None
+
+
+def _is_letter(character: str) -> bool:
+    return character.isalpha() and SPACED_LETTER.match(character) is not None
+
+
+def model_input(text: str) -> Sequence[str]:
+    """What the model reads for each character: a name such as X1 for protected text, and ordinary case."""
+    capitals = _in_capitals(text)
+    if not (capitals or _PROTECTED.search(text)):
         return text
-    taken = set(_PLACEHOLDER_NAME.findall(text))
+    cells = list(text)
+    if capitals:
+        kept = {match.end() - 1 for match in _KEEPS_CAPITAL.finditer(text)}
+        cells = [cell if index in kept else cell.lower() for index, cell in enumerate(cells)]
+    taken = set(_PLACEHOLDER_NAME.findall("".join(cells)))
     names = (f"X{number}" for number in count(1) if str(number) not in taken)
-    return [
-        next(names) + " " * text[index + 1 : index + 2].isdigit() if character == PLACEHOLDER else character
-        for index, character in enumerate(text)
-    ]
-
-
-class WordIndex:
-    """Finds word boundaries and phrases in a translation. A `share` is a fraction of its length."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._spans = [match.span() for match in _WORD.finditer(text)]
-        self._starts = [start for start, _ in self._spans] or [0]
-        self._ends = [end for _, end in self._spans] or [len(text)]
-        self._spaces = [match.start() for match in re.finditer(" ", text)] or self._ends
-
-    def start_near(self, share: float) -> int:
-        return self._nearest(self._starts, share)
-
-    def end_near(self, share: float) -> int:
-        return self._nearest(self._ends, share)
-
-    def end_after(self, start: int) -> int:
-        return self._ends[bisect_left(self._starts, start)]
-
-    def space_near(self, share: float) -> int:
-        return self._nearest(self._spaces, share)
-
-    def _nearest(self, places: list[int], share: float) -> int:
-        wanted = share * len(self._text)
-        index = bisect_left(places, wanted)
-        return min(places[max(0, index - 1) : index + 1], key=lambda place: abs(place - wanted))
-
-    def find(self, phrase: str, share: float) -> Span | None:
-        """The run of words most like `phrase`. Of equal runs, the one that starts nearest to `share`."""
-        known = {trigram for word in _WORD.findall(phrase) for trigram in _trigrams(word)}
-        best: tuple[float, Span | None] = 0.0, None
-        score, first = 0.0, 0
-        for start, end in self._spans:
-            if score <= 0:
-                score, first = 0.0, start
-            trigrams = _trigrams(self._text[start:end])
-            similarity = len(trigrams & known) / len(trigrams)
-            # A stray word costs enough that a run seldom reaches across it.
-            score += (similarity - _MIN_SIMILARITY) * (
-                len(trigrams) if similarity > _MIN_SIMILARITY else max(8, len(trigrams))
-            )
-            if (adjusted := score - 0.5 * abs(first / len(self._text) - share)) > best[0]:
-                best = adjusted, (first, end)
-        return best[1]
-
-
-def _trigrams(word: str) -> set[str]:
-    padded = f" {word.casefold()} "
-    return {padded[index : index + 3] for index in range(len(padded) - 2)}
+    for index in (match.start() for match in _PROTECTED.finditer(text)):
+        before, after = text[index - 1 : index], text[index + 1 : index + 2]
+        cells[index] = " " * _is_letter(before) + next(names) + " " * (_is_letter(after) or after.isdigit())
+    return cells
 
 
 class Segment:
@@ -92,23 +56,24 @@ class Segment:
     only to find its place in the sentence's translation.
     """
 
+    first = 0
+    """Where `sources` begin among the document's sentences."""
+
     def __init__(
         self,
         text: str,
-        spellings: Sequence[str],
-        marks: Sequence[tuple[int, Mark]],
+        spellings: Sequence[Written],
+        marks: Placed,
         *,
-        written: str,
-        escape: bool,
+        escape: Escape,
         fits: Callable[[str], bool],
     ) -> None:
-        self._text, self._length = text, len(text)
-        self._marks, self._written, self._escape = marks, written, escape
-        source = name_placeholders(text)
+        self._text, self._length, self._marks, self._escape = text, len(text), marks, escape
+        self.written = self.as_written(spellings, marks)
+        source = model_input(text)
         self._protected = {
             source[index].strip(): (index, spellings[index])
-            for index, character in enumerate(text)
-            if character == PLACEHOLDER
+            for index in (match.start() for match in _PROTECTED.finditer(text))
         }
         opened = {mark: index for index, mark in marks}
         self._elements = {
@@ -121,22 +86,44 @@ class Segment:
         ]
         self.sources = ["".join(source), *(self._phrases[span] for span in self._translated)]
 
-    def rebuild(self, translations: Sequence[str]) -> str:
+    @staticmethod
+    def as_written(spellings: Sequence[Written], marks: Placed) -> list[Written]:
+        """The source of some characters and the marks among them."""
+        pieces: list[Written] = []
+        done = 0
+        for index, mark in marks:
+            pieces += [*spellings[done:index], mark.written]
+            done = index
+        return _merged([*pieces, *spellings[done:]])
+
+    def rebuild(self, translations: Sequence[str]) -> list[Written]:
         """The translated sentence with its markup, from the translations of `sources`."""
         if translations[0] == self.sources[0]:
-            return self._written
-        text = self._repair_placeholders(translations[0].strip())
-        cells = [html.escape(character, quote=False) if self._escape else character for character in text]
-        for match in _PLACEHOLDER_NAME.finditer(text):
-            if protected := self._protected.get(f"X{match[1]}"):
-                cells[match.start() : match.end()] = [protected[1], *[""] * (len(match[0]) - 1)]
-        cells.append("")
-        if self._marks:
-            places = self._places(text, dict(zip(self._translated, translations[1:], strict=True)))
-            for place, mark in reversed(arrange([mark for _, mark in self._marks], places)):
-                replaced = mark.kind == "break" and cells[place] == " "
-                cells[place] = mark.written + ("" if replaced else cells[place])
-        return "".join(cells)
+            return self.written
+        text = translations[0].strip()
+        if not _LINE_BREAK.search(self._text):
+            text = _LINE_BREAK.sub(" ", text)
+        text = self._repair_placeholders(text.upper() if _in_capitals(self._text) else text)
+        if not (self._marks or self._protected):
+            return [self._escape(text)]
+        pieces: list[Written] = []
+        done = 0
+        # A stable sort, so marks keep their order, and come before protected text at the same place.
+        inserts = [*self._placed_marks(text, translations[1:]), *self._placed_fields(text)]
+        for start, end, written in sorted(inserts, key=lambda insert: insert[0]):
+            pieces += [self._between(pieces[-1] if pieces else "", text[done:start], written), written]
+            done = max(done, end)
+        return _merged([*pieces, self._between(pieces[-1], text[done:], "")])
+
+    def _between(self, before: Written, text: str, after: Written) -> str:
+        """Escaped text. An apostrophe at a field becomes typographic: ICU reads l'{name} as a quotation."""
+        if text.endswith("'"):
+            quotes_tags = any(self._text[index - 1 : index] == "'" for index, _ in self._marks)
+            if not isinstance(after, str) or after.startswith(tuple("{#'" if quotes_tags else "{#'<")):
+                text = f"{text[:-1]}’"
+        if text.startswith("'") and isinstance(before, str) and before.endswith("'"):
+            text = f"’{text[1:]}"
+        return self._escape(text)
 
     def _repair_placeholders(self, text: str) -> str:
         """The text with each placeholder name exactly once. A dropped one goes back near where it stood."""
@@ -160,9 +147,38 @@ class Segment:
                 cells[place] = f" {name}{cells[place]}"
         return "".join(cells).strip()
 
-    def _places(self, text: str, translated: dict[Span, str]) -> list[int]:
-        words = WordIndex(text)
+    def _placed_fields(self, text: str) -> Iterator[tuple[int, int, Written]]:
+        """Where each protected text goes. Those like %s stay in their order, whatever the model's is."""
+        ordered = {
+            name: field
+            for name, field in self._protected.items()
+            if isinstance(field[1], str) and keeps_its_order(field[1])
+        }
+        in_order, unplaced = iter(ordered.values()), dict(self._protected)
+        for match in _PLACEHOLDER_NAME.finditer(text):
+            if field := unplaced.pop(f"X{match[1]}", None):
+                index, written = next(in_order) if f"X{match[1]}" in ordered else field
+                start, end = match.span()
+                # The spaces that only set the name apart for the model go again.
+                start -= _is_letter(self._text[index - 1 : index]) and text[start - 1 : start] == " "
+                end += _is_letter(self._text[index + 1 : index + 2]) and text[end : end + 1] == " "
+                yield start, end, written
+
+    def _placed_marks(self, text: str, translations: Sequence[str]) -> Iterator[tuple[int, int, Written]]:
+        if not self._marks:
+            return
+        words, marks = WordIndex(text), [mark for _, mark in self._marks]
+        translated = dict(zip(self._translated, translations, strict=True))
         found = {span: self._find(words, text, span, translated.get(span, "")) for span in self._phrases}
+        placed = arrange(marks, self._places(words, text, found))
+        if emptied(self._text, self._marks, text, placed):
+            placed = arrange(marks, self._places(words, text, {}))
+        for place, mark in filled(self._text, self._marks, text, placed):
+            yield place, place + (mark.is_break and text[place : place + 1] == " "), mark.written
+
+    def _places(self, words: WordIndex, text: str, found: dict[Span, Span]) -> list[int]:
+        inner = [index for index, mark in self._marks if mark.is_break and 0 < index < self._length]
+        spaces = words.spaces_near([index / self._length for index in inner])
         places = []
         for index, mark in self._marks:
             span = self._elements.get(mark.opener or mark)
@@ -170,8 +186,8 @@ class Segment:
                 places.append(found[span][mark.kind == "close"])
             elif index in (0, self._length):
                 places.append(index and len(text))
-            elif mark.kind == "break":
-                places.append(words.space_near(index / self._length))
+            elif mark.is_break:
+                places.append(next(spaces))
             elif mark.kind == "close" or (mark.kind == "point" and not self._text[index].isalnum()):
                 places.append(words.end_near(index / self._length))
             else:
@@ -206,25 +222,9 @@ class Segment:
         return span if span == (0, 1) and text[:1].isalpha() else None
 
 
-def arrange(marks: Sequence[Mark], places: Sequence[int]) -> list[tuple[int, Mark]]:
-    """The marks sorted by place, or in their old order if sorting would change how elements nest."""
-    moved = sorted(zip(places, marks, strict=True), key=lambda placed: placed[0])
-    if _nesting([mark for _, mark in moved]) == _nesting(marks):
-        return moved
-    return list(zip(accumulate(places, max), marks, strict=True))
-
-
-def _nesting(marks: Sequence[Mark]) -> dict[Mark, tuple[Mark | None, int]]:
-    """For each mark, the element it is in, and how many tags of elements that reach outside precede it."""
-    whole = {mark.opener for mark in marks} & set(marks)
-    inside: list[Mark] = []
-    barriers, nesting = 0, {}
-    for mark in marks:
-        nesting[mark] = inside[-1] if inside else None, barriers
-        if mark in whole:
-            inside.append(mark)
-        elif mark.opener in whole:
-            del inside[-1:]
-        elif mark.kind in ("open", "close"):
-            barriers += 1
-    return nesting
+def _merged(pieces: Iterable[Written]) -> list[Written]:
+    merged: list[Written] = []
+    for kind, run in groupby(pieces, type):
+        same = list(run)
+        merged += ["".join(map(str, same))] if kind is str else same
+    return merged

@@ -1,0 +1,221 @@
+"""JSON and YAML catalogues: every string value is a message, and the rest of the file stays as it is."""
+
+import json
+import json.scanner
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from json.decoder import scanstring  # type: ignore[attr-defined]
+from typing import Any
+
+import yaml
+
+from orderguard.errors import InvalidInputError, MalformedFileError
+from orderguard.text.formats.plain import read_plain
+from orderguard.text.formats.source import Edit, edited, malformed, newline_of
+from orderguard.text.languages import is_language
+from orderguard.text.passages import Nested, Part
+
+MAX_DEPTH = 64
+_FRONT_MATTER_KEYS = ("title", "subtitle", "description", "summary", "excerpt", "sidebar_label")
+_NO_PROSE = re.compile(r"(?:[\w.~-]*+/)++[\w~-]++(?:\.\w++)++|\.{0,2}/\S++|#[0-9a-fA-F]{3,8}|:\w++")
+"""A path, a colour or a Ruby symbol."""
+_PROPERTIES = re.compile(r"(?:[&!]\S*+\s++)*+")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+
+Key = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Value:
+    key: Key
+    text: str
+    start: int
+    end: int
+    write: Callable[[str], str]
+    """The source of another text in this place."""
+
+
+def read_json(text: str, *, existing: str | None, target: str | None) -> Iterator[Part]:
+    finished = _finished(_json_values, existing)
+    if target:
+        finished["@@locale",] = target.replace("-", "_")
+    return edited(text, _edits(text, _json_values(text), finished))
+
+
+def read_yaml(text: str, *, existing: str | None) -> Iterator[Part]:
+    return edited(text, _edits(text, _yaml_values(text), _finished(_yaml_values, existing)))
+
+
+def read_front_matter(text: str) -> Iterator[Part]:
+    """The YAML above a page, of which only the values that readers see are prose."""
+    values = (
+        value for value in _yaml_values(f"\n{text}") if value.key[1:] and value.key[1] in _FRONT_MATTER_KEYS
+    )
+    parts = edited(f"\n{text}", _edits(f"\n{text}", values, {}))
+    yield str(next(parts))[1:]  # The added line makes an error's line number the page's.
+    yield from parts
+
+
+def _finished(read: Callable[[str], Iterable[_Value]], existing: str | None) -> dict[Key, str]:
+    try:
+        return {value.key: value.text for value in read(existing) if value.text} if existing else {}
+    except MalformedFileError as error:
+        raise InvalidInputError(f"the earlier translation cannot be read: {error}") from error
+
+
+def _edits(source: str, values: Iterable[_Value], finished: dict[Key, str]) -> Iterator[Edit]:
+    def write(value: _Value, text: str) -> str:
+        return source[value.start : value.end] if text == value.text else value.write(text)
+
+    for value in values:
+        if value.key in finished:
+            yield value.start, value.end, write(value, finished[value.key])
+        elif value.key != ("@@locale",) and not _NO_PROSE.fullmatch(value.text):
+            yield value.start, value.end, Nested([read_plain(value.text)], partial(write, value))
+
+
+def _json_values(text: str) -> Iterator[_Value]:
+    def located(source: str, start: int, strict: bool) -> tuple[_Value, int]:
+        value, end = scanstring(source, start, strict)
+        return _Value((), value, start - 1, end, _quoted), end
+
+    # The scanner in C cannot say where a string was.
+    decoder: Any = json.JSONDecoder(object_pairs_hook=tuple, parse_int=len, parse_float=len)
+    decoder.parse_string = located
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
+    try:
+        yield from _walk(decoder.decode(text), ())
+    except json.JSONDecodeError as error:
+        raise malformed("JSON", text, error.pos, error.msg.removesuffix(" at")) from error
+    except RecursionError as error:
+        raise _too_deep() from error
+
+
+def _walk(node: Any, key: Key) -> Iterator[_Value]:
+    if len(key) > MAX_DEPTH:
+        raise _too_deep()
+    if isinstance(node, _Value):
+        yield _Value(key, node.text, node.start, node.end, node.write)
+    elif isinstance(node, list):
+        for index, child in enumerate(node):
+            yield from _walk(child, (*key, index))
+    elif isinstance(node, tuple):
+        names = {name for name, child in node if isinstance(child, _Value)}
+        # Chrome and FormatJS keep notes for the translator beside each message, and Flutter under @name.
+        notes = (
+            {"description", "placeholders", "id"} if key and names & {"message", "defaultMessage"} else set()
+        )
+        for name, child in node:
+            if name == "@@locale" or not (name in notes or name.startswith("@") or name == "$schema"):
+                yield from _walk(child, (*key, name))
+
+
+def _too_deep() -> InvalidInputError:
+    return InvalidInputError(f"the catalogue nests more than {MAX_DEPTH} levels deep")
+
+
+def _quoted(text: str) -> str:
+    """A string in double quotes, which is the same in JSON and YAML."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+@dataclass(slots=True)
+class _Level:
+    """A mapping or a sequence that is being read."""
+
+    is_mapping: bool
+    in_flow: bool
+    count: int = 0
+    name: str = ""
+
+    @property
+    def at_key(self) -> bool:
+        return self.is_mapping and self.count % 2 == 0
+
+
+def _yaml_values(text: str) -> Iterator[_Value]:
+    levels, newline = [_Level(is_mapping=False, in_flow=False)], newline_of(text)
+    for event in _yaml_events(text):
+        if isinstance(event, yaml.CollectionStartEvent):
+            if len(levels) > MAX_DEPTH:
+                raise _too_deep()
+            levels.append(_Level(isinstance(event, yaml.MappingStartEvent), bool(event.flow_style)))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            levels.pop()
+        elif isinstance(event, yaml.ScalarEvent) and levels[-1].at_key:
+            levels[-1].name = event.value
+        elif (
+            isinstance(event, yaml.ScalarEvent)
+            and _is_string(event)
+            and not any(each.at_key for each in levels)
+        ):
+            key: Key = tuple(level.name if level.is_mapping else level.count for level in levels)
+            if len(key) > 2 and levels[1].count == 1 and is_language(levels[1].name):
+                key = (key[0], "", *key[2:])  # Rails puts each catalogue under its own language.
+            yield _scalar(text, event, key, newline, in_flow=levels[-1].in_flow)
+        if isinstance(event, yaml.NodeEvent | yaml.CollectionEndEvent):
+            levels[-1].count += 1
+
+
+def _yaml_events(text: str) -> Iterator[Any]:
+    try:
+        yield from yaml.parse(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        if mark and error.context_mark and (mark.index == len(text) or "simple key" in str(error.context)):
+            mark = error.context_mark  # What was left open is the fault, not where that came to light.
+        raise malformed("YAML", text, mark.index if mark else 0, str(error.problem)) from error
+    except yaml.reader.ReaderError as error:
+        raise malformed("YAML", text, error.position, error.reason) from error
+    except (ValueError, OverflowError) as error:
+        raise InvalidInputError(
+            f"the YAML has a number or an escape that is out of range: {error}"
+        ) from error
+
+
+def _is_string(event: yaml.ScalarEvent) -> bool:
+    if event.tag or event.style:
+        return event.tag in (None, "!", "tag:yaml.org,2002:str")
+    # In a catalogue, Yes and No are words, as they are in YAML 1.2.
+    return _reads_as_string(event.value) or event.value in ("Yes", "No", "On", "Off")
+
+
+def _reads_as_string(plain: str) -> bool:
+    resolved = yaml.resolver.Resolver().resolve(yaml.ScalarNode, plain, (True, False))  # type: ignore[no-untyped-call]
+    return bool(resolved == "tag:yaml.org,2002:str")
+
+
+def _scalar(text: str, event: Any, key: Key, newline: str, *, in_flow: bool) -> _Value:
+    start, end = event.start_mark.index, event.end_mark.index
+    if (event.anchor or event.tag) and (properties := _PROPERTIES.match(text, start, end)):
+        start = properties.end()
+    write = partial(_write_scalar, text[start:end], event.value, newline, in_flow)
+    return _Value(key, event.value, start, end, write)
+
+
+def _write_scalar(source: str, old: str, newline: str, in_flow: bool, new: str) -> str:
+    """The scalar in its old style if that reads back as the new text, and otherwise in double quotes."""
+    after = ""
+    if source.startswith(("|", ">")):
+        header, *lines = source.rstrip().splitlines()
+        after = source[len(source.rstrip()) :]
+        indent = next((" " * (len(line) - len(line.lstrip(" "))) for line in lines if line.strip()), " ")
+        # Folding drops one line break of each run.
+        body = re.sub(r"\n+", "\\g<0>\n", new.rstrip("\n")) if source[0] == ">" else new.rstrip("\n")
+        written = newline.join([header, *(line and indent + line for line in body.split("\n"))]) + after
+        after = "".join(header.partition(" #")[1:]) + after
+    elif source.startswith("'"):
+        written = "'{}'".format(new.replace("'", "''"))
+    elif source.startswith('"') or not _reads_as_string(new):
+        written = _quoted(new)
+    else:
+        written = new
+    try:
+        events = yaml.parse(f"[k, {written}]" if in_flow else f"k: {written}", yaml.SafeLoader)
+        same = [event.value for event in events if isinstance(event, yaml.ScalarEvent)] == ["k", new]
+    except yaml.YAMLError:
+        same = False
+    return written if same and (after or "\n" not in written) else _quoted(new) + after

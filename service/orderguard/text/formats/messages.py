@@ -1,0 +1,87 @@
+"""Keeps an app's messages valid: ICU plurals and selects, and syntax that the model must not add."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import pairwise
+
+from orderguard.text.formats.tokens import Token
+from orderguard.text.passages import Nested, Part
+from orderguard.text.protected import FIELD, PRINTF
+
+MAX_BRACES = 32
+"""How deep braces may nest. Each level is read again, so this keeps the work linear."""
+
+_HEAD = re.compile(r"\{\s*+[\w.-]++\s*+,\s*+(?:plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?")
+_SELECTOR = re.compile(r"\s*+[^\s{}]++\s*+\{")
+_BRACE = re.compile(r"''|'[{}][^'\n]{0,40}'(?!\w)|[{}]")
+_NUMBER = re.compile(r"'#'|(?<!&)#")
+_PRINTF = re.compile(PRINTF, re.VERBOSE)
+_DOUBLED_APOSTROPHE = re.compile(r"\w''\w")
+
+ReadBranch = Callable[[str], Iterable[Part]]
+
+
+def arguments(text: str, read_branch: ReadBranch, *, in_branch: bool) -> dict[int, Token]:
+    """The outermost plurals and selects by their start, each a word whose branches are texts of their own.
+
+    In a branch, each # is a word too.
+    """
+    found = {match.start(): Token(match[0], "word") for match in _NUMBER.finditer(text)} if in_branch else {}
+    closers = _closers(text) if _HEAD.search(text) else {}
+    done = 0
+    for head in _HEAD.finditer(text) if closers else ():
+        if head.start() >= done and (cuts := _branch_edges(text, head, closers)):
+            done = cuts[-1]
+            pieces = [text[start:end] for start, end in pairwise(cuts)]
+            nested = Nested(map(read_branch, pieces[1::2]), partial(_write, pieces))
+            found[head.start()] = Token(text[head.start() : done], "word", translated=nested)
+    return found
+
+
+def _closers(text: str) -> dict[int, int]:
+    opened: deque[int] = deque(maxlen=MAX_BRACES)
+    closers = {}
+    for match in _BRACE.finditer(text):
+        if match[0] == "{":
+            opened.append(match.start())
+        elif match[0] == "}" and opened:
+            closers[opened.pop()] = match.start()
+    return closers
+
+
+def _branch_edges(text: str, head: re.Match[str], closers: dict[int, int]) -> list[int] | None:
+    """The argument's start, the start and end of each branch, and its end. None if it is not well formed."""
+    if (end := closers.get(head.start())) is None:
+        return None
+    cuts, done = [head.start()], head.end()
+    while (selector := _SELECTOR.match(text, done, end)) and selector.end() - 1 in closers:
+        cuts += [selector.end(), closers[selector.end() - 1]]
+        done = cuts[-1] + 1
+    return None if text[done:end].strip() else [*cuts, end + 1]
+
+
+def _write(pieces: list[str], *branches: str) -> str:
+    written = list(pieces)
+    written[1::2] = branches
+    return "".join(written)
+
+
+def brace_guard(source: str, *, in_branch: bool) -> Callable[[str], str]:
+    """A function that keeps the model from adding ICU's syntax. It is never shown a brace."""
+    table: dict[int, str | None] = dict.fromkeys(map(ord, "{}#" if in_branch else "{}"))
+    if (in_branch or "{" in source) and _DOUBLED_APOSTROPHE.search(source):
+        table[ord("'")] = "''"
+    elif in_branch:
+        table[ord("'")] = "’"  # It would quote the brace that ends its branch.
+    return lambda text: text.translate(table)
+
+
+def is_printf(source: str) -> bool:
+    """Whether every percent sign belongs to a field, so that a new one must be doubled."""
+    return (
+        "%" in source
+        and any(_PRINTF.fullmatch(match[0]) for match in FIELD.finditer(source))
+        and "%" not in FIELD.sub("", source)
+    )
