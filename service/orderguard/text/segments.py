@@ -100,7 +100,8 @@ class Segment:
         """The translated sentence with its markup, from the translations of `sources`."""
         if translations[0] == self.sources[0]:
             return self.written
-        text = translations[0].strip()
+        # The model is shown no brace, so any that it writes would be a new field.
+        text = translations[0].replace("{", "").replace("}", "").strip()
         if not _LINE_BREAK.search(self._text):
             text = _LINE_BREAK.sub(" ", text)
         text = self._repair_placeholders(text.upper() if _in_capitals(self._text) else text)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 from orderguard.errors import InvalidInputError
-from orderguard.text.formats.messages import arguments, brace_guard
+from orderguard.text.formats.messages import arguments, icu_escape
 from orderguard.text.formats.source import NEWLINE, Edit, edited
 from orderguard.text.formats.tokens import ENTITY, Token, read_tokens, spelled, unescape
-from orderguard.text.passages import Escape, Nested, Part
+from orderguard.text.passages import Nested, Part
 from orderguard.text.protected import TEMPLATE
 
 
@@ -76,7 +76,7 @@ def read_html(
     source: str, *, attributes: bool = False, target: str | None = None, in_branch: bool = False
 ) -> Iterator[Part]:
     """With `attributes`, those that people see are translated too, and `lang` becomes `target`."""
-    guard = brace_guard(source, in_branch=in_branch)
+    guard = icu_escape(source, in_branch=in_branch)
     read_branch = partial(read_html, attributes=attributes, target=target, in_branch=True)
     tokens = _tokens(source, arguments(source, read_branch, in_branch=in_branch))
     if attributes:
@@ -217,8 +217,7 @@ def _attribute_edits(tag: re.Match[str], name: str, target: str | None) -> Itera
 def _attribute_value(value: str) -> Nested:
     quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
     quote, text = (value[0], value[1:-1]) if quoted else ('"', value)
-    guard = brace_guard(text, in_branch=False)
-    escape: Escape = lambda words: html.escape(guard(words), quote=False)  # noqa: E731
+    escape = partial(html.escape, quote=False)
     return Nested(
         [read_tokens([Token(text, "text")], escape=escape, decode=_decode)],
         lambda new: value if new == text else f"{quote}{new.replace(quote, html.escape(quote))}{quote}",

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from orderguard.text.formats.tokens import Token
-from orderguard.text.passages import Nested, Part
+from orderguard.text.passages import Escape, Nested, Part
 from orderguard.text.protected import FIELD, PRINTF
 
 MAX_BRACES = 32
@@ -68,14 +68,13 @@ def _write(pieces: list[str], *branches: str) -> str:
     return "".join(written)
 
 
-def brace_guard(source: str, *, in_branch: bool) -> Callable[[str], str]:
-    """A function that keeps the model from adding ICU's syntax. It is never shown a brace."""
-    table: dict[int, str | None] = dict.fromkeys(map(ord, "{}#" if in_branch else "{}"))
+def icu_escape(source: str, *, in_branch: bool) -> Escape:
+    """Keeps the model from adding a # to a branch, or an apostrophe that ICU would read as a quotation."""
+    table = {"#": "", "'": "’"} if in_branch else {}
     if (in_branch or "{" in source) and _DOUBLED_APOSTROPHE.search(source):
-        table[ord("'")] = "''"
-    elif in_branch:
-        table[ord("'")] = "’"  # It would quote the brace that ends its branch.
-    return lambda text: text.translate(table)
+        table["'"] = "''"
+    translation = str.maketrans(table)
+    return lambda text: text.translate(translation)
 
 
 def is_printf(source: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from orderguard.text.formats.html import BLOCKS, UNTRANSLATED
-from orderguard.text.formats.messages import arguments, brace_guard, is_printf
+from orderguard.text.formats.messages import arguments, icu_escape, is_printf
 from orderguard.text.formats.tokens import Token, gap, read_tokens
 from orderguard.text.passages import Escape, Part
 from orderguard.text.protected import TEMPLATE, UNNUMBERED
@@ -40,7 +40,7 @@ def _read_branch(text: str) -> Iterator[Part]:
 def _escape(source: str, *, in_branch: bool) -> Escape:
     """Keeps the model from adding a field or a tag to a message."""
     guard, printf, tags = (
-        brace_guard(source, in_branch=in_branch),
+        icu_escape(source, in_branch=in_branch),
         is_printf(source),
         "</" in source or "<" not in source,
     )
