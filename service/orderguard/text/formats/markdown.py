@@ -150,7 +150,8 @@ class _Walk:
 
     def _skip_element(self) -> list[Event]:
         """Moves past the element that starts here, and returns the events inside it."""
-        events, depth = [], 0
+        events: list[Event] = []
+        depth = 0
         while self._event and (depth or not events):
             events.append(self._event)
             depth += {"Start": 1, "End": -1}.get(self._event[0], 0)

@@ -20,7 +20,7 @@ LONGEST_PAUSE = 1.5
 
 _TAG = r"<[^<>]*+>|\{\\[^{}]*+\}"
 _LEADING = re.compile(rf"(?:{_TAG}|\s)*+")
-_TRAILING = re.compile(rf"(?:(?:{_TAG}|\s)*+(?:(?!{_TAG})\S)++)*+")
+_BODY = re.compile(rf"(?:(?:{_TAG}|\s)*+(?:(?!{_TAG})\S)++)*+")
 """Matches up to the tags and spaces that end a cue."""
 _SPEAKER = re.compile(r"(?:<[^<>]*+>)*+(?:[-–—♪♫#]|>>|&gt;&gt;) *+")
 _NEW_SPEAKER = re.compile(rf"{_SPEAKER.pattern}|[\[(]|[A-Z][A-Z ]{{1,20}}:")
@@ -75,8 +75,8 @@ def _cues(text: str, format: str) -> Iterator[_Cue]:
     for caption in captions:
         if own := [line for line in caption.lines if isinstance(line, _Line)]:
             first, last = own[0].start, own[-1].start + len(own[-1])
-            start = match.end() if (match := _LEADING.match(text, first, last)) else first
-            end = match.end() if (match := _TRAILING.match(text, start, last)) else last
+            start = leading.end() if (leading := _LEADING.match(text, first, last)) else first
+            end = body.end() if (body := _BODY.match(text, start, last)) else last
             times = _seconds(caption.start), _seconds(caption.end)
             if start < end:
                 yield _Cue(start, end, text[start:end], _VOICE.findall(text, first, start), times)
