@@ -25,3 +25,6 @@ if __name__ == "__main__":
         if (checkpoint / "modules.json").exists():  # As in a repository that holds both.
             shutil.copy(checkpoint / "modules.json", folder)
             shutil.copytree(checkpoint / "1_Pooling", folder / "1_Pooling")
+        if not (folder / "tokenizer_config.json").exists():  # Its transformers cannot read every newer one.
+            for path in checkpoint.glob("tokenizer*.json"):
+                shutil.copy(path, folder)
