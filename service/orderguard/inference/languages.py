@@ -15,6 +15,7 @@ UNDECLARED = Direction(source="", target="")
 MULTILINGUAL_FAMILIES = {"m2m_100", "mbart", "nllb-moe"}
 # NLLB's deu_Latn, M2M100's __de__ and mBART's de_DE, whose second part is not always a region.
 LANGUAGE_TOKEN = re.compile(r"([a-z]{3}_[A-Z][a-z]{3})|__([a-z]{2,3})__|([a-z]{2})_[A-Z]{2}")
+LONGEST_TAG = 64
 MOST_NAMED = 12
 
 
@@ -59,6 +60,8 @@ def matching_directions(profile: Profile, source: str | None, target: str | None
     A multilingual model has one, in which a language that is left out is empty.
     """
     source = None if source == "auto" else source
+    if any(len(tag) > LONGEST_TAG or not tag.isprintable() for tag in (source, target) if tag):
+        return []
     if profile.languages:
         return _between_languages(profile, source, target)
     if not profile.directions:
