@@ -44,6 +44,12 @@ TINY = {
     "tagger": ("bert+tagger", {}),
 }
 PROSE = "The dog bit the man, and Zoe paid the bank. "
+FILES = {
+    "a.json": lambda count: json.dumps({f"{key:06x}": "A dog." for key in range(count)}),
+    "a.yml": lambda count: "".join(f"k{key:06x}: A dog.\n" for key in range(count)),
+    "a.po": lambda count: "".join(f'msgid "Dog {key:06x}."\nmsgstr ""\n\n' for key in range(count)),
+    "a.srt": lambda count: "1\n00:00:01,000 --> 00:00:02,000\nA dog.\n\n" * count,
+}
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data; boundary=edge"
 
 
@@ -78,8 +84,12 @@ def _libre(texts, **options):
 
 
 def _multipart(fields):
-    part = '--edge\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'
-    return ("".join(part.format(*field) for field in fields.items()) + "--edge--\r\n").encode()
+    """A name that has a dot is a file's."""
+    part = "--edge\r\nContent-Disposition: form-data; name={}\r\n\r\n{}\r\n"
+    names = {name: f'"file"; filename="{name}"' if "." in name else f'"{name}"' for name in fields}
+    return (
+        "".join(part.format(names[name], text) for name, text in fields.items()) + "--edge--\r\n"
+    ).encode()
 
 
 NATIVE = {
@@ -151,6 +161,11 @@ def cases():
     yield Case("/rerank", "long query", lambda count: {"query": PROSE * count, "texts": ["a"] * TEXTS})
     yield Case("/translate", "form", lambda count: urlencode(_libre("é " * count)).encode(), FORM)
     yield Case("/translate", "multipart", lambda count: _multipart(_libre(PROSE * count)), MULTIPART)
+    for name, text in FILES.items():
+        upload = filled(
+            lambda file, name=name: _multipart({name: file, "source": "en", "target": "es"}), text
+        )
+        yield Case("/translate_file", name, upload, MULTIPART)
     yield Case("/translate", "no key", lambda count: _libre([""] * count), key=None)
     yield Case("/translate", "key last", lambda count: _libre(PROSE * count, api_key=KEY), key=None)
 
