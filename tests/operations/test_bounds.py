@@ -17,8 +17,8 @@ from orderguard.api import bodies, connections, gate
 from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
 from orderguard.api.replies import write_json
 from orderguard.inference import translation
-from orderguard.runtime import tokenizer as tokenizers
 from orderguard.serving import planning
+from orderguard.text import sections
 from tests.support.engines import stalled
 from tests.support.server import serve, wait_for
 
@@ -177,6 +177,19 @@ def test_a_reply_written_in_pieces_off_the_loop_is_the_same(server, monkeypatch,
     assert threads == ["medium requests"]
 
 
+@pytest.mark.parametrize("format", ["text", "html", "markdown"])
+def test_a_very_long_paragraph_is_split_in_sections_into_the_same_sentences(monkeypatch, format):
+    text = "The dog &amp; I saw www.a.org today. Did {name} pay? " * 40
+
+    def split():
+        return translation.split_document(text, format=format, language="en", fits=lambda sentence: True)
+
+    whole = split().sentences
+    monkeypatch.setattr(sections, "SECTION_CHARACTERS", 200)
+    assert (document := split()).sentences == whole
+    assert document.join(whole) == text
+
+
 def test_a_very_long_text_is_tokenised_and_tagged_in_sections(server, monkeypatch):
     text, pair = "Zoe paid  Max.\nThe dog bit über, 狗 . " * 30, "a cat saw " * 50
     tokenizer = server.service.models["sorter"].model.tokenizer
@@ -192,9 +205,9 @@ def test_a_very_long_text_is_tokenised_and_tagged_in_sections(server, monkeypatc
         return [each["entities"] for each in server.post("/v1/tag", json={"text": texts}).json()["results"]]
 
     whole = encodings()
-    monkeypatch.setattr(tokenizers, "SECTION_CHARACTERS", 200)
+    monkeypatch.setattr(sections, "SECTION_CHARACTERS", 200)
     assert encodings() == whole
-    parts = list(tokenizers.sections(text))
+    parts = list(sections.sections(text))
     (found,), alone = entities([text]), entities([text[part] for part in parts])
     assert len(parts) > 5
     assert all(text[each["start"] : each["end"]] == each["text"] for each in found)

@@ -22,8 +22,9 @@ from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
-from orderguard.runtime.tokenizer import Alignment, Tokenizer, sections
+from orderguard.runtime.tokenizer import Alignment, Tokenizer
 from orderguard.settings import ModelOptions
+from orderguard.text.sections import sections
 from orderguard.text.tables import TableRow, read_table
 from orderguard.types import Floats, Integers
 

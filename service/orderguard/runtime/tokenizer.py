@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import repeat
@@ -23,11 +23,10 @@ from orderguard.runtime.language_tokens import (
     tokenizer_class,
 )
 from orderguard.runtime.vocabularies import SETTINGS, read_tokenizer
+from orderguard.text.sections import is_long, sections
 from orderguard.types import Side
 
 LONG_TEXT = 2000
-SECTION_CHARACTERS = 2**15
-"""The most that is tokenised in one call, which cannot be stopped and takes 200 bytes for each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,19 +102,6 @@ def _without_cache(bpe: dict[str, Any]) -> tokenizers.models.BPE:
     return tokenizers.models.BPE(**options, cache_capacity=0)
 
 
-def sections(text: str) -> Iterator[slice]:
-    """Cuts a very long text where no token would span the cut: after a sentence, or else before a space."""
-    start = 0
-    while (end := start + SECTION_CHARACTERS) < len(text):
-        for before, after in ((".", " "), ("", " "), ("", "\n"), ("。", "")):
-            if (found := text.rfind(before + after, (start + end) // 2, end)) >= 0:
-                end = found + len(before)
-                break
-        yield slice(start, end)
-        start = end
-    yield slice(start, len(text))
-
-
 def _truncate(tokens: list[int], count: int, side: Side) -> list[int]:
     return tokens[:count] if side == "right" else tokens[max(0, len(tokens) - count) :]
 
@@ -144,7 +130,7 @@ class FastTokenizer:
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
     ) -> Encoding:
-        if limit is None and len(text) + len(pair or "") <= SECTION_CHARACTERS:
+        if limit is None and not is_long(text, pair or ""):
             encoding = self._encode(text, pair)
             return Encoding(encoding.ids, encoding.type_ids)
         whole, first, second = self.encode_with_spans(text, pair)
@@ -174,7 +160,7 @@ class FastTokenizer:
         return encoding
 
     def encode_with_spans(self, text: str, pair: str | None = None) -> tuple[Encoding, range, range]:
-        if max(len(text), len(pair or "")) > SECTION_CHARACTERS:
+        if is_long(text, pair or ""):
             return self._encode_in_sections(text, pair)
         encoding = self._encode(text, pair)
         owners = encoding.sequence_ids

@@ -9,7 +9,7 @@ from functools import partial
 from orderguard.errors import InvalidInputError
 from orderguard.text.formats.messages import arguments, icu_escape
 from orderguard.text.formats.source import NEWLINE, Edit, edited
-from orderguard.text.formats.tokens import ENTITY, Token, read_tokens, spelled, unescape
+from orderguard.text.formats.tokens import ENTITY, Token, next_markup, read_tokens, spelled, unescape
 from orderguard.text.passages import Nested, Part
 from orderguard.text.protected import TEMPLATE
 
@@ -97,7 +97,7 @@ def inline_tag(written: str) -> Token:
 
 def _tokens(source: str, words: dict[int, Token]) -> Iterator[Token]:
     done = scanned = 0
-    while match := _MARKUP.search(source, scanned):
+    while match := next_markup(_MARKUP, source, scanned):
         start, scanned = match.span()
         if match["argument"]:
             token = words.get(start)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from orderguard.text.formats.tokens import Token
 from orderguard.text.passages import Escape, Nested, Part
 from orderguard.text.protected import FIELD, PRINTF
+from orderguard.text.sections import sections
 
 MAX_BRACES = 32
 """How deep braces may nest. Each level is read again, so this keeps the work linear."""
@@ -79,8 +80,6 @@ def icu_escape(source: str, *, in_branch: bool) -> Escape:
 
 def is_printf(source: str) -> bool:
     """Whether every percent sign belongs to a field, so that a new one must be doubled."""
-    return (
-        "%" in source
-        and any(_PRINTF.fullmatch(match[0]) for match in FIELD.finditer(source))
-        and "%" not in FIELD.sub("", source)
-    )
+    parts = [source[section] for section in sections(source) if "%" in source[section]]
+    has_field = (_PRINTF.fullmatch(match[0]) for part in parts for match in FIELD.finditer(part))
+    return all("%" not in FIELD.sub("", part) for part in parts) and any(has_field)

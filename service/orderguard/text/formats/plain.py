@@ -6,7 +6,7 @@ from functools import partial
 
 from orderguard.text.formats.html import BLOCKS, UNTRANSLATED
 from orderguard.text.formats.messages import arguments, icu_escape, is_printf
-from orderguard.text.formats.tokens import Token, gap, read_tokens
+from orderguard.text.formats.tokens import Token, gap, in_sections, next_markup, read_tokens
 from orderguard.text.passages import Escape, Part
 from orderguard.text.protected import TEMPLATE, UNNUMBERED
 
@@ -28,7 +28,7 @@ def read_plain(text: str, *, lines: bool = True) -> Iterator[Part]:
     if not lines:
         yield from read_tokens(inline_tokens(text), escape=escape)
         return
-    for index, part in enumerate(_FENCED.split(text)):
+    for index, part in enumerate(_FENCED.split(text) if "```" in text else [text]):
         yield from [part] if index % 2 else read_tokens(_by_line(inline_tokens(part)), escape=escape)
 
 
@@ -57,7 +57,7 @@ def inline_tokens(text: str, *, in_branch: bool = False) -> Iterator[Token]:
     words = arguments(text, _read_branch, in_branch=in_branch)
     tag_token = partial(_tag_token, *_tag_names(text))
     done = scanned = 0
-    while match := _MARKUP.search(text, scanned):
+    while match := next_markup(_MARKUP, text, scanned):
         scanned = match.end()
         if match["name"]:
             token = tag_token(match)
@@ -100,7 +100,7 @@ def _tag_token(closed: set[str], with_fields: set[str], match: re.Match[str]) ->
 def _by_line(tokens: Iterable[Token]) -> Iterator[Token]:
     """The tokens, with the text cut where a line ends a passage."""
     width, last, wrapped = 0, "", False
-    for token in tokens:
+    for token in in_sections(tokens):
         if token.kind != "text":
             width += len(token.written)
             yield token

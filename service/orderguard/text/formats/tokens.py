@@ -4,13 +4,16 @@ import html
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.passages import PLACEHOLDER, Escape, Mark, Nested, Part, Passage, Written
+from orderguard.text.sections import is_long, sections
 
 MAX_DEPTH = 256
+LONGEST_PASSAGE = 2**17
+"""A paragraph of this many characters ends at its next tag, since each character takes up to 200 bytes."""
 ENTITY = r"&#?\w++;?"
 
 Decode = Callable[[str], tuple[str, Sequence[str]]]
@@ -33,6 +36,17 @@ class Token:
     """What replaces it where text is translated."""
     ends: frozenset[str] = frozenset()
     """The elements that it closes although their end tags are left out, as <li> does the <li> before it."""
+
+
+_MARKUP_START = re.compile(r"[`%<${\[#']")
+
+
+def next_markup(pattern: re.Pattern[str], text: str, start: int) -> re.Match[str] | None:
+    """`pattern.search` for a tag, a field or an argument, which is ten times as quick over prose."""
+    for first in _MARKUP_START.finditer(text, start):
+        if match := pattern.match(text, first.start()):
+            return match
+    return None
 
 
 def gap(written: str) -> Token:
@@ -67,9 +81,20 @@ def literally(text: str) -> tuple[str, Sequence[str]]:
 
 def read_tokens(tokens: Iterable[Token], *, escape: Escape, decode: Decode = literally) -> Iterator[Part]:
     reader = _Reader(escape, decode)
-    for token in tokens:
+    for token in in_sections(tokens):
         yield from reader.read(token)
     yield from reader.end_passage()
+
+
+def in_sections(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The tokens, with a very long text cut into several passages."""
+    for token in tokens:
+        if token.kind != "text" or not is_long(token.written):
+            yield token
+            continue
+        for section in sections(token.written):
+            yield from [gap("")] if section.start else ()
+            yield replace(token, written=token.written[section])
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +137,11 @@ class _Reader:
             self._passage.add_protected(written, symbol=token.kind == "symbol")
         else:
             self._passage.add_mark(mark)
-        return ()
+        return (
+            self.end_passage()
+            if len(self._passage.characters) > LONGEST_PASSAGE and not self._protecting
+            else ()
+        )
 
     def _protect(self, token: Token, mark: Mark, element: _Element) -> Sequence[Part]:
         self._protected.append(token.written)
