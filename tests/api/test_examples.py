@@ -8,7 +8,7 @@ from orderguard.api.examples import fit_examples
 def examples(document):
     """Each operation's method, URL, query and JSON, as /docs fills them in."""
     for path, operations in document["paths"].items():
-        for method, operation in operations.items():
+        for method, operation in () if "_file" in path else operations.items():  # Those need a file.
             given = {
                 each["name"]: each["example"] for each in operation.get("parameters", ()) if "example" in each
             }

@@ -17,6 +17,8 @@ def _does(*tasks: str) -> Callable[[Model], bool]:
 
 NEEDS: dict[str, Callable[[Model], bool]] = {
     "translate": _does("translation"),
+    "translate_file": _does("translation"),
+    "detect": _does("translation"),
     "languages": _does("translation"),
     "classify": _does("classification"),
     "predict": _does("classification"),
@@ -47,7 +49,8 @@ def fit_examples(document: Schema, statuses: Sequence[ModelStatus]) -> Schema:
                 continue
             for parameter in operation.get("parameters", ()):
                 is_named_in_body = parameter["in"] == "query" and "requestBody" in operation
-                value = {"name": model.name, "model": model.name, "version": "1"}.get(parameter["name"])
+                name = model.name if "/models/" in path else None
+                value = {"name": name, "model": model.name, "version": "1"}.get(parameter["name"])
                 if value and not is_named_in_body:
                     parameter["example"] = value
             for content in operation.get("requestBody", {}).get("content", {}).values():
