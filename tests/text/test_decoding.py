@@ -11,6 +11,7 @@ SPANISH = "¿Dónde está el baño, señor?\r\nÉl compró piñas.\r\n"
     [
         *((SPANISH, name) for name in ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]),
         ("", "utf-8"),
+        ("\x1b[32mGood\x1b[0m\n", "utf-8"),
         ("Send €50 from Zoë to me\n", "cp1252"),
         ("Wyślij 50 złotych od Żanety do mnie, proszę.\n", "cp1250"),
         ("очень хороший фильм\nужасно скучно\n", "cp1251"),

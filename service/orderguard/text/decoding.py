@@ -17,6 +17,8 @@ ENCODINGS = (
 )
 """What files are saved in today. Given the DOS and Mac code pages too, chardet misreads short texts."""
 
+# A terminal's colour codes would make chardet call a text binary.
+_CONTROLS_AS_SPACES = bytes.maketrans(b"\x07\x08\x1b", b"   ")
 _BLOCK_BYTES = 4096
 _SAMPLE_BLOCKS = 64
 
@@ -32,9 +34,12 @@ def encoding_of(stream: IO[bytes]) -> str:
     stream.seek(0)
     blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
     sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), _SAMPLE_BLOCKS))
-    found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True, compat_names=False)[
-        "encoding"
-    ]
+    found = chardet.detect(
+        sample.translate(_CONTROLS_AS_SPACES),
+        include_encodings=ENCODINGS,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
     if found is None:
         raise InvalidInputError("it holds NUL or other control bytes, so it is not text")
     return "ascii" if found == "cp1252" and sample.isascii() else found

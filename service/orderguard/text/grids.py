@@ -256,7 +256,8 @@ def _json_objects(text: str, line: int) -> Iterator[tuple[int, dict[str, object]
         try:
             record, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            raise InvalidInputError(f"line {line} is not valid JSON ({first_line(error)})") from error
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else first_line(error)
+            raise InvalidInputError(f"line {line} is not valid JSON ({cause})") from error
         if not isinstance(record, dict):
             raise InvalidInputError(f"line {line} is not a JSON object")
         yield line, record

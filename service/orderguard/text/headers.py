@@ -34,6 +34,7 @@ PARTNERS = {
 }
 """Names that mean a second text only beside one of these first texts."""
 
+_REMARK = re.compile(r"# |sep=|[^:]{1,40}: \S")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
@@ -140,10 +141,12 @@ def find_header(grids: Sequence[Grid], wanted: Wanted) -> Header | None:
 
 
 def first_full_row(grid: Grid) -> Header:
-    """The first row that fills as many cells as most rows do."""
-    widths = [_filled(cells) for _, cells in grid.top]
-    full = median_high(widths) if grid.has_titles and not Header(grid, 0).is_indexed else 0
-    return Header(grid, next(index for index, width in enumerate(widths) if width >= min(full, 2)))
+    """The row to show as the header when none has the wanted columns."""
+    first = Header(grid, 0)
+    rows = (Header(grid, index) for index in range(len(grid.top)))
+    wide = next((row for row in rows if row.width > 1), first)
+    is_table = wide.below and sum(len(cells) > 1 for cells in wide.below) >= 0.9 * len(wide.below)
+    return wide if is_table and not first.is_indexed else first
 
 
 def most_regular(grids: Sequence[Grid]) -> Grid:
@@ -195,8 +198,8 @@ def _is_caption(cells: Sequence[str]) -> bool:
 
 def _heads_one_column(row: Header, plain: bool) -> bool:
     """Whether a lone cell is a header. Every row is full here, so a title must read like one."""
-    if not row.above:
-        return True
+    if all(_REMARK.match("".join(cells)) for cells in row.above):
+        return plain or not row.above or row.is_set_off
     if len(row.above) > 3 or any(_filled(cells) > 1 for cells in row.above):
         return False
     wordy = len(" ".join(row.above[0]).split()) > 2
