@@ -31,7 +31,9 @@ def command(folder, count):
         writer.writerow(["id", "text", "channel"])
         writer.writerows([f"{number:08}", text, "chat"] for number, text in enumerate(texts(count)))
     began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "orderguard", "classify", "direction", given, "--out", out])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "orderguard", "classify", "direction", given, "--out", out]
+    )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     with out.open("rb") as stream:
@@ -54,10 +56,16 @@ def main():
     rows = parser.parse_args().rows
     # The commands come first, since a child's peak memory starts from its parent's.
     with tempfile.TemporaryDirectory() as folder:
-        (start_up, _), (_, small), (seconds, large) = (command(Path(folder), n) for n in (1, rows // 10, rows))
+        (start_up, _), (_, small), (seconds, large) = (
+            command(Path(folder), n) for n in (1, rows // 10, rows)
+        )
     ours, python = rows / (seconds - start_up), python_rate(rows // 5)
-    print(f"peak memory: {large:.0f} MB for {rows:,} rows, {small:.0f} MB for a tenth: {large / small:.2f} times")
-    print(f"rows a second after start-up: {ours:.0f}; the Python API, {python:.0f}: {ours / python:.2f} times")
+    print(
+        f"peak memory: {large:.0f} MB for {rows:,} rows, {small:.0f} for a tenth: {large / small:.2f} times"
+    )
+    print(
+        f"rows a second after start-up: {ours:.0f}; the Python API, {python:.0f}: {ours / python:.2f} times"
+    )
 
 
 if __name__ == "__main__":

@@ -41,19 +41,23 @@ def main():
     pipeline(texts[:1], LABELS)
     trial = sorted(texts[:: max(1, len(texts) // 16)], key=len)
     batch = min((1, 5, 15, 30), key=lambda size: timed(partial(pipeline, trial, LABELS, batch_size=size))[1])
-    with orderguard.load(given.model, device="cpu", precision=given.precision, cache_dir=given.cache_dir) as model:
+    with orderguard.load(
+        given.model, device="cpu", precision=given.precision, cache_dir=given.cache_dir
+    ) as model:
         rounds = []
         for _ in range(given.rounds):
             ours, our_seconds = timed(partial(model.classify, texts, labels=LABELS))
             theirs, their_seconds = timed(partial(pipeline, texts, LABELS, batch_size=batch))
             rounds.append((len(texts) / our_seconds, len(texts) / their_seconds))
-        precision = model.report.model.precision
+        precision = model.report.host.precision
     ratios = [a / b for a, b in rounds]
     same = mean(a.label == b["labels"][0] for a, b in zip(ours, theirs, strict=True))
     print(f"{given.model}, {len(texts)} texts, {len(LABELS)} labels")
     print(f"texts a second: ours in {precision}, {median(a for a, _ in rounds):.1f}; ", end="")
     print(f"the pipeline in batches of {batch}, {median(b for _, b in rounds):.1f}")
-    print(f"ratio {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}); the same label on {same:.0%}")
+    print(
+        f"ratio {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}); the same label on {same:.0%}"
+    )
 
 
 if __name__ == "__main__":

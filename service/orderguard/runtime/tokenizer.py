@@ -299,6 +299,9 @@ class M2M100Tokenizer:
             ids = _truncate(ids, max(0, limit - 2), side or self.truncation_side)
         return Encoding([self._language, *ids, self._end])
 
+    def encode_with_spans(self, text: str, pair: str | None = None) -> tuple[Encoding, range, range]:
+        raise ModelError("a translator's tokenizer cannot cut a text into windows")
+
     def align(self, text: str) -> Alignment:
         raise ModelError("M2M100's tokenizer gives no character offsets")
 
