@@ -1,4 +1,4 @@
-"""A long CSV through `classify --out`: its memory beside a tenth of the rows, and its rate beside Python's."""
+"""A long CSV through `classify --out`: memory beside a tenth of the rows, and the rate beside Python."""
 
 import argparse
 import csv
@@ -63,9 +63,7 @@ def main():
     print(
         f"peak memory: {large:.0f} MB for {rows:,} rows, {small:.0f} for a tenth: {large / small:.2f} times"
     )
-    print(
-        f"rows a second after start-up: {ours:.0f}; the Python API, {python:.0f}: {ours / python:.2f} times"
-    )
+    print(f"rows a second, once loaded: {ours:.0f}; in Python, {python:.0f}: {ours / python:.2f} times")
 
 
 if __name__ == "__main__":
