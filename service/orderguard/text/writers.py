@@ -119,7 +119,9 @@ def _write_workbook(stream: IO[bytes], table: Table, added: Added, rows: Rows) -
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    book = Workbook(stream, {"constant_memory": True, "remove_timezone": True, "use_zip64": True})
+    # In memory, since a zip that meets a full disk complains a second time when it is collected.
+    packed = io.BytesIO()
+    book = Workbook(packed, {"constant_memory": True, "remove_timezone": True, "use_zip64": True})
     sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", " ", table.grid.sheet)[:31] or None)
     formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
 
@@ -142,6 +144,7 @@ def _write_workbook(stream: IO[bytes], table: Table, added: Added, rows: Rows) -
         book.close()
     except FileCreateError as error:
         raise error.args[0] from None
+    stream.write(packed.getbuffer())
 
 
 def overflows(path: Path, cells: Sequence[object]) -> bool:
