@@ -1,16 +1,22 @@
-"""What a document costs beside the same sentences sent as a list, through HTTP.
+"""What a document costs beside the same sentences sent as a list, through HTTP, and how time grows with size.
 
 python -m tests.benchmarks.documents [--model MODEL] [--target LANGUAGE] [--sentences FILE]
+python -m tests.benchmarks.documents --files [--count 100]      each format, and ten times as much
+python -m tests.benchmarks.documents --shapes [--count 20000]   awkward markup, with no model
 """
 
 import argparse
 import html
+import json
 import re
 import statistics
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from orderguard.audit.probes.choose import builtin_probes
+from orderguard.errors import InvalidInputError
+from tests.support.documents import translate
 from tests.support.server import serve
 
 COUNT, PARAGRAPH = 200, 5
@@ -52,15 +58,111 @@ def count_in_place(article, listed):
     return count
 
 
+def _timing(index, point):
+    return f"{index // 3600:02}:{index // 60 % 60:02}:{index % 60:02}{point}"
+
+
+FILES = {
+    "markdown": ("", lambda i, text: f"- *Note {i}:* {text}\n", ""),
+    "json": ("{", lambda i, text: f'"k{i}": {json.dumps(text)},\n', '"end": 0}'),
+    "yaml": ("", lambda i, text: f"k{i}: {json.dumps(text)}\n", ""),
+    "po": (
+        "",
+        lambda i, text: f'msgctxt "{i}"\nmsgid {json.dumps(text, ensure_ascii=False)}\nmsgstr ""\n\n',
+        "",
+    ),
+    "xliff": (
+        "<xliff>",
+        lambda i, text: f"<trans-unit><source>{html.escape(text)}</source></trans-unit>\n",
+        "</xliff>",
+    ),
+    "srt": ("", lambda i, text: f"{i}\n{_timing(i, ',000')} --> {_timing(i, ',900')}\n{text}\n\n", ""),
+    "vtt": ("WEBVTT\n\n", lambda i, text: f"{_timing(i, '.000')} --> {_timing(i, '.900')}\n{text}\n\n", ""),
+}
+"""Each format's start, its entry for a number and a sentence, and its end."""
+
+CUE = "1\n00:00:01,000 --> 00:00:02,000\n"
+TAGS = "<b></b>", "<b>a</b>", "<a>a </a>", "a<br>", "</b>", "<b>", "<a "
+FIELDS = "{", "{{a", "{%", "[[", "{a,plural,b{", "{a,select,b{c}} ", "%s", "%("
+SHAPES = [
+    *(
+        (format, "A ", unit, " b.")
+        for format in ("text", "html", "markdown")
+        for unit in (*TAGS, *FIELDS, "a\xad", ". ", "&#1", " ", "a@", "`", "www.")
+    ),
+    ("html", "<b>" * 250, "<p>a</i>", ""),
+    ("html", "<a ", 'title="a" ', ">"),
+    ("text", "{a,select,b{" * 15, "a b. ", "}}" * 15),
+    *(
+        ("markdown", "", unit, "")
+        for unit in ("*a* ", "[a](b)", "> ", "- ", "a\n", "![", "*a ", "|a", "---\n")
+    ),
+    ("json", "[", '"a",', "0]"),
+    ("json", "", "[", ""),
+    ("yaml", "", "- a\n", ""),
+    ("yaml", "", "[", ""),
+    ("yaml", "a: |\n", " a\n", ""),
+    ("po", 'msgid ""\n', '"a b "\n', 'msgstr ""'),
+    ("po", "", "# a\n", 'msgid "a"\nmsgstr ""'),
+    ("po", "", 'msgid ""\nmsgstr ""\n', 'msgid "a"\nmsgstr ""'),
+    ("xliff", "<xliff><trans-unit><source>", "<g>a</g><x/>", "</source></trans-unit></xliff>"),
+    *(("srt", CUE, unit, "") for unit in ("<i>a</i>", "a\n", "<", "a<i>", "<i> ", "{\\", f"a\n\n{CUE}")),
+]
+"""A format, a start, what is repeated, and an end."""
+
+
+def compare_files(options, sentences):
+    print(f"{'':10}{'CPU s':>9}{'x 10':>9}{'ratio':>9}")
+    with serve({"model": options.model}, audit_interval=0, timeout=3600) as server:
+
+        def seconds(format, chosen):
+            start, entry, end = FILES[format]
+            text = start + "".join(entry(*each) for each in enumerate(chosen, 1)) + end
+            body, began = {"text": text, "format": format, "target": options.target}, time.process_time()
+            server.post("/v1/translate", json=body, timeout=None).raise_for_status()
+            return time.process_time() - began
+
+        for format in FILES:
+            once, tenfold = (
+                statistics.median(seconds(format, sentences * times) for _ in range(options.rounds))
+                for times in (1, 10)
+            )
+            print(f"{format:10}{once:9.2f}{tenfold:9.2f}{tenfold / once:9.1f}")
+
+
+def compare_shapes(characters, rounds):
+    def seconds(format, text):
+        began = time.process_time()
+        with suppress(InvalidInputError):
+            translate(text, str.swapcase, format, attributes=True, target="de")
+        return time.process_time() - began
+
+    print(f"{'':32}{'CPU s':>9}{'x 10':>9}{'ratio':>9}")
+    for format, start, unit, end in SHAPES:
+        texts = (start + unit * (times * characters // len(unit)) + end for times in (1, 10))
+        once, tenfold = (min(seconds(format, text) for _ in range(rounds)) for text in texts)
+        print(f"{format:10}{unit[:16]!r:22}{once:9.3f}{tenfold:9.3f}{tenfold / once:9.1f}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="en-es")
     parser.add_argument("--target")
     parser.add_argument("--sentences", type=Path, help="One a line. The default is the built-in probes'.")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--files", action="store_true")
+    parser.add_argument("--shapes", action="store_true")
+    parser.add_argument("--count", type=int, help="A file's sentences, or a shape's characters.")
     options = parser.parse_args()
+    if options.shapes:
+        compare_shapes(options.count or 20_000, options.rounds)
+    elif options.files:
+        compare_files(options, read_sentences(options.sentences)[: options.count or 100])
+    else:
+        compare_with_list(options, read_sentences(options.sentences))
 
-    sentences = read_sentences(options.sentences)
+
+def compare_with_list(options, sentences):
     article = "\n\n".join(" ".join(group) for group in paragraphs(sentences))
     bodies = {
         "list": {"text": sentences},

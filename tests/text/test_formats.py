@@ -223,6 +223,15 @@ def test_po_entries_are_filled_for_review_in_the_target_s_plural_forms(target, f
     assert translate(result, str.lower, "po", target=target) == result
 
 
+def test_po_as_other_tools_leave_it():
+    old = '#, c-format\n#~ msgid "Old"\n#~ msgstr "Alt"\n\n#no space\n'
+    assert translate(f'{old}msgid "New"\nmsgstr ""', str.upper, "po").endswith(
+        f'{old}#, fuzzy\nmsgid "New"\nmsgstr "NEW"\n'
+    )
+    finished = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n\nmsgid "a"\nmsgstr "ä"\n'
+    assert "charset=UTF-8" in translate(finished, str, "po")
+
+
 def test_a_catalogue_in_another_language_is_refused():
     with pytest.raises(InvalidInputError, match="holds translations into fr, and the target is de"):
         translate(PO.replace('"Content', '"Language: fr\\n"\n"Content'), str, "po", target="de")

@@ -22,7 +22,18 @@ FIELDS = [
         "'{name}'",
         "<%= a > b %>",
     ],
-    *["$t(app.name)", "$NAME$", "@:app.name", ":attribute", "<0/>", "<name>", "&nbsp;", "--dry-run", "____"],
+    *[
+        "$t(app.name)",
+        "$NAME$",
+        "$1",
+        "@:app.name",
+        ":attribute",
+        "<0/>",
+        "<name>",
+        "&nbsp;",
+        "--dry-run",
+        "____",
+    ],
 ]
 
 
@@ -60,6 +71,7 @@ def test_unnumbered_fields_keep_their_order_and_a_new_percent_sign_is_doubled():
     assert translate("%s has %d percent", lambda _: "X2 % hat X1") == "%s %% hat %d"
     assert translate("%(a)s has %(b)d", lambda _: "X2 hat X1") == "%(b)d hat %(a)s"
     assert translate("It is 100%% done for %s.", str.upper) == "IT IS 100%% DONE FOR %s."
+    assert translate("Take %ld%s or %02d%02d", str.upper) == "TAKE %ld%s OR %02d%02d"
     link = 'Ask <a href="%s">our team</a> about %d'
     assert re.findall("%.|</a>", translate(link, backwards)) == ["%s", "</a>", "%d"]
 

@@ -27,8 +27,9 @@ FIELD = re.compile(
       )
     | \$?(?:{TEMPLATE})
     | [$%\#]?{_ARGUMENT} | '{_ARGUMENT}' | '[{{}}]++' | \{{\\[^{{}}]*+\}} | [{{}}]   # ICU, Python, subtitles
-    | (?<!\w)%\w\w++% | %\#@\w++@ | {PRINTF} | (?<!\w)%L?\d\d?                   # Windows, Apple, Qt
+    | (?<!\w)%\w\w++%(?![\w%]|\.\d) | %\#@\w++@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
     | \$t\([^()]*+\) | (?<!\w)\$[A-Za-z_]\w*+\$? | @(?:\.\w++)?:[\w.]*\w        # i18next, Chrome, Vue
+    | (?<!\w)\$[1-9](?!\w|[.,]\d)
     | (?<![\w:]):[a-z_]\w++:? | (?<![\w-])--[a-z][\w-]*+                        # Laravel, emoji, flags
     | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | `[^`\n]{{1,200}}` | (?P<rule>[_=*~-])(?P=rule){{3,}}+
     | [\ufffb\ufffc]

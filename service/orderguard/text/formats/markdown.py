@@ -21,7 +21,9 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_MATH
     | pyromark.Options.ENABLE_GFM
 )
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+\r?\n(?![\r\n])(.*?^)(?:\1|\.\.\.)[ \t]*+\r?$", re.S | re.M)
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*+(?>\r\n?|\n)(?![\r\n])(.*?)(?<=[\r\n])(?:\1|\.\.\.)[ \t]*+(?![^\r\n])", re.DOTALL
+)
 _DIRECTIVE = re.compile(r":::|!!! |\?\?\?\+? |import .* from ['\"]|\[\[?_?TOC_?\]")
 """A line that a site generator reads, which Markdown takes for text."""
 _CHARACTER = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w++;|.", re.DOTALL)

@@ -20,6 +20,7 @@ _STRING = re.compile(
     r'\s*+(?:(?P<keyword>msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*+)?"(?:[^"\\]|\\.)*+"\s*+'
 )
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*(\d)\s*;\s*plural\s*=([^;]++)")
+_FLAGS_OR_LATER = re.compile(r"\s*+(?:#[,|]|msg)")
 _MAY_FOLLOW = {"msgctxt": ("msgid",), "msgid": ("msgid_plural", "msgstr"), "msgid_plural": ("msgstr[0]",)}
 
 
@@ -32,20 +33,22 @@ def read_po(text: str, *, target: str | None) -> Iterator[Part]:
         for entry in entries.values()
     ]
     if all(map(all, forms)):
-        yield text
-        return
+        if text.isascii() or _declares_utf8(catalogue.metadata):
+            yield text
+            return
+        target = None  # Only the charset changes.
     header = _header(catalogue.metadata, target, is_started=any(map(any, forms)))
     singular = _forms_of_one(header.get("Plural-Forms", ""))
     header_lines = _strings(
         "msgstr", "".join(f"{name}: {value}\n" for name, value in header.items()), newline
     )
-    found = [next(iter(_parse("".join(block))), None) for block in blocks]
+    found = [next((each for each in _parse("".join(block)) if not each.obsolete), None) for block in blocks]
     if all(found):
         yield f'msgid ""{newline}{header_lines}{newline}'
     for block, entry in zip(blocks, found, strict=True):
         if entry is None:
             yield "".join(block if header == catalogue.metadata else [*_above_msgstr(block), header_lines])
-        elif entry.obsolete or entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values())):
+        elif entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values())):
             yield "".join(block)
         else:
             sources = [entry.msgid, entry.msgid_plural] if entry.msgid_plural else [entry.msgid]
@@ -54,9 +57,11 @@ def read_po(text: str, *, target: str | None) -> Iterator[Part]:
 
 
 def _parse(text: str) -> polib.POFile:
+    # polib cuts lines at characters that gettext does not, and needs a space after a comment's mark.
+    text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
+    text = re.sub(r"^#[.,:]?+(?=[^\s|~])", r"\g<0> ", text, flags=re.MULTILINE)
     try:
-        # polib opens a text that is a file's name, and cuts lines at characters that gettext does not.
-        return polib.pofile(re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", f"{text}\n\n"), encoding="utf-8")
+        return polib.pofile(f"{text}\n\n", encoding="utf-8")  # It would open a text that is a file's name.
     except OSError as error:
         line = re.search(r"line (\d+)", str(error))
         raise MalformedFileError("PO", int(line[1]) if line else 1, "a line that is out of place") from error
@@ -91,7 +96,7 @@ def _header(old: dict[str, str], target: str | None, *, is_started: bool) -> dic
             f"the catalogue holds translations into {declared[:40]}, and the target is {target}: "
             "translate its template"
         )
-    if "charset=utf-8" not in old.get("Content-Type", "").lower():
+    if not _declares_utf8(old):
         header["Content-Type"] = "text/plain; charset=UTF-8"
     if target and (other or not declared):
         header["Language"] = target.replace("-", "_")
@@ -103,6 +108,10 @@ def _header(old: dict[str, str], target: str | None, *, is_started: bool) -> dic
         count, rule = PLURALS.get(locale) or PLURALS.get(language_code(locale), DEFAULT_PLURAL)
         header["Plural-Forms"] = f"nplurals={count}; plural={rule};"
     return header
+
+
+def _declares_utf8(header: dict[str, str]) -> bool:
+    return "charset=utf-8" in header.get("Content-Type", "").lower()
 
 
 def _forms_of_one(plural_forms: str) -> list[tuple[bool, bool]]:
@@ -128,7 +137,8 @@ def _write(
 ) -> str:
     lines = _above_msgstr(block)
     if not entry.fuzzy:
-        first = next(index for index, line in enumerate(lines) if re.match(r"\s*+(?:#[,|]|msg)", line))
+        own = max((index for index, line in enumerate(lines) if line.startswith("#~")), default=0)
+        first = next(index for index in range(own, len(lines)) if _FLAGS_OR_LATER.match(lines[index]))
         flags = lines[first].lstrip()
         lines[first] = (
             f"#, fuzzy{flags[1:]}" if flags.startswith("#,") else f"#, fuzzy{newline}{lines[first]}"

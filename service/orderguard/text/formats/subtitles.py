@@ -11,7 +11,7 @@ from webvtt import Caption, srt, vtt
 
 from orderguard.errors import MalformedFileError
 from orderguard.text.formats.plain import inline_tokens
-from orderguard.text.formats.source import LINE, Edit, edited, newline_of
+from orderguard.text.formats.source import LINE, NEWLINE, Edit, edited, newline_of
 from orderguard.text.formats.tokens import Token, gap, literally, read_tokens, with_entities
 from orderguard.text.passages import Nested, Part
 
@@ -122,10 +122,14 @@ def _continues(before: _Cue, cue: _Cue) -> bool:
     return cue.text[0].islower() or cue.times[0] - before.times[1] <= LONGEST_PAUSE
 
 
+def _lines(cue: _Cue) -> list[str]:
+    return [line.strip() for line in NEWLINE.split(cue.text)]
+
+
 def _tokens(run: Sequence[_Cue]) -> Iterator[Token]:
     """The run's text, with \\n between lines and \\r between cues."""
     for count, cue in enumerate(run):
-        lines = re.split(r"\r\n?|\n", cue.text)
+        lines = _lines(cue)
         for index, line in enumerate(lines):
             speaker = match[0] if (match := _SPEAKER.match(line)) else ""
             if index and (
@@ -146,7 +150,7 @@ def _write(source: str, run: Sequence[_Cue], newline: str, translation: str) -> 
     for cue, text in zip(run, translation.split("\r"), strict=True):
         lines = [line.strip() for line in text.split("\n") if line.strip()]
         # With fewer words than cues, the last words stay on the screen.
-        shown = cue.text if text == re.sub(r"\r\n?", "\n", cue.text) else newline.join(lines) or shown
+        shown = cue.text if text == "\n".join(_lines(cue)) else newline.join(lines) or shown
         pieces += [source[done : cue.start], shown]
         done = cue.end
     return "".join(pieces)
