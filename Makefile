@@ -10,7 +10,7 @@ cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
 	|| ($(1)/bin/pip install --quiet --no-compile uv \
 		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
 
-.PHONY: serve export-extra test test-large lint gpu bundled benchmark
+.PHONY: serve export-extra test test-large lint gpu bundled benchmark sweep
 
 serve: .venv/serving
 	$(BIN)/orderguard serve $(ARGS)
@@ -22,6 +22,9 @@ test: .venv/developing .venv-optimum/ready
 
 test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready
 	$(BIN)/pytest -m large $(ARGS)
+
+sweep: .venv/developing
+	$(BIN)/python -m tests.benchmarks.architectures $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check

@@ -9,18 +9,17 @@ import pytest
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.inference.loading import open_model
 from tests.support import surgery
-from tests.support.faults import FAMILIES, FAULTS, TRACED, TRANSLATORS
+from tests.support.faults import FAMILIES, FAULTS, TRANSLATORS
 from tests.support.matrix import UNAIDED, cases, textbook_calls_blind
 
-# torch's exporter takes half a minute for each traced family, so only the benchmark builds them.
-QUICK = [case for case in cases() if not (case.kind == "built" and case.family in TRACED)]
+CASES = cases()
 INSIDE_ATTENTION = ("deberta-v2", "modernbert", "t5", "own-rotary")
 
 
 def sample():
     """Each fault once in each kind of folder and component that can have it, spread over the models."""
     groups = {}
-    for case in QUICK:
+    for case in CASES:
         # The matrix's known miss: an untrained T5's bias moves its answers less than stock int8 does.
         if not str(case).startswith("table regenerated: foreign int8 t5"):
             groups.setdefault((case.fault.name, case.kind, case.component), []).append(case)
@@ -32,7 +31,7 @@ def sample():
 
 
 def find(name):
-    return next(case for case in QUICK if str(case).startswith(name))
+    return next(case for case in CASES if str(case).startswith(name))
 
 
 def audit(folder, seed=0, device=None):

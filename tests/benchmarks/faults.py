@@ -26,7 +26,7 @@ def main():
         chosen = [case for case in chosen if case.kind == "foreign" and case.family in HUB]
     rows = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as scratch:
-        specimens = (RealSpecimens if arguments.real else Specimens)(arguments.reorder or scratch)
+        specimens = (RealSpecimens if arguments.real else Specimens)(arguments.keep or scratch)
         for case in (case for case in chosen if re.search(arguments.match, str(case))):
             outcome = dict(zip(COLUMNS, try_case(case, specimens), strict=True))
             rows[case.fault.name].update(outcome)

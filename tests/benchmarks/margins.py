@@ -28,7 +28,7 @@ def main():
 
     margins, alarms = defaultdict(lambda: defaultdict(list)), 0
     with tempfile.TemporaryDirectory() as scratch:
-        folders = arguments.folders or tiny_models(arguments.reorder or scratch)
+        folders = arguments.folders or tiny_models(arguments.keep or scratch)
         for model in map(open_model, folders):
             for seed in range(arguments.seeds):
                 only = SEEDED if seed else CHECKS

@@ -53,7 +53,7 @@ def make_checkpoint(family, folder, *, edit=None, **config):
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
-    model = _network(family, head, _save_tokenizer(family, folder), config).eval()
+    model = _network(family, head, save_tokenizer(family, folder), config).eval()
     with torch.no_grad():
         # Fresh biases are 0 and norms are 1, which would hide a reader that drops them.
         for parameter in model.parameters():
@@ -149,7 +149,7 @@ def _translator_settings(family, vocabulary):
     return settings | {"activation_function": "swish", "scale_embedding": True}
 
 
-def _save_tokenizer(family, folder):
+def save_tokenizer(family, folder):
     """Returns the size of the vocabulary."""
     if family == "marian":
         return _save_marian_tokenizer(folder)

@@ -15,8 +15,6 @@ LEARNED = (*TABLES, "deberta-v2", "t5")
 FAMILIES = (*LEARNED, "modernbert", "own-rotary")
 TRANSLATORS = ("t5", "marian", "own-learned", "own-rotary")
 CACHED = ("t5", "marian")
-TRACED = ("deberta-v2", "modernbert")
-"""Their built graphs come from torch's exporter."""
 
 FOREIGN_ENCODER, FOREIGN_DECODER = ("foreign encoder",), ("foreign decoder",)
 BUILT_ENCODER, BUILT_DECODER = ("built encoder",), ("built decoder",)

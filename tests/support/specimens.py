@@ -36,7 +36,7 @@ HUB = {
 }
 
 
-def _export_with_optimum(checkpoints, out):
+def export_with_optimum(checkpoints, out):
     script = Path(__file__).with_name("optimum_script.py")
     run = subprocess.run(
         [OPTIMUM, script, out, *checkpoints],
@@ -77,7 +77,7 @@ class Specimens:
             ("optimum-multilingual", MULTILINGUAL) if family in MULTILINGUAL else ("optimum", HUGGING_FACE)
         )
         checkpoints = map(self.checkpoint, families)
-        return made(self._root / name, partial(_export_with_optimum, checkpoints)) / family
+        return made(self._root / name, partial(export_with_optimum, checkpoints)) / family
 
     def _record(self, family):
         return record(read_checkpoint(self.checkpoint(family)), open_model(self.foreign(family)))
@@ -92,7 +92,7 @@ class RealSpecimens(Specimens):
     def foreign(self, family):
         checkpoint = self.checkpoint(family)
         return (
-            made(self._root / "real" / family, partial(_export_with_optimum, [checkpoint])) / checkpoint.name
+            made(self._root / "real" / family, partial(export_with_optimum, [checkpoint])) / checkpoint.name
         )
 
 

@@ -1,7 +1,9 @@
 """Builds in fp32, compares that with the source, then lowers the precision if the answers hold."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -31,7 +33,7 @@ from orderguard_models.export.shortlisting import MOST_MISSES, miss_rate
 from orderguard_models.export.staging import hash_files, publish, staging, write_files
 from orderguard_models.graphs.build import build_graphs
 from orderguard_models.graphs.graph import WeightFile
-from orderguard_models.graphs.traced import SingleOutput, rewrite, trace
+from orderguard_models.graphs.traced import EXPORTERS, SingleOutput, rewrite, trace
 from orderguard_models.readers import Checkpoint
 from orderguard_models.spec import Spec, TranslatorSpec
 
@@ -64,13 +66,13 @@ def export(
 ) -> Exported:
     """Builds the folder `out`. `judge` sees the finished model first, and may raise to keep it back."""
     out, device = out.resolve(), device or Device()
-    profile, network = checkpoint.profile.limited_to(max_length), checkpoint.network
+    profile = checkpoint.profile.limited_to(max_length or checkpoint.profile.default_length)
     if precision == "auto" and device.kind == "cuda":
         precision = "fp32"
     with staging(out) as exact_stage, staging(out) as lower_stage:
-        graphs = trace(network, profile.max_length) if isinstance(network, SingleOutput) else network
-        build = Build(exact_stage, out.name, device, _write(exact_stage, checkpoint, graphs, profile, "fp32"))
-        reference, worst = _prove(build, checkpoint)
+        graphs, build, reference, worst = _exact(
+            checkpoint, profile, partial(Build, exact_stage, out.name, device), exact_stage
+        )
         reason = ""
         if precision != "fp32":
             lower: Precision = "int8" if precision == "auto" else precision
@@ -118,6 +120,23 @@ class Build:
     def recording(self, reference: Reference) -> "Build":
         write_files(self.stage, {REFERENCE: reference.model_dump_json(exclude_defaults=True).encode()})
         return replace(self, manifest=self.manifest.model_copy(update={"hashes": hash_files(self.stage)}))
+
+
+def _exact(
+    checkpoint: Checkpoint, profile: Profile, build_of: Callable[[Manifest], Build], stage: Path
+) -> tuple[Spec | onnx.GraphProto, Build, Reference, float]:
+    """The fp32 build and its proof. A traced network comes from the first exporter whose graph is right."""
+
+    def proved(graphs: Spec | onnx.GraphProto) -> tuple[Spec | onnx.GraphProto, Build, Reference, float]:
+        build = build_of(_write(stage, checkpoint, graphs, profile, "fp32"))
+        return graphs, build, *_prove(build, checkpoint)
+
+    if not isinstance(network := checkpoint.network, SingleOutput):
+        return proved(network)
+    for exporter in EXPORTERS[:-1]:
+        with suppress(ModelError):
+            return proved(trace(network, profile.max_length, exporter))
+    return proved(trace(network, profile.max_length, EXPORTERS[-1]))
 
 
 def _tried(

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from orderguard.audit.probes import sample_sentences
-from orderguard.errors import ModelError
+from orderguard.errors import ModelError, first_line
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.search import Search
 from orderguard.inference.tasks import task_of
@@ -52,12 +52,16 @@ def _length(model: Model, text: str, pair: str | None = None) -> int:
 
 def _full_length_text(model: Model, text: str, sentences: Sequence[str]) -> str:
     limit = model.profile.max_length
+
+    def filled(text: str, pool: Sequence[str]) -> str:
+        def longer(count: int) -> str:
+            return f"{text.strip()} {' '.join(islice(cycle(pool), count))}".strip()
+
+        fitting = bisect_right(range(limit + 1), limit, key=lambda count: _length(model, longer(count)))
+        return longer(max(0, fitting - 1))
+
     # Whole words first; then one-token words fill what is left.
-    for pool in (" ".join(sentences).split(), ["a"]):
-        words = list(islice(cycle(pool), limit))
-        longer = [f"{text.strip()} {' '.join(words[:count])}".strip() for count in range(limit)]
-        text = longer[max(0, bisect_right(longer, limit, key=lambda text: _length(model, text)) - 1)]
-    return text
+    return filled(filled(text, " ".join(sentences).split()), ["a"])
 
 
 def _decoder_inputs(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
@@ -74,7 +78,14 @@ def _decoder_inputs(model: Model, rows: Sequence[Encoding]) -> list[list[int]]:
 def _answer(
     checkpoint: Checkpoint, texts: tuple[str, str | None], row: Encoding, decoder_ids: list[int]
 ) -> RecordedAnswer:
-    logits = task_of(checkpoint.profile).comparable(checkpoint.profile, checkpoint.logits(row, decoder_ids))
+    try:
+        output = checkpoint.logits(row, decoder_ids)
+    except Exception as error:  # Whatever the model's own code raises.
+        raise ModelError(
+            f"the checkpoint itself cannot run a text of {len(row.ids)} tokens ({first_line(error)}): "
+            "if that is more than it has positions for, give a lower --max-length"
+        ) from error
+    logits = task_of(checkpoint.profile).comparable(checkpoint.profile, output)
     if not np.isfinite(logits).all():
         raise ModelError("the checkpoint's own output is not a finite number: its weights are damaged")
     columns = []

@@ -1,8 +1,11 @@
 """Graphs from torch's exporter, for encoders that no reader knows. Their linear layers are rebuilt."""
 
 import logging
+import tempfile
 import warnings
+from collections.abc import Callable
 from typing import Any
+from unittest.mock import patch
 
 import onnx
 import onnx_ir as ir
@@ -20,8 +23,17 @@ OPSET = 18
 class SingleOutput(torch.nn.Module):
     """A transformers model as a function from tensors to its first output: logits, or hidden states."""
 
-    def __init__(self, model: torch.nn.Module, segmented: bool) -> None:
+    def __init__(self, model: Any, segmented: bool) -> None:
         super().__init__()
+        for config in (model.config, model.config.get_text_config()):
+            config.use_cache = False
+            if getattr(config, "pad_token_id", 0) is None and type(model).__name__.endswith(
+                "SequenceClassification"
+            ):
+                # Such a head reads the last token, but refuses a batch. No token has this id.
+                config.pad_token_id = -1
+        if model._can_set_experts_implementation():
+            model.set_experts_implementation("batched_mm")  # The others branch on the tokens.
         self.model = model
         self.names = ["input_ids", "attention_mask", *(["token_type_ids"] if segmented else [])]
 
@@ -29,29 +41,59 @@ class SingleOutput(torch.nn.Module):
         return self.model(**dict(zip(self.names, tensors, strict=True)))[0]
 
 
-def trace(network: SingleOutput, max_length: int) -> onnx.GraphProto:
+Exporter = Callable[[SingleOutput, list[torch.Tensor]], onnx.GraphProto]
+
+
+def trace(network: SingleOutput, max_length: int, exporter: Exporter) -> onnx.GraphProto:
+    config = network.model.config.get_text_config()
     ids = torch.full((3, min(11, max_length)), 5)
+    if network.model.config.is_encoder_decoder and isinstance(config.eos_token_id, int):
+        ids[:, -2] = config.eos_token_id
     mask = torch.ones_like(ids)
     mask[0, -1] = 0
     example = [ids, mask, torch.zeros_like(ids)][: len(network.names)]
-    axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     for library in ("torch.onnx", "onnxscript"):
         logging.getLogger(library).setLevel(logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                network.eval(),
-                (example,),
-                input_names=network.names,
-                output_names=["logits"],
-                dynamic_shapes=([axes] * len(example),),
-                opset_version=OPSET,
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            return exporter(network.eval(), example)
+    except Exception as error:  # The exporters pass on whatever the model's own code raises.
         raise ModelError(f"torch cannot export this model: {first_line(error.__cause__ or error)}") from error
+
+
+def _with_torchscript(network: SingleOutput, example: list[torch.Tensor]) -> onnx.GraphProto:
+    # When it fails, this exporter prints its whole graph, whatever `verbose` says.
+    with tempfile.TemporaryDirectory() as scratch, patch.object(torch._C, "_jit_onnx_log"):
+        torch.onnx.export(
+            network,
+            (example,),
+            path := f"{scratch}/model.onnx",
+            input_names=network.names,
+            output_names=["logits"],
+            dynamic_axes={name: {0: "rows", 1: "tokens"} for name in network.names},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+        return onnx.load(path).graph
+
+
+def _with_dynamo(network: SingleOutput, example: list[torch.Tensor]) -> onnx.GraphProto:
+    axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
+    program = torch.onnx.export(
+        network,
+        (example,),
+        input_names=network.names,
+        output_names=["logits"],
+        dynamic_shapes=([axes] * len(example),),
+        opset_version=OPSET,
+        verbose=False,
+    )
     assert program
     return program.model_proto.graph
+
+
+EXPORTERS = (_with_torchscript, _with_dynamo)
+"""In the order to try them. The first is many times faster, but may take a shape or a branch for constant."""
 
 
 def rewrite(traced: onnx.GraphProto, precision: Precision, weights: WeightFile) -> bytes:

@@ -90,7 +90,7 @@ def _read(files: Files) -> Checkpoint:
 
 
 def _encoder(model: Any, family: str, segmented: bool) -> EncoderSpec | SingleOutput:
-    if family not in ENCODERS:
+    if family not in ENCODERS or getattr(model.config, "is_decoder", False):
         return SingleOutput(model, segmented)
     stack = ENCODERS[family](model.base_model)
     if stack.segments is not None and not segmented:

@@ -6,6 +6,8 @@ import numpy as np
 
 from orderguard.audit.report import Component
 from orderguard.runtime.engine import Encoding, Trace
+from orderguard.runtime.foreign.encoder import GraphEncoder
+from orderguard.runtime.foreign.translator import GraphTranslator
 from orderguard.runtime.model import Model
 
 Case = tuple[Encoding, Sequence[int]]
@@ -34,3 +36,14 @@ def stack(traces: Sequence[Trace]) -> Trace:
 def has_cache(model: Model) -> bool:
     """Whether the decoder has a key/value cache. Without one, stepping through a long row is too slow."""
     return getattr(model.engine, "cached", True)
+
+
+def as_graph(model: Model) -> GraphEncoder | None:
+    """The encoder, if orderguard did not lay out its graph and so had to find out how it behaves."""
+    engine = model.engine.encoder if isinstance(model.engine, GraphTranslator) else model.engine
+    return engine if isinstance(engine, GraphEncoder) else None
+
+
+def is_causal(model: Model) -> bool:
+    graph = as_graph(model)
+    return bool(graph and graph.causal and not model.has_decoder)

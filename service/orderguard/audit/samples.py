@@ -1,14 +1,14 @@
 """Random inputs for a model, made of whole words where it can be, so that a person can send them too."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from orderguard.audit.observe import Case
+from orderguard.audit.observe import Case, is_causal
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Encoding
@@ -91,9 +91,18 @@ class Samples:
         self.special = len(special)
         self.room = model.profile.max_length - self.special
         """The most words in a row."""
+        may_pool = not model.has_decoder
+        self.holds_first = may_pool and not self._before
+        self.holds_last = is_causal(model) or (may_pool and not self._after)
+        """Whether a shuffle must leave the word at that end in place. With no special token there the model
+        may pool it, and under a causal mask only the last word sees all the others."""
 
-    def row(self, words: Sequence[int], masked: Sequence[int] = ()) -> Encoding:
-        return Encoding([*self._before, *words, *self._after], masked=masked)
+    def row(
+        self, words: Sequence[int], masked: Sequence[int] = (), *, hidden: Iterable[int] = ()
+    ) -> Encoding:
+        """The words among their special tokens. `hidden` are indices of words to mask."""
+        ids = [*self._before, *words, *self._after]
+        return Encoding(ids, masked=masked, hidden=[self.lead + index for index in hidden])
 
     def short(self, count: int = 6) -> list[int]:
         """A phrase that leaves room to pad it."""

@@ -77,6 +77,8 @@ def open_model(
             f"{folder} is {model.precision}, not {precision}: "
             "leave the precision out, or export the checkpoint again"
         )
+    if model.kind == "foreign":
+        max_length = max_length or model.profile.default_length
     return replace(model, profile=model.profile.limited_to(max_length))
 
 

@@ -7,8 +7,13 @@ from orderguard.runtime.files import Files
 from orderguard.runtime.profile import Profile
 
 UNSTATED_LENGTH = 512
+LENGTH_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len")
+TEXT_KEYS = ("pad_token_id", *LENGTH_KEYS)
 # These number their positions from the pad id plus one, which leaves fewer than the config says.
-OFFSET_BY_PAD_ID = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mpnet", "data2vec-text"}
+OFFSET_BY_PAD_ID = {
+    *("roberta", "roberta-prelayernorm", "xlm-roberta", "xlm-roberta-xl", "camembert", "data2vec-text"),
+    *("esm", "ibert", "layoutlmv3", "lilt", "longformer", "luke", "markuplm", "mpnet", "xmod"),
+}
 
 
 class Config:
@@ -22,6 +27,8 @@ class Config:
             raise ModelError(f"{files.folder} has no config.json")
         self.files = files
         self.values, self.tokenizer = files.json("config.json"), files.json("tokenizer_config.json")
+        if isinstance(text := self.values.get("text_config"), dict):  # A model that also reads images.
+            self.values |= {key: text[key] for key in TEXT_KEYS if text.get(key) is not None}
         for key, kind in (("id2label", dict), ("num_labels", int), ("pad_token_id", int)):
             if not isinstance(self.values.get(key), kind | None):
                 raise ModelError(f"cannot use {files.folder / 'config.json'}: {key} is no {kind.__name__}")
@@ -39,8 +46,8 @@ class Config:
     @property
     def positions(self) -> int:
         """How many tokens the network has positions for."""
-        stated = self.values.get("max_position_embeddings") or self.values.get("n_positions")
-        return int(stated or UNSTATED_LENGTH) - self.first_position
+        stated = (int(self.values.get(key) or 0) for key in LENGTH_KEYS)  # XLNet says -1.
+        return next((count for count in stated if count > 0), UNSTATED_LENGTH) - self.first_position
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -33,6 +33,8 @@ class Encoding:
     segments: Sequence[int] | None = None
     masked: Sequence[int] = ()
     """Tokens to pad with, under the mask. They must change nothing, which the audit tests."""
+    hidden: Sequence[int] = ()
+    """Indices of `ids` to mask, which the audit asks only of a causal graph."""
 
 
 SourceModel = Callable[[Sequence[tuple[Encoding, Sequence[int]]]], Iterable[Floats]]

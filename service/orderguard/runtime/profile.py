@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 from orderguard.errors import InvalidInputError
 from orderguard.types import Head, TaskName
 
+LONGEST_BY_DEFAULT = 8192
+"""Attention's memory grows with the square of the length: past this, one text takes tens of gigabytes."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -86,6 +89,11 @@ class Profile(Record):
     @property
     def prefixes(self) -> list[str]:
         return [direction.prefix for direction in self.directions] or [""]
+
+    @property
+    def default_length(self) -> int:
+        """The limit for a checkpoint or a foreign export when the user gives none."""
+        return self.max_length if self.generation else min(self.max_length, LONGEST_BY_DEFAULT)
 
     def limited_to(self, max_length: int | None) -> "Profile":
         if max_length and max_length > self.max_length:

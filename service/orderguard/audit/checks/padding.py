@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import starmap
 
 from orderguard.audit.gaps import INT8_TOLERANCE, Measurement, compare_runs, gaps
-from orderguard.audit.observe import observe
+from orderguard.audit.observe import as_graph, observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
 from orderguard.runtime.engine import Trace
@@ -18,6 +18,11 @@ POOLED_PADDING = 48
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check]:
+    graph = as_graph(model)
+    if graph and not (graph.padding_side or model.has_decoder):
+        detail = "this model may read padding by design, so only texts of one length share a run"
+        yield Check(name="padding", component="encoder", status="skipped", detail=detail)
+        return
     if not model.engine.depends_on_batch:
         measured = _alone_and_padded(model, samples, "encoder")
     else:
@@ -28,7 +33,8 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check]:
             measured = _more_padding(model, samples, measured)
         elif is_pooled and (pooled := _pooled(model, samples)).moved:
             measured = pooled
-    check = measured.passing("padding", "encoder", f"padding a row leaves {measured}")
+    side = " on the left" if graph and graph.padding_side == "left" else ""
+    check = measured.passing("padding", "encoder", f"padding a row{side} leaves {measured}")
     if measured.moved:
         check = check.failing(
             f"padding changes the encoder's answer: it leaves {measured}",

@@ -1,6 +1,7 @@
 """Checks that order reaches the model: shuffles the tokens, undoes the shuffle, and measures the gap.
 
-The first tap at which more than noise is left is where positions enter.
+The first tap at which more than noise is left is where positions enter. Under a causal mask only the
+last word and the first layer count: deeper layers tell some order from the mask alone (Haviv et al., 2022).
 """
 
 from typing import Literal
@@ -8,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from orderguard.audit.gaps import Gaps, Measurement, by_tap, gap, gaps, lower_quartile, noise_floor
-from orderguard.audit.observe import observe, select
+from orderguard.audit.observe import as_graph, is_causal, observe, select
 from orderguard.audit.positions import DESCRIPTIONS
 from orderguard.audit.report import Check, Component, Entry, Kind
 from orderguard.audit.samples import Samples
@@ -26,23 +27,27 @@ ADVICE = (
     "Positions are computed but never added, are all zero, or are one vector for every position. "
     "Restore them and export again; a model trained without them must be trained again."
 )
+CAUSAL_NOTE = ". Its answers can still move, as a causal mask lets deeper layers guess at order"
+INT8_NOTE = " If the fp32 graph passes, quantisation rounded them away."
 
 
 def encoder(model: Model, samples: Samples) -> list[Check | Entry]:
-    return _findings("encoder", *measure_encoder(model, samples))
+    return _findings(model, "encoder", *measure_encoder(model, samples))
 
 
 def decoder(model: Model, samples: Samples) -> list[Check | Entry]:
-    return _findings("decoder", *measure_decoder(model, samples))
+    return _findings(model, "decoder", *measure_decoder(model, samples))
 
 
 def _findings(
-    component: Component, kind: Kind, measured: Measurement, inputs: list[str]
+    model: Model, component: Component, kind: Kind, measured: Measurement, inputs: list[str]
 ) -> list[Check | Entry]:
     detail = f"shuffling tokens leaves {measured}, where noise reaches {measured.threshold:.2g}"
     check = measured.passing("permutation", component, detail)
     if kind == "nowhere":
-        check = check.failing(f"the {component} is order-blind: {detail}", ADVICE, inputs, from_token=1)
+        detail += CAUSAL_NOTE if _guesses_order(model) and measured.tap == "attended" else ""
+        advice = ADVICE + (INT8_NOTE if model.precision == "int8" else "")
+        check = check.failing(f"the {component} is order-blind: {detail}", advice, inputs, from_token=1)
     elif component == "decoder" and kind == "unknown":
         check = check.warning(
             "could not decide: the decoder's first attention was not found in its graph, "
@@ -50,6 +55,12 @@ def _findings(
             "Compare the model with its source: --reference CHECKPOINT.",
         )
     return [Entry(component=component, kind=kind, detail=DESCRIPTIONS[kind], proved_by="permutation"), check]
+
+
+def _guesses_order(model: Model) -> bool:
+    """Whether a causal mask lies before the encoder's output: its own, or that of a decoder in its graph."""
+    graph = as_graph(model)
+    return is_causal(model) or bool(graph and graph.graph.stacks > 1)
 
 
 def _measure_taps(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Measurement]:
@@ -67,6 +78,9 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
     moved = np.arange(len(row.ids))
     moved[samples.lead : samples.lead + len(words)] = samples.lead + np.array(order)
     undone = {tap: tensor[moved] if tensor.ndim == 2 else tensor for tap, tensor in plain.items()}
+    if is_causal(model):
+        for trace in (plain, shuffled, undone):
+            trace["attended"] = trace["attended"][samples.lead + len(words) - 1]
     # A graph that sorts its tokens is blind too, and needs no undoing.
     direct = gaps(plain, shuffled)
     return {tap: min(value, direct[tap]) for tap, value in gaps(undone, shuffled).items()}
@@ -75,8 +89,12 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
 def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
     """Returns how order enters, the measurement that proves it, and the two texts of one trial."""
     # Short, so that order which is lost only in longer rows is left for the length check to place.
-    phrases = [samples.source.phrase(min(3 + trial % 3, samples.room)) for trial in range(TRIALS)]
-    orders = [samples.reordering(len(words)) for words in phrases]
+    counts = [min(3 + trial % 3 + samples.holds_last, samples.room) for trial in range(TRIALS)]
+    phrases = list(map(samples.source.phrase, counts))
+    moving = [count - samples.holds_last for count in counts]
+    orders = [
+        [*samples.reordering(some), *range(some, count)] for some, count in zip(moving, counts, strict=True)
+    ]
     trials = [shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
     rows = map(samples.row, phrases[:NOISE_TRIALS])
     controls = [gaps(model.engine.trace([row])[0], model.engine.trace([row, row])[0]) for row in rows]
@@ -85,6 +103,10 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
 
     output = measurements.pop("output")
     first = next((measured for measured in measurements.values() if measured.moved), None)
+    if first is None and "attended" in measurements and _guesses_order(model):
+        if is_causal(model) and (later := measure_distance(model, samples)["output"]).moved:
+            return "later", later, inputs
+        return "nowhere", measurements["attended"], inputs
     if first is None:
         if output.moved:
             output = _shortest_rows(model, samples, output)
@@ -101,16 +123,46 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
     return _order_source(model, samples, first), first, inputs
 
 
+def measure_distance(model: Model, samples: Samples) -> dict[Tap, Measurement]:
+    """Measures a causal model's last token when a masked word changes places with a real one.
+
+    Only the distances between real words change, which no layer can tell without positions. That shows
+    nothing where positions count only unmasked tokens, or where the masked word is read after all.
+    """
+    trials, controls = [], []
+    for _ in range(TRIALS):
+        a, b, c, masked, other = samples.source.phrase(5)
+        rows = [samples.row([a, word, b, c], hidden=[1]) for word in (masked, other)]
+        rows += [samples.row([a, b, word, c], hidden=[2]) for word in (masked, other)]
+        early, early_other, late, late_other = (
+            {tap: tensor[-1] if tensor.ndim == 2 else tensor for tap, tensor in trace.items()}
+            for trace in model.engine.trace(rows)
+        )
+        trials.append(gaps(early, late))
+        controls += [gaps(early, early_other), gaps(late, late_other)]
+    # A cause acts in every trial. One with no effect proves that the others only flipped a rounding.
+    least = {tap: min(values) for tap, values in by_tap(trials).items()}
+    reads_masked = {
+        tap: lower_quartile(values) > noise_floor(model, tap) for tap, values in by_tap(controls).items()
+    }
+    return {
+        tap: Measurement(tap, 0 if reads_masked[tap] else value, noise_floor(model, tap))
+        for tap, value in least.items()
+    }
+
+
 def _shortest_rows(model: Model, samples: Samples, output: Measurement) -> Measurement:
-    """Measures the output again on rows of two words.
+    """Measures the output again, swapping two words in the shortest rows that can hold them.
 
     A longer row can seem to have order through a sliding window's edge, or a flipped rounding. In a deep
     int8 graph most swaps flip one, so there a single swap with no effect proves blindness.
     """
     exact = model.precision == "fp32"
+    first, last = int(samples.holds_first), int(samples.holds_last)
+    order = [*range(first), first + 1, first, *range(first + 2, first + 2 + last)]
     values = []
     for _ in range(TRIALS if exact else SWAP_TRIALS):
-        values.append(shuffle_gaps(model, samples, samples.source.phrase(2), [1, 0])["output"])
+        values.append(shuffle_gaps(model, samples, samples.source.phrase(len(order)), order)["output"])
         if not exact and values[-1] <= output.threshold:
             break
     value = lower_quartile(values) if exact else min(values)

@@ -105,6 +105,12 @@ def _advice(model: Model, *, only_some: bool, recorded: bool) -> str:
             "The files are intact, so this host computes differently from the one that exported them. "
             f"Export again on this host{'' if model.precision == 'fp32' else ', or serve --precision fp32'}."
         )
+    if model.precision == "int8" and not recorded:
+        return (
+            "Quantisation can do this: it collapses a model with large outliers in its activations. "
+            "Audit the fp32 graph with the same reference. If that passes, serve it, or build int8 with "
+            "orderguard export; if it fails too, its diagnosis names the cause."
+        )
     if only_some:
         return (
             "Most inputs agree. If the others are long, late positions are wrong or collide in fp16; if they "

@@ -1,16 +1,19 @@
 """A graph that reads padded rows of tokens: a model with no decoder, or a translator's encoder."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Encoding, Tap, Trace
+from orderguard.runtime.foreign import behaviour
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
-from orderguard.types import Floats, Integers
+from orderguard.types import Floats, Integers, Side
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 OUTPUTS = ("logits", "sentence_embedding", "last_hidden_state")
@@ -27,6 +30,9 @@ LAYOUTS: tuple[Layout, ...] = (
     lambda tensor, rows: tensor.reshape(rows, tensor.shape[1], -1).swapaxes(1, 2),
     # A recurrence's [tokens, directions, rows, width].
     lambda tensor, rows: tensor.transpose(2, 0, 1, 3).reshape(rows, len(tensor), -1),
+    # Heads not yet joined, batch first or time first.
+    lambda tensor, rows: tensor.reshape(rows, tensor.shape[1], -1),
+    lambda tensor, rows: tensor.reshape(len(tensor), rows, -1).swapaxes(0, 1),
 )
 
 
@@ -54,31 +60,54 @@ class GraphEncoder:
         self.output_shape = tuple(size if isinstance(size, int) else None for size in sizes)
         self.depends_on_batch = graph.depends_on_batch
         self.depends_on_padding = graph.precision == "int8"
+        self.causal = False
+        self.padding_side: Side | None = "right"
+        """None for a graph that reads padding by design. Only its rows of one length share a run."""
+        with suppress(ModelError):  # A shape is baked into the graph. The audit says so.
+            self._find_behaviour()
         # Release 0.1 offered these two attributes, and `classify`.
         self.couples_rows = self.depends_on_batch
         self.labels = self.output_shape[-1] if self.output_shape else None
 
     def run(self, rows: Sequence[Encoding]) -> list[Floats]:
-        return [trace["output"] for trace in self._run(rows, {})]
+        return [trace["output"] for trace in self._run_groups(rows, {})]
 
     def classify(self, rows: Sequence[Encoding]) -> Floats:
         return np.stack(self.run(rows))
 
     def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
-        return self._run(rows, self._layouts)
+        return self._run_groups(rows, self._layouts)
 
-    def feeds(self, rows: Sequence[Encoding]) -> dict[str, Integers]:
+    def feeds(self, rows: Sequence[Encoding], side: Side = "right") -> dict[str, Integers]:
         shape = len(rows), max(len(row.ids) + len(row.masked) for row in rows)
         ids, mask, segments = np.full(shape, self._pad_id), np.zeros(shape, int), np.zeros(shape, int)
+        positions = np.tile(np.arange(shape[1]) + self._first_position, (len(rows), 1))
         for index, row in enumerate(rows):
             ids[index, : len(row.ids) + len(row.masked)] = [*row.ids, *row.masked]
             mask[index, : len(row.ids)] = 1
+            mask[index, list(row.hidden)] = 0
             segments[index, : len(row.ids)] = row.segments or 0
-        positions = np.tile(np.arange(shape[1]) + self._first_position, (len(rows), 1))
+            if side == "left":
+                for feed in (ids, mask, segments, positions):
+                    feed[index] = np.roll(feed[index], -len(row.ids))
         return dict(zip(INPUTS, (ids, mask, segments, positions), strict=True))
 
-    def _run(self, rows: Sequence[Encoding], layouts: dict[Tap, Layout]) -> list[Trace]:
-        feeds = self.feeds(rows)
+    def _run_groups(self, rows: Sequence[Encoding], layouts: dict[Tap, Layout]) -> list[Trace]:
+        """Runs together the rows that the graph can take together."""
+        groups = defaultdict(list)
+        for index, row in enumerate(rows):
+            length = 0 if self.padding_side else len(row.ids)
+            # BART's head gathers the end tokens of all rows, and shares them out evenly. Pairs have more.
+            ends = row.ids.count(row.ids[-1]) if self.graph.selects_tokens else 0
+            groups[length, ends].append(index)
+        traces: dict[int, Trace] = {}
+        for group in groups.values():
+            run = self._run([rows[index] for index in group], self.padding_side or "right", layouts)
+            traces.update(zip(group, run, strict=True))
+        return [traces[index] for index in range(len(rows))]
+
+    def _run(self, rows: Sequence[Encoding], side: Side, layouts: dict[Tap, Layout]) -> list[Trace]:
+        feeds = self.feeds(rows, side)
         result, *tensors = self.graph.run(feeds, [self.output, *map(output_name, layouts)])
         count, tokens = feeds["input_ids"].shape
         if len(result) != count or (result.ndim == 3 and result.shape[1] != tokens):
@@ -87,10 +116,19 @@ class GraphEncoder:
         for (tap, layout), tensor in zip(layouts.items(), tensors, strict=True):
             if (arranged := arrange(layout, tensor, count, tokens)) is not None:
                 batch[tap] = arranged
+        spans = (slice(len(row.ids)) if side == "right" else slice(-len(row.ids), None) for row in rows)
         return [
-            {tap: of[index, : len(row.ids)] if of.ndim == 3 else of[index] for tap, of in batch.items()}
-            for index, row in enumerate(rows)
+            {tap: of[index, span] if of.ndim == 3 else of[index] for tap, of in batch.items()}
+            for index, span in enumerate(spans)
         ]
+
+    def _find_behaviour(self) -> None:
+        run = partial(self._run, layouts=self._layouts)
+        self.causal = behaviour.is_causal(run)
+        # Any other graph that reads its padding has lost its mask, and the audit must see that.
+        if self.causal or self.graph.reads_past_mask or behaviour.pools_last_column(run):
+            self.padding_side = None  # It stays so if the graph cannot even run on its pad id.
+            self.padding_side = behaviour.harmless_side(run, self._pad_id, self.graph.precision)
 
     def _find_layouts(self) -> dict[Tap, Layout]:
         """Each tap's axes, told by running one row alone and then beside others."""

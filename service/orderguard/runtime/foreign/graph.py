@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, Self
@@ -15,7 +16,7 @@ from onnx.external_data_helper import ExternalDataInfo
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
-from orderguard.runtime.foreign.taps import add_taps
+from orderguard.runtime.foreign.taps import add_taps, find_structure
 from orderguard.runtime.sessions import Session
 from orderguard.types import Precision
 
@@ -23,6 +24,7 @@ ONE_SCALE_PER_BATCH = {"DynamicQuantizeLinear", "DynamicQuantizeMatMul", "Dynami
 QUANTISED = ("quantize", "Quantize", "Integer", "QLinear", "NBits", "Bnb4")
 GIT_LFS_POINTER = b"version https://git-lfs"
 SMALL_BYTES = 4096
+MOST_AXES = 8
 
 
 class Graph:
@@ -44,6 +46,10 @@ class Graph:
             # It would give each thread's rows their own scale, which the audit would take for a leak.
             device = replace(device, threads=1)
         self.precision = _precision(graph, operators)
+        self.selects_tokens = "NonZero" in operators
+        self.sizes = _sizes(graph)
+        """The whole numbers that the graph holds. A length that was baked in is one of them."""
+        self.stacks, self.reads_past_mask = find_structure(graph)
         self.taps = add_taps(graph)
         external = _gather_external(graph, name, read_external)
         content = _serialize(model, graph)
@@ -135,12 +141,27 @@ def _constants(graph: ir.Graph) -> list[tuple[ir.Node, ir.Attr]]:
     return [(node, attr) for node, attr in attributes if attr.type == ir.AttributeType.TENSOR]
 
 
+def _tensors(graph: ir.Graph) -> list[ir.TensorProtocol]:
+    tensors = [value.const_value for value in _initializers(graph)]
+    return list(filter(None, tensors + [attr.value for _, attr in _constants(graph)]))
+
+
+def _sizes(graph: ir.Graph) -> set[int]:
+    sizes = {size for value in graph.inputs for size in value.shape or () if isinstance(size, int)}
+    for tensor in _tensors(graph):
+        sizes.update(tensor.shape.numpy())
+        is_shape = tensor.dtype == ir.DataType.INT64 and tensor.size <= MOST_AXES
+        if is_shape and not isinstance(tensor, ir.ExternalTensor):
+            with suppress(ValueError):  # It is damaged, which ONNX Runtime will report.
+                sizes.update(tensor.numpy().ravel().tolist())
+    return sizes
+
+
 def _precision(graph: ir.Graph, operators: set[str]) -> Precision:
     if any(word in operator for operator in operators for word in QUANTISED):
         return "int8"
-    tensors = [value.const_value for value in _initializers(graph)]
     sizes: Counter[ir.DataType] = Counter()
-    for tensor in filter(None, tensors + [attr.value for _, attr in _constants(graph)]):
+    for tensor in _tensors(graph):
         sizes[tensor.dtype] += tensor.size
     return "fp16" if sizes[ir.DataType.FLOAT16] > sizes[ir.DataType.FLOAT] else "fp32"
 

@@ -1,5 +1,7 @@
 """Taps: the inner tensors that the audit reads, found from a graph's structure alone and made outputs."""
 
+from typing import NamedTuple
+
 import onnx_ir as ir
 
 from orderguard.runtime.engine import Tap
@@ -43,6 +45,21 @@ def add_taps(graph: ir.Graph) -> list[Tap]:
     return []
 
 
+class Structure(NamedTuple):
+    stacks: int
+    """How many stacks of attention start from the tokens. BART's classifier also feeds them to a decoder."""
+    reads_past_mask: bool
+    """Whether tokens meet where no attention mask applies, as in a convolution or a Fourier transform."""
+
+
+def find_structure(graph: ir.Graph) -> Structure:
+    flow, mixes = _Dataflow(graph), False
+    for node in _live_nodes(graph):
+        flow.propagate(node)
+        mixes |= _mixes_neighbours(node) and node.inputs[0] in flow.vectors
+    return Structure(len(flow.stacks), mixes)
+
+
 def _expose(graph: ir.Graph, tensor: ir.Value, name: str) -> None:
     output = ir.val(name, ir.DataType.FLOAT)
     graph.append(ir.node("Cast", [tensor], {"to": ir.DataType.FLOAT}, outputs=[output], name=name))
@@ -74,8 +91,9 @@ class _Dataflow:
     def __init__(self, graph: ir.Graph) -> None:
         self.varying = {value for value in graph.inputs if not value.is_initializer()}  # on any input
         self.ids = {value for value in self.varying if value.name in TOKEN_INPUTS}  # on the ids' values
-        self.vectors: set[ir.Value] = set()  # on a table that was looked up by token
+        self.vectors: dict[ir.Value, frozenset[ir.Node]] = {}  # on these lookups of a table by token
         self.attended: set[ir.Value] = set()  # on an attention
+        self.stacks: set[frozenset[ir.Node]] = set()  # the lookups behind each first attention
 
     def find_taps(self, *graphs: ir.Graph) -> dict[Tap, ir.Value]:
         found: dict[Tap, ir.Value] = {}
@@ -86,7 +104,7 @@ class _Dataflow:
                 found.setdefault("embedded", _unquantised(operand))
                 if _mixes_neighbours(node) and node.outputs[0].name:
                     found.setdefault("mixed", node.outputs[0])
-            self._propagate(node)
+            self.propagate(node)
         return found
 
     def _weighted_operand(self, node: ir.Node) -> ir.Value | None:
@@ -99,19 +117,24 @@ class _Dataflow:
             return next((value for value in operands if value in self.vectors), None)
         return None
 
-    def _propagate(self, node: ir.Node) -> None:
+    def propagate(self, node: ir.Node) -> None:
         reads, kind = _reads(node), node.op_type
         if reads & self.varying:
             self.varying.update(node.outputs)
         if kind in ("Shape", "Size"):
             return
-        for tensors in (self.ids, self.vectors, self.attended):
+        for tensors in (self.ids, self.attended):
             if reads & tensors:
                 tensors.update(node.outputs)
+        lookups = frozenset().union(*(self.vectors.get(value, ()) for value in reads if value))
+        if lookups:
+            self.vectors |= dict.fromkeys(node.outputs, lookups)
         if kind in LOOKUPS and reads & self.ids and (node.inputs[0] not in self.varying or "Embed" in kind):
-            self.vectors.update(node.outputs[:1])
-        compares = "MatMul" in kind and len(self.vectors.intersection(node.inputs[:2])) == 2
-        if reads & self.vectors and (compares or "Softmax" in kind or "Attention" in kind):
+            self.vectors[node.outputs[0]] = lookups | {node}
+        compares = "MatMul" in kind and len(self.vectors.keys() & node.inputs[:2]) == 2
+        if lookups and (compares or "Softmax" in kind or "Attention" in kind):
+            if not reads & self.attended:
+                self.stacks.add(lookups)
             self.attended.update(node.outputs[:1])
 
 
@@ -124,4 +147,5 @@ def _unquantised(value: ir.Value) -> ir.Value:
 
 def _mixes_neighbours(node: ir.Node) -> bool:
     kernel = node.attributes.get_ints("kernel_shape", [2])
-    return node.op_type in RECURRENCES or ("Conv" in node.op_type and max(kernel) > 1)
+    slides = "Conv" in node.op_type or node.op_type in ("AveragePool", "MaxPool")
+    return node.op_type in (*RECURRENCES, "DFT") or (slides and max(kernel) > 1)

@@ -26,7 +26,7 @@ class GraphTranslator:
     continuous = depends_on_padding = False
 
     def __init__(self, encoder: GraphEncoder, first: Graph, later: Graph | None = None) -> None:
-        self._encoder, self._first, self._later = encoder, first, later or first
+        self.encoder, self._first, self._later = encoder, first, later or first
         for graph in (self._first, self._later):
             graph.expect_inputs(lambda name: name in INPUTS or name.startswith(PAST))
         self._pasts = {name: PRESENT + name.removeprefix(PAST) for name in self._later.inputs if PAST in name}
@@ -41,7 +41,7 @@ class GraphTranslator:
         self._taps = [tap for tap in first.taps if tap in self._later.taps]
 
     def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
-        return self._encoder.trace(rows)
+        return self.encoder.trace(rows)
 
     def start(self) -> "GraphDecoding":
         return GraphDecoding(self)
@@ -50,8 +50,8 @@ class GraphTranslator:
         return self.decode(self.encode(rows), np.array(targets), tapped=True)[0]
 
     def encode(self, rows: Sequence[Encoding]) -> Arrays:
-        feeds = self._encoder.feeds(rows)
-        [hidden] = self._encoder.graph.run(feeds, [self._encoder.output])
+        feeds = self.encoder.feeds(rows)
+        [hidden] = self.encoder.graph.run(feeds, [self.encoder.output])
         return {"encoder_hidden_states": hidden, "encoder_attention_mask": feeds["attention_mask"]}
 
     def decode(

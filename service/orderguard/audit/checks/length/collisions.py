@@ -22,6 +22,8 @@ It holds in any precision, since equal positions go through equal arithmetic.
 PROJECTED_WIDTH = 32
 BLOCK = 512
 PERIODS_TRIED = 3
+TRY_ALL_PERIODS_UP_TO = 128
+COMMON_PERIODS = (8, 16, 32, 50, 64, 100, 128, 200, 256, 512)
 
 Collides = Callable[[int, int, int], bool]
 """A fresh test of whether two indices share a position, in a row of a given length."""
@@ -84,6 +86,23 @@ def find(found: Scan, length: int, collides: Collides) -> Collision | None:
         start = first_true(earlier + 1, first, lambda index: collides(index, second, length))
         collision = Collision(kind, start, start + 1, length)
     return check_shorter_rows(collision, collides)
+
+
+def find_stop(first: int, last: int, length: int, collides: Collides) -> Collision | None:
+    """Tests `last` and the index after it, then bisects for the first collision: lost order stays lost."""
+    if not collides(last, last + 1, length):
+        return None
+    start = first_true(first, last, lambda index: collides(index, index + 1, length))
+    return check_shorter_rows(Collision("stop", start, start + 1, length), collides)
+
+
+def find_wrap(first: int, last: int, length: int, collides: Collides) -> Collision | None:
+    """Tries periods one by one, where no scan can show them. Each costs a run of its length."""
+    periods = range(2, last) if length <= TRY_ALL_PERIODS_UP_TO else COMMON_PERIODS
+    period = next(
+        (p for p in periods if first + p <= last and collides(first, first + p, first + p + 2)), None
+    )
+    return Collision("wrap", first, first + period, length) if period else None
 
 
 def check_shorter_rows(collision: Collision, collides: Collides) -> Collision:

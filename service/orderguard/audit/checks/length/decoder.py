@@ -22,8 +22,6 @@ MAX_STEPS = 1024
 """The most steps taken, whatever the decoder claims."""
 LATER_TOKENS = 3
 """How many tokens after a swap must all be unchanged for it to count as a collision."""
-TRY_ALL_PERIODS_UP_TO = 128
-COMMON_PERIODS = (8, 16, 32, 50, 64, 100, 128, 200, 256, 512)
 
 
 class TooLongError(ModelError):
@@ -123,22 +121,14 @@ class _Search:
         return Outcome(found, collisions.find(found, self.length, collides), table)
 
     def _uncached_attention(self) -> Outcome:
-        """Tests the last two positions, then bisects for the first collision: lost order stays lost."""
-
         def collides(first: int, second: int, length: int) -> bool:
             traced = self._run_uncached(self._swapped(first, second, length))
             return self._retest(*traced[:, second + 1 : second + 1 + LATER_TOKENS])
 
-        last, collision = self.length - 3, None
-        if collides(last, last + 1, self.length):
-            first = first_true(1, last, lambda first: collides(first, first + 1, self.length))
-            stop = Collision("stop", first, first + 1, self.length)
-            collision = collisions.check_shorter_rows(stop, collides)
-        elif not has_cache(self._model):
-            # No stepwise scan follows, and each period costs a run of its length.
-            periods = range(2, last) if self.length <= TRY_ALL_PERIODS_UP_TO else COMMON_PERIODS
-            period = next((p for p in periods if p < last and collides(1, 1 + p, p + 3)), None)
-            collision = Collision("wrap", 1, 1 + period, self.length) if period else None
+        last = self.length - 3
+        collision = collisions.find_stop(1, last, self.length, collides)
+        if collision is None and not has_cache(self._model):  # With a cache, a stepwise scan follows.
+            collision = collisions.find_wrap(1, last, self.length, collides)
         return Outcome(Scan([last, last + 1], [min(self.retests)], {}), collision)
 
     def _scan_marked_rows(self) -> Scan:

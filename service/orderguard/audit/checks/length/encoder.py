@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from orderguard.audit.checks.length import collisions
+from orderguard.audit.checks.length import causal, collisions
 from orderguard.audit.checks.length.collisions import IDENTICAL, Collision, first_true
 from orderguard.audit.checks.permutation import measure_encoder, shuffle_gaps
 from orderguard.audit.gaps import Measurement, gap, require_finite
+from orderguard.audit.observe import as_graph, is_causal
 from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
@@ -20,7 +21,8 @@ from orderguard.runtime.engine import Tap
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
-TRACED_LENGTHS = (*range(2, 131), 192, 200, 256, 384, 512, 1024)
+SHORT_LENGTHS = range(2, 131)
+COMPARE = "Audit the fp32 graph, or compare with the source: --reference CHECKPOINT."
 MIN_SIGNAL_TO_NOISE = 100
 """How far above noise a short row's gap must be before no gap in a long row counts as a fault."""
 
@@ -32,6 +34,12 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
         tap = short.tap
         if kind == "nowhere":
             yield collisions.skipped_check("encoder")
+        elif is_causal(model) and tap == "attended":
+            yield causal.by_swaps(model, samples, short)
+        elif is_causal(model) and tap == "output":
+            _run(model, samples, tap, samples.source.draw(samples.room))
+            detail = "could not decide: positions enter past the first layer, where the mask too shows order"
+            yield Check(name="length", component="encoder", status="warn", detail=detail, advice=COMPARE)
         elif tap == "output":
             yield _by_output(model, samples, short)
         else:
@@ -83,6 +91,7 @@ def _by_output(model: Model, samples: Samples, short: Measurement) -> Check:
     """Shuffles the end of a long row and compares outputs, for graphs where no inner tensor shows order."""
 
     def shuffled(start: int, end: int, count: int) -> Measurement:
+        start, end = max(start, samples.holds_first), end - samples.holds_last
         order = [*range(start), *reversed(range(start, end)), *range(end, count)]
         value = shuffle_gaps(model, samples, samples.source.draw(count), order)["output"]
         return Measurement("output", value, short.threshold)
@@ -93,7 +102,7 @@ def _by_output(model: Model, samples: Samples, short: Measurement) -> Check:
     check = tail.passing("length", "encoder", f"reversing the last {window} of {limit} tokens leaves {tail}")
     undecided = check.warning(
         "could not decide: order shows only at the output, where a long row's gap is lost in noise",
-        "Audit the fp32 graph, or compare with the source: --reference CHECKPOINT.",
+        COMPARE,
     )
     if tail.moved:
         return undecided if model.precision == "int8" else check
@@ -119,7 +128,9 @@ def _by_runnable_lengths(model: Model, samples: Samples, tap: Tap, error: ModelE
         return False
 
     limit = model.profile.max_length
-    lengths = [length for length in (*TRACED_LENGTHS, limit) if samples.special < length <= limit]
+    graph = as_graph(model)
+    candidates = {*SHORT_LENGTHS, *(graph.graph.sizes if graph else ()), limit}
+    lengths = sorted(length for length in candidates if samples.special < length <= limit)
     shortest = next((length for length in lengths if not fails(length)), None)
     if shortest is None or (shortest < limit and not fails(limit)):
         raise error
