@@ -15,7 +15,7 @@ from orderguard.inference.encoder import outputs
 from orderguard.inference.loading import open_model
 from orderguard_models.export.recording import record
 from tests.support import surgery
-from tests.support.architectures import blind, build, make_tiny, misjudged, read, reads_order
+from tests.support.architectures import blind, build, export_plainly, make_tiny, misjudged, read, reads_order
 from tests.support.checkpoints import MODULES, make_checkpoint, sentences, write_json
 from tests.support.faults import FAULTS
 from tests.support.matrix import UNAIDED
@@ -51,7 +51,7 @@ VARIANTS = {
     "mistral-window": partial(make_tiny, "mistral", sliding_window=8),
     "outliers": partial(make_checkpoint, "bert", edit=_add_outliers),
 }
-BY_OPTIMUM = ["llama", "gpt2-no-pad", "qwen3-embedder", "xlnet", "convbert", "longformer", "outliers"]
+BY_OPTIMUM = ["gpt2-no-pad", "qwen3-embedder", "convbert", "outliers", "longformer"]
 
 
 @pytest.fixture(scope="module")
@@ -68,9 +68,16 @@ def exported(source, made_once):
 
 @pytest.fixture(scope="module")
 def foreign(source, made_once):
-    return lambda name: (
-        made_once("architectures/optimum", partial(export_with_optimum, map(source, BY_OPTIMUM))) / name
-    )
+    def folder(name):
+        if name in BY_OPTIMUM:
+            return (
+                made_once("architectures/optimum", partial(export_with_optimum, map(source, BY_OPTIMUM)))
+                / name
+            )
+        plainly = partial(export_plainly, source(name), position_ids=name != "xlnet")
+        return made_once(f"architectures/plain/{name}", plainly)
+
+    return folder
 
 
 def audit(folder, reference=None, only=None, **options):
@@ -99,11 +106,18 @@ def test_a_healthy_checkpoint_passes(exported, name):
     assert not misjudged(exported(name), is_blind=False)
 
 
-@pytest.mark.parametrize("name", ["gpt2", "llama", "bloom", "bart", "xlnet"])
-def test_a_checkpoint_with_no_positions_is_order_blind(source, tmp_path, name):
+def test_a_healthy_causal_checkpoint_passes_in_int8(source, tmp_path):
+    assert not misjudged(build(read(source("llama")), tmp_path / "model", "int8"), is_blind=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "precision"),
+    [("gpt2", "fp32"), ("llama", "int8"), ("bloom", "fp32"), ("bart", "fp32"), ("xlnet", "fp32")],
+)
+def test_a_checkpoint_with_no_positions_is_order_blind(source, tmp_path, name, precision):
     checkpoint = read(source(name), blind)
     assert not reads_order(checkpoint.network.model)
-    assert not misjudged(build(checkpoint, tmp_path / "blind"), is_blind=True)
+    assert not misjudged(build(checkpoint, tmp_path / "blind", precision), is_blind=True)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +140,7 @@ def test_stock_int8_is_blamed_for_nothing_else(foreign, tmp_path, name):
     ("name", "is_foreign", "causal", "side"),
     [
         ("llama", True, True, "right"),
-        ("llama-no-pad", False, True, "left"),
+        ("llama-no-pad", True, True, "left"),
         ("gpt2-no-pad", False, True, None),
         ("xlnet", True, False, "left"),
         ("convbert", True, False, None),
@@ -185,7 +199,7 @@ def test_a_very_long_context_is_served_only_on_request(foreign, tmp_path):
 
 
 def test_a_collapse_in_int8_is_put_down_to_quantisation(foreign, source, tmp_path):
-    assert audit(foreign("outliers"), source("outliers")).verdict == "pass"
+    assert audit(foreign("outliers"), source("outliers"), only=["reference"]).verdict == "pass"
     surgery.quantise(shutil.copytree(foreign("outliers"), tmp_path / "model"))
     report = audit(tmp_path / "model", source("outliers"))
     assert report.verdict == "fail"

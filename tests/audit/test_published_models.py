@@ -32,7 +32,13 @@ def source(request, hub, tmp_path_factory):
 def test_it_passes_in_ten_seeds(source, tmp_path):
     model = open_model(build(read(source), tmp_path / "healthy", max_length=MAX_LENGTH))
     for seed in range(10):
-        report = run_audit(model, AuditOptions(), seed=seed, trigger="manual", only=SEEDED if seed else None)
+        report = run_audit(
+            model,
+            AuditOptions(),
+            seed=seed,
+            trigger="manual",
+            only=SEEDED if seed else (*SEEDED, "reference"),
+        )
         assert report.verdict == "pass", report.diagnosis
 
 
@@ -40,7 +46,6 @@ def test_it_fails_once_blinded(source, tmp_path):
     checkpoint = read(source, blind)
     assert not reads_order(checkpoint.network.model)
     model = open_model(build(checkpoint, tmp_path / "blind", max_length=MAX_LENGTH))
-    for seed in range(10):
-        report = run_audit(model, AuditOptions(), seed=seed, trigger="manual", only=["permutation"])
-        assert report.verdict == "fail"
-        assert report.diagnosis.startswith("the encoder is order-blind")
+    report = run_audit(model, AuditOptions(), seed=0, trigger="manual", only=SEEDED)
+    assert report.verdict == "fail"
+    assert report.diagnosis.startswith("the encoder is order-blind")

@@ -34,6 +34,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--match", default="", help="only the architectures whose name holds this pattern")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--precision", default="fp32", choices=["fp32", "int8", "auto"])
     parser.add_argument("--keep", type=Path, help="a folder that keeps the exports for the next run")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -46,7 +47,8 @@ def main():
     outcomes = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         for name in (name for name in ARCHITECTURES if re.search(arguments.match, name)):
-            outcome, note = isolated(name, Path(arguments.keep or scratch, name), arguments.seed)
+            folder = Path(arguments.keep or scratch, arguments.precision, name)
+            outcome, note = isolated(name, folder, arguments.precision, arguments.seed)
             print(name, outcome, note, sep=": ", file=sys.stderr, flush=True)
             outcomes[outcome].append(name)
     print("| Outcome | Architectures | Which |\n|---|---:|---|")
@@ -71,7 +73,7 @@ def limit():
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
 
 
-def try_architecture(name, folder, seed):
+def try_architecture(name, folder, precision, seed):
     if not (folder / "exported").exists():
         shutil.rmtree(folder, ignore_errors=True)
         try:
@@ -84,9 +86,9 @@ def try_architecture(name, folder, seed):
         except Exception as error:
             return UNFIT, first_line(error)
         try:
-            build(read(source), folder / "healthy")
+            build(read(source), folder / "healthy", precision)
             if can_be_blinded:
-                build(read(source, blind), folder / "blind")
+                build(read(source, blind), folder / "blind", precision)
         except ModelError as error:
             return REFUSED, str(error)
         (folder / "exported").touch()

@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
+import warnings
 from dataclasses import replace
 from unittest.mock import patch
 
+import onnx
 import tokenizers
 import torch
 import transformers
@@ -16,6 +19,7 @@ from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
 from orderguard.runtime.tokenizer import FastTokenizer
 from orderguard_models.export import export
+from orderguard_models.graphs.traced import EXPORTERS, OPSET, SingleOutput
 from orderguard_models.readers import huggingface
 from tests.support.checkpoints import MAX_LENGTH, save_tokenizer, write_json
 from tests.support.matrix import UNAIDED
@@ -176,6 +180,21 @@ def read(folder, edit=lambda network: network):
 def build(checkpoint, folder, precision="fp32", **options):
     export(checkpoint, folder, precision=precision, device=Device(threads=1), **options)
     return folder
+
+
+def export_plainly(source, folder, *, position_ids=False):
+    """A foreign folder from one call of torch's exporter, as for a family that Optimum does not know."""
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.safetensors"))
+    network = SingleOutput(read(source).network.model, segmented=False)
+    ids = torch.full((2, 7), 5)
+    example = [ids, torch.ones_like(ids)]
+    if position_ids:
+        network.names.append("position_ids")
+        example.append(torch.arange(7).repeat(2, 1))
+    with warnings.catch_warnings(action="ignore"):
+        graph = EXPORTERS[0](network.eval(), example)
+    model = onnx.helper.make_model_gen_version(graph, opset_imports=[onnx.helper.make_opsetid("", OPSET)])
+    onnx.save(model, folder / "model.onnx")
 
 
 def misjudged(folder, *, is_blind, seed=0):

@@ -4,6 +4,7 @@ The first tap at which more than noise is left is where positions enter. Under a
 last word and the first layer count: deeper layers tell some order from the mask alone (Haviv et al., 2022).
 """
 
+from statistics import median
 from typing import Literal
 
 import numpy as np
@@ -89,12 +90,9 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
 def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
     """Returns how order enters, the measurement that proves it, and the two texts of one trial."""
     # Short, so that order which is lost only in longer rows is left for the length check to place.
-    counts = [min(3 + trial % 3 + samples.holds_last, samples.room) for trial in range(TRIALS)]
-    phrases = list(map(samples.source.phrase, counts))
-    moving = [count - samples.holds_last for count in counts]
-    orders = [
-        [*samples.reordering(some), *range(some, count)] for some, count in zip(moving, counts, strict=True)
-    ]
+    counts = [min(3 + trial % 3, samples.room) for trial in range(TRIALS)]
+    phrases = [samples.source.phrase(count + samples.holds_last) for count in counts]
+    orders = [samples.reordering(count) + [count] * samples.holds_last for count in counts]
     trials = [shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
     rows = map(samples.row, phrases[:NOISE_TRIALS])
     controls = [gaps(model.engine.trace([row])[0], model.engine.trace([row, row])[0]) for row in rows]
@@ -124,30 +122,28 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
 
 
 def measure_distance(model: Model, samples: Samples) -> dict[Tap, Measurement]:
-    """Measures a causal model's last token when a masked word changes places with a real one.
+    """Measures a causal model on two words, side by side and with a masked word between them.
 
-    Only the distances between real words change, which no layer can tell without positions. That shows
-    nothing where positions count only unmasked tokens, or where the masked word is read after all.
+    No layer can tell the two rows apart without positions, not even by rounding, as a sum of two terms has
+    only one order. It shows nothing where positions count only unmasked tokens, or the mask is not obeyed.
     """
     trials, controls = [], []
-    for _ in range(TRIALS):
-        a, b, c, masked, other = samples.source.phrase(5)
-        rows = [samples.row([a, word, b, c], hidden=[1]) for word in (masked, other)]
-        rows += [samples.row([a, b, word, c], hidden=[2]) for word in (masked, other)]
-        early, early_other, late, late_other = (
+    for _ in range(NOISE_TRIALS):
+        a, b, *masked = samples.source.phrase(4)
+        rows = [Encoding([word, a, b], hidden=[0]) for word in masked]
+        rows += [Encoding([a, word, b], hidden=[1]) for word in masked]
+        near, near_again, far, far_again = (
             {tap: tensor[-1] if tensor.ndim == 2 else tensor for tap, tensor in trace.items()}
             for trace in model.engine.trace(rows)
         )
-        trials.append(gaps(early, late))
-        controls += [gaps(early, early_other), gaps(late, late_other)]
-    # A cause acts in every trial. One with no effect proves that the others only flipped a rounding.
-    least = {tap: min(values) for tap, values in by_tap(trials).items()}
-    reads_masked = {
-        tap: lower_quartile(values) > noise_floor(model, tap) for tap, values in by_tap(controls).items()
-    }
+        if not np.isfinite(near["output"]).all():  # A masked first word has nothing to attend to.
+            near, near_again = far, far_again
+        trials.append(gaps(near, far))
+        controls += [gaps(near, near_again), gaps(far, far_again)]
+    obeyed = [tap for tap, values in by_tap(controls).items() if max(values) <= noise_floor(model, tap)]
     return {
-        tap: Measurement(tap, 0 if reads_masked[tap] else value, noise_floor(model, tap))
-        for tap, value in least.items()
+        tap: Measurement(tap, median(values) if tap in obeyed else 0, noise_floor(model, tap))
+        for tap, values in by_tap(trials).items()
     }
 
 

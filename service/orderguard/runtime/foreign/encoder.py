@@ -15,7 +15,7 @@ from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
 from orderguard.types import Floats, Integers, Side
 
-INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
+INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids", "global_attention_mask")
 OUTPUTS = ("logits", "sentence_embedding", "last_hidden_state")
 """The output to read, in order of preference. A graph with none of these is read at its first."""
 
@@ -54,10 +54,10 @@ class GraphEncoder:
             raise ModelError(f"{graph.name} takes no input_ids")
         self.graph = graph
         self._pad_id, self._first_position = pad_id, first_position
-        self._layouts = self._find_layouts()
         self.output = next((name for name in OUTPUTS if name in graph.outputs), next(iter(graph.outputs)))
         sizes = graph.outputs[self.output].shape[1:]
         self.output_shape = tuple(size if isinstance(size, int) else None for size in sizes)
+        self._layouts = self._find_layouts()
         self.depends_on_batch = graph.depends_on_batch
         self.depends_on_padding = graph.precision == "int8"
         self.causal = False
@@ -90,7 +90,9 @@ class GraphEncoder:
             if side == "left":
                 for feed in (ids, mask, segments, positions):
                     feed[index] = np.roll(feed[index], -len(row.ids))
-        return dict(zip(INPUTS, (ids, mask, segments, positions), strict=True))
+        # Longformer's classifier, unlike its other heads, gives the first token global attention.
+        everywhere = (positions == self._first_position) & (len(self.output_shape) == 1)
+        return dict(zip(INPUTS, (ids, mask, segments, positions, everywhere), strict=True))
 
     def _run_groups(self, rows: Sequence[Encoding], layouts: dict[Tap, Layout]) -> list[Trace]:
         """Runs together the rows that the graph can take together."""

@@ -18,10 +18,14 @@ from orderguard.runtime.engine import Encoding, Trace
 from orderguard.runtime.model import Model
 
 SEEN_WORDS = 2
+LEAST_WORDS = 5
 
 
 def by_swaps(model: Model, samples: Samples, short: Measurement) -> Check:
     limit, lead = model.profile.max_length, samples.lead
+    if samples.room < LEAST_WORDS:
+        detail = f"rows of {limit} tokens are no longer than those of the permutation check"
+        return Check(name="length", component="encoder", status="skipped", detail=detail)
     # Where masked words keep their positions, masking all the others keeps a swap from being diluted.
     can_mask = measure_distance(model, samples)["attended"].moved
     threshold, retests = short.threshold if can_mask else IDENTICAL, []
