@@ -87,6 +87,8 @@ def _small(default):
         for name, size in settings.items()
         if not isinstance(getattr(type(default), name, None), property)
     }
+    if len(kinds := list(dict.fromkeys(stored.get("layer_types") or ()))) > 1:
+        settings["layer_types"] = kinds[:2]
     for name in default.sub_configs:
         if nested := getattr(default, name, None):
             settings[name] = {"model_type": nested.model_type} | _small(nested)

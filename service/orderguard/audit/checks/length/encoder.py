@@ -132,9 +132,14 @@ def _by_runnable_lengths(model: Model, samples: Samples, tap: Tap, error: ModelE
     candidates = {*SHORT_LENGTHS, *(graph.graph.sizes if graph else ()), limit}
     lengths = sorted(length for length in candidates if samples.special < length <= limit)
     shortest = next((length for length in lengths if not fails(length)), None)
-    if shortest is None or (shortest < limit and not fails(limit)):
+    if shortest is None:
         raise error
-    longest = first_true(shortest + 1, limit, fails) - 1 if shortest < limit else limit
+    if shortest == limit or fails(shortest + 1):
+        longest = shortest
+    elif fails(limit):
+        longest = first_true(shortest + 1, limit, fails) - 1
+    else:
+        raise error
     check = collisions.length_limit_check("encoder", shortest, longest, limit, error)
     counts = (longest, longest + 1 if longest < limit else longest - 1)
     words = samples.source.phrase(longest + 1)
