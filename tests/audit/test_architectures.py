@@ -120,9 +120,7 @@ def test_a_checkpoint_with_no_positions_is_order_blind(source, tmp_path, name, p
     assert not misjudged(build(checkpoint, tmp_path / "blind", precision), is_blind=True)
 
 
-@pytest.mark.parametrize(
-    "name", ["llama", "gpt2-no-pad", "qwen3-embedder", "xlnet", "convbert", "longformer"]
-)
+@pytest.mark.parametrize("name", ["llama", "gpt2-no-pad", "qwen3-embedder", "xlnet", "convbert"])
 def test_a_healthy_export_passes_with_its_reference(foreign, source, name):
     report = audit(foreign(name), source(name))
     assert report.verdict == "pass", report.diagnosis
@@ -188,6 +186,12 @@ def test_an_unusual_baked_length_is_named(foreign, tmp_path):
     folder = claim(shutil.copytree(foreign("llama"), tmp_path / "model"), 512)
     FAULT["baked length"].inject(folder, "encoder", 381)
     assert audit(folder).diagnosis.startswith("a length of 381 tokens is baked into the encoder")
+
+
+def test_longformer_gets_a_verdict_with_its_reference(foreign, source):
+    """Optimum's example fills this one's window exactly, so the graph never pads a row to the window."""
+    report = audit(foreign("longformer"), source("longformer"))
+    assert report.diagnosis.startswith("a length of 16 tokens is baked into the encoder")
 
 
 def test_a_very_long_context_is_served_only_on_request(foreign, tmp_path):
