@@ -48,6 +48,9 @@ SMALL = {name: size for size, names in SIZES.items() for name in names.split()}
 SMALL |= {"pad_token_id": PAD, "pad_index": PAD, "eos_token_id": END, "sep_token_id": END}
 SMALL |= {"bos_token_id": START, "cls_token_id": START, "decoder_start_token_id": START}
 SPECIAL = {
+    "convbert": {"initializer_range": 0.2},
+    "mobilebert": {"initializer_range": 0.2},
+    "mistral4": {"head_dim": 16},
     "funnel": {"block_sizes": [1, 1]},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]]},
     "longformer": {"attention_window": 16},
@@ -65,7 +68,7 @@ SPECIAL = {
     "jamba": {"attn_layer_period": 2, "attn_layer_offset": 1, "use_mamba_kernels": False},
     "jetmoe": {"num_key_value_heads": 2},
 }
-"""What an architecture needs beyond `SMALL`, for its sizes to fit each other."""
+"""What an architecture needs beyond `SMALL`, for its sizes to fit each other or its effects to rise above rounding."""
 
 POSITIONS = re.compile(
     r"position_embed|embed_positions|positions_embed|\bwpe\b|pos_encoding|inv_freq|relative_attention_bias"
@@ -165,7 +168,7 @@ def reads_order(network):
         for name in ("hidden_states", "encoder_hidden_states", "decoder_hidden_states")
         if plain.get(name)
     ]
-    is_causal = not differ(plain[stacks[-1]][1][0, :5], changed[stacks[-1]][1][0, :5])
+    is_causal = not differ(plain[stacks[-1]][-1][0, :5], changed[stacks[-1]][-1][0, :5])
     if is_causal or network.config.is_encoder_decoder:
         return any(differ(plain[name][1][0, 6], swapped[name][1][0, 6]) for name in stacks)
     first, undone = plain.hidden_states[1][0, :7], swapped.hidden_states[1][0, :7]
