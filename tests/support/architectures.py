@@ -68,7 +68,7 @@ SPECIAL = {
     "jamba": {"attn_layer_period": 2, "attn_layer_offset": 1, "use_mamba_kernels": False},
     "jetmoe": {"num_key_value_heads": 2},
 }
-"""What an architecture needs beyond `SMALL`, for its sizes to fit each other or its effects to rise above rounding."""
+"""What an architecture needs beyond `SMALL`: sizes that fit each other, or effects above rounding."""
 
 POSITIONS = re.compile(
     r"position_embed|embed_positions|positions_embed|\bwpe\b|pos_encoding|inv_freq|relative_attention_bias"

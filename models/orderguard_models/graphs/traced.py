@@ -58,7 +58,10 @@ def trace(network: SingleOutput, max_length: int, exporter: Exporter) -> onnx.Gr
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             return exporter(network.eval(), example)
     except Exception as error:  # The exporters pass on whatever the model's own code raises.
-        raise ModelError(f"torch cannot export this model: {first_line(error.__cause__ or error)}") from error
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        raise ModelError(f"torch cannot export this model: {first_line(cause)}") from error
 
 
 def _with_torchscript(network: SingleOutput, example: list[torch.Tensor]) -> onnx.GraphProto:
