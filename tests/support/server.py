@@ -36,11 +36,11 @@ class Client(httpx.Client):
         assert len(found) <= 1, found
         return found[0] if found else None
 
-    def wait_until_audited(self):
+    def wait_until_audited(self, seconds=600):
         def audited():
             return all(model["verdict"] for model in self.get("/health").json()["models"])
 
-        wait_for(audited, seconds=600, pause=0.2)
+        wait_for(audited, seconds=seconds, pause=0.2)
 
 
 def wait_for(condition, seconds=120, pause=0.05):

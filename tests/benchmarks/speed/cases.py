@@ -91,7 +91,10 @@ def nllb(options):
     folder, converted = models.built(name, checkpoint), models.converted(f"{name}-ctranslate2", checkpoint)
     print(models.export_log(name).read_text())
     flags = "--on-fail", "warn", "--audit-interval", 0, "--timeout", 600, "--max-wait", 600
-    with serving(folder, *flags) as server, _ctranslate2(converted) as layouts:
+    with serving(folder, *flags, wait=False) as server, _ctranslate2(converted) as layouts:
+        began = time.monotonic()
+        server.wait_until_audited(seconds=1800)
+        print(f"Loaded and audited in {time.monotonic() - began:.0f} s")
         for title, beam_size, share, batches in (("Greedy", 1, 10, [32]), ("Beam 4", 4, 20, [16])):
             texts = english[: options.sentences // share]
             print(f"\n### {title}, {len(texts)} sentences\n")

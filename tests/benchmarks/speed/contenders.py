@@ -46,8 +46,8 @@ def ours(server, task, callers, **options):
     return Contender(f"orderguard, {callers} caller{'s' * (callers > 1)}", run, server.process)
 
 
-def serving(folder, *flags):
-    return serve_command(f"model={folder}", "--device", "cpu", *flags)
+def serving(folder, *flags, wait=True):
+    return serve_command(f"model={folder}", "--device", "cpu", *flags, wait=wait)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Each contender's copy of each model, made once under build/, or in $ORDERGUARD_BENCHMARK_MODELS."""
+"""Each contender's copy of each model, made once under build/, or in $BENCHMARK_MODELS."""
 
 import functools
 import json
@@ -13,7 +13,7 @@ from orderguard.runtime.hub import download
 from tests.support.server import COMMAND
 
 ROOT = Path(__file__).parents[3]
-STORE = Path(os.environ.get("ORDERGUARD_BENCHMARK_MODELS") or ROOT / "build" / "benchmarks")
+STORE = Path(os.environ.get("BENCHMARK_MODELS") or ROOT / "build" / "benchmarks")
 T5 = "google-t5/t5-small"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MARIAN_VOCABULARY, NLLB_VOCABULARY = 58101, 256206
