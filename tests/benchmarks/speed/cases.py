@@ -104,11 +104,8 @@ def nllb(options):
             )
             request = {"split": False, "beam_size": beam_size, "max_tokens": FIXED_TOKENS}
             contenders = [ours(server, "translate", CALLERS, **languages, **request), fastest(peers, texts)]
-            show(alternate(contenders, texts, options.rounds), _words)
-
-
-def _words(answers):
-    return f"{mean(len(answer.split()) for answer in answers):.1f} words"
+            show(alternate(contenders, texts, options.rounds), lambda _: "")
+        print(f"Tokens written for a sentence: {_tokens_per_request(server, 'output'):.1f} of {FIXED_TOKENS}")
 
 
 def classification(options):
