@@ -30,6 +30,9 @@ def server(releases, tmp_path_factory):
 def test_every_route_but_health_and_metrics_needs_the_key(server):
     paths = server.get("/openapi.json").json()["paths"]
     assert {"/v1/classify", "/v1/models/{name}/reload"} <= paths.keys()
+    # Clients fetch a translated file with no key, so its address is the secret.
+    assert server.get("/download_file/a.txt").status_code == 404
+    del paths["/download_file/{name}"]
     for path, operations in paths.items():
         for method in operations:
             address = path.format(name="sorter", model="sorter", version=1)
