@@ -56,8 +56,11 @@ class Segment:
     only to find its place in the sentence's translation.
     """
 
-    first = 0
-    """Where `sources` begin among the document's sentences."""
+    # A large document holds one for each sentence until its last is translated.
+    __slots__ = (
+        *("first", "sources", "written"),
+        *("_elements", "_escape", "_length", "_marks", "_phrases", "_protected", "_text", "_translated"),
+    )
 
     def __init__(
         self,
@@ -69,6 +72,8 @@ class Segment:
         fits: Callable[[str], bool],
     ) -> None:
         self._text, self._length, self._marks, self._escape = text, len(text), marks, escape
+        self.first = 0
+        """Where `sources` begin among the document's sentences."""
         self.written = self.as_written(spellings, marks)
         source = model_input(text)
         self._protected = {
