@@ -98,7 +98,7 @@ def test_the_reply_is_shaped_like_q(server, translated):
         "detectedLanguage": [assumed] * 3,
     }
     assert ask(source="auto")["detectedLanguage"] == assumed
-    page = "<p>I like <b>tea</b>.</p>"
+    page = "<p>I like <b>tea</b>.</p><script>I like tea.</script>"
     assert (
         [ask(q=page, format="html")["translatedText"]] == translated(page, format="html") != translated(page)
     )
