@@ -1,4 +1,4 @@
-"""A long CSV through `classify --out`: memory beside a tenth of the rows, and the rate beside Python."""
+"""A long CSV through `classify --out`: its memory beside fewer rows, and its rate beside Python."""
 
 import argparse
 import csv

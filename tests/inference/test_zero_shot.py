@@ -11,10 +11,13 @@ import orderguard
 from orderguard.cli import answering, app
 from orderguard.errors import InvalidInputError, TextTooLongError
 from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.encoder import outputs
 from orderguard.inference.loading import open_model
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.devices import Device
 from orderguard.settings import ModelOptions
+from orderguard_models.export import export
+from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import MAX_LENGTH, make_checkpoint, sentences
 from tests.support.server import serve
 
@@ -49,9 +52,6 @@ def source(made_once):
 
 @pytest.fixture(scope="module")
 def folder(source, made_once):
-    from orderguard_models.export import export
-    from orderguard_models.readers import read_checkpoint
-
     return made_once("entailment/built", lambda out: export(read_checkpoint(source), out, precision="fp32"))
 
 
@@ -84,6 +84,25 @@ def inputs(opened, text, pair=None, **options):
 @pytest.mark.parametrize("options", CASES)
 def test_scores_are_the_pipelines(model, pipeline, options):
     assert largest_gap(model, pipeline, [*TEXTS, LONG], options, truncate=True) < 1e-4
+
+
+def test_bart_takes_texts_and_pairs_in_one_batch(checkpoint, tmp_path):
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    names = dict(enumerate(["contradiction", "neutral", "entailment"]))
+    config = transformers.AutoConfig.from_pretrained(checkpoint("bart"), id2label=names)
+    config.encoder_layers = config.decoder_layers = 1
+    source = transformers.BartForSequenceClassification(config).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint("bart"))
+    for part in (source, tokenizer):
+        part.save_pretrained(tmp_path / "source")
+    export(read_checkpoint(tmp_path / "source"), tmp_path / "built", precision="fp32")
+    opened = open_model(tmp_path / "built", device=Device(threads=1))
+    rows = [opened.tokenizer.encode(TEXTS[0]), opened.tokenizer.encode(*TEXTS[1:3])]
+    expected = [source(torch.tensor([row.ids])).logits[0].tolist() for row in rows]
+    np.testing.assert_allclose(outputs(opened, rows), expected, atol=1e-4)
 
 
 @pytest.mark.large
@@ -143,8 +162,6 @@ def test_a_long_text_is_refused_or_cut_from_the_chosen_side(model, options):
 
 @pytest.mark.parametrize(("how", "combine"), [("mean", np.mean), ("max", np.max)])
 def test_windows_combine_each_labels_scores(model, opened, how, combine):
-    from orderguard.inference.encoder import outputs
-
     powers = np.exp(outputs(opened, inputs(opened, LONG, windows=how)))
     expected = combine(powers / powers.sum(axis=1, keepdims=True), axis=0)
     long, short = model.classify([LONG, TEXTS[0]], windows=how)

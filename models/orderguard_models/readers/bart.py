@@ -1,6 +1,9 @@
 """BART, Marian, mBART and M2M100 (which NLLB is too). They differ only in their embeddings and norms."""
 
+import copy
 from typing import Any
+
+import torch
 
 from orderguard_models.readers.modules import activation, array, layer_norm, linear
 from orderguard_models.spec import Attention, Block, FeedForward, Linear, PositionTable, Stack, TranslatorSpec
@@ -49,3 +52,19 @@ def _block(layer: Any) -> Block:
 def _attention(heads: Any, norm: Any) -> Attention:
     query, key, value, output = map(linear, (heads.q_proj, heads.k_proj, heads.v_proj, heads.out_proj))
     return Attention(query, key, value, output, layer_norm(norm))
+
+
+def reading_last_token(classifier: Any) -> Any:
+    """A BART classifier that reads each row at its last token, which is always an end token.
+
+    transformers finds that token in a way that needs every row of a batch to hold equally many of them.
+    """
+
+    def forward(input_ids: torch.Tensor, attention_mask: torch.Tensor) -> tuple[torch.Tensor]:
+        states = classifier.model(input_ids, attention_mask=attention_mask, use_cache=False)[0]
+        last = (attention_mask.sum(dim=1) - 1)[:, None, None].expand(-1, 1, states.shape[-1])
+        return (classifier.classification_head(states.gather(1, last)[:, 0]),)
+
+    changed = copy.copy(classifier)
+    changed.forward = forward
+    return changed

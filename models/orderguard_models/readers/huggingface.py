@@ -24,7 +24,7 @@ from orderguard.runtime.vocabularies import SETTINGS, refuse_word_splitters, wit
 from orderguard.types import Floats
 from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.readers import Checkpoint
-from orderguard_models.readers.bart import read_bart
+from orderguard_models.readers.bart import read_bart, reading_last_token
 from orderguard_models.readers.bert import read_bert, read_distilbert, read_mpnet, read_roberta
 from orderguard_models.readers.heads import with_head
 from orderguard_models.readers.modules import array
@@ -90,6 +90,8 @@ def _read(files: Files) -> Checkpoint:
 
 
 def _encoder(model: Any, family: str, segmented: bool) -> EncoderSpec | SingleOutput:
+    if family == "bart" and hasattr(model, "classification_head"):
+        model, segmented = reading_last_token(model), False
     if family not in ENCODERS or getattr(model.config, "is_decoder", False):
         return SingleOutput(model, segmented)
     stack = ENCODERS[family](model.base_model)
