@@ -189,9 +189,9 @@ def test_an_unusual_baked_length_is_named(foreign, tmp_path):
 
 
 def test_longformer_gets_a_verdict_with_its_reference(foreign, source):
-    """Optimum's example fills this one's window exactly, so the graph never pads a row to the window."""
+    """Optimum's export of it cannot run fewer rows than its example had."""
     report = audit(foreign("longformer"), source("longformer"))
-    assert report.diagnosis.startswith("a length of 16 tokens is baked into the encoder")
+    assert report.diagnosis.startswith("a batch size of 2 is baked into the encoder")
 
 
 def test_a_very_long_context_is_served_only_on_request(foreign, tmp_path):

@@ -25,8 +25,8 @@ from tests.support.architectures import ARCHITECTURES, blind, build, make_tiny, 
 
 CPU_SECONDS = 120
 MEMORY = 10 * 2**30
-RIGHT, UNBLINDED = "Right, healthy and blinded", "Right when healthy; keeps some order without positions"
-REFUSED, UNFIT = "Refused, with the cause", "Does not run in torch on token ids alone"
+RIGHT, UNBLINDED = "Right, healthy and blinded", "Right when healthy; could not be blinded"
+REFUSED, UNFIT = "Refused, with the cause", "No tiny model of it works in torch"
 WRONG, CRASHED = "Wrong verdict", "Traceback, or over the limits"
 
 

@@ -50,11 +50,13 @@ SMALL |= {"bos_token_id": START, "cls_token_id": START, "decoder_start_token_id"
 SPECIAL = {
     "convbert": {"initializer_range": 0.2},
     "mobilebert": {"initializer_range": 0.2},
+    "openai-gpt": {"initializer_range": 0.2},
     "mistral4": {"head_dim": 16},
     "funnel": {"block_sizes": [1, 1]},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]]},
     "longformer": {"attention_window": 16},
     "reformer": {
+        "initializer_range": 0.2,
         "attn_layers": ["local", "local"],
         "axial_pos_shape": [8, 12],
         "axial_pos_embds_dim": [16, 16],

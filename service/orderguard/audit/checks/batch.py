@@ -2,23 +2,55 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from orderguard.audit.gaps import Gaps, Measurement, compare_runs, first_moved, gaps, tolerance
-from orderguard.audit.observe import Case, observe
+from orderguard.audit.observe import Case, as_graph, observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
+from orderguard.errors import ModelError
 from orderguard.runtime.engine import Trace
 from orderguard.runtime.model import Model
 
 TRIALS = 3
+EXAMPLE_ROWS = (1, 2, 3, 4, 8, 16)
+LONGEST_EXAMPLE = 128
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check]:
-    yield _check(model, samples, "encoder")
+    try:
+        yield _check(model, samples, "encoder")
+    except ModelError as error:
+        yield _by_runnable_counts(model, samples, error)
 
 
 def decoder(model: Model, samples: Samples) -> Iterator[Check]:
     yield _check(model, samples, "decoder")
+
+
+def _by_runnable_counts(model: Model, samples: Samples, error: ModelError) -> Check:
+    """Finds the least batch on which the graph runs. Raises `error` again if that is not its cause."""
+
+    def runs(count: int, length: int) -> bool:
+        try:
+            model.engine.trace([samples.row(samples.source.draw(length - samples.special))] * count)
+        except ModelError:
+            return False
+        return True
+
+    graph, longest = as_graph(model), min(LONGEST_EXAMPLE, model.profile.max_length)
+    # The example's length may be baked in too.
+    lengths = sorted(
+        size for size in (graph.graph.sizes if graph else ()) if samples.special < size <= longest
+    )
+    found = next((case for case in product(EXAMPLE_ROWS, [longest, *lengths]) if runs(*case)), None)
+    if found is None or (found[0] == 1 and runs(2, found[1])):
+        raise error
+    check = Check(name="batch", component="encoder", status="fail", value=found[0], detail="")
+    return check.failing(
+        f"a batch size of {found[0]} is baked into the encoder's graph ({error})",
+        "The exporter recorded the example's shape as a constant. Export again with dynamic axes.",
+    )
 
 
 def _check(model: Model, samples: Samples, component: Component) -> Check:
