@@ -15,7 +15,14 @@ from orderguard.inference.encoder import outputs
 from orderguard.inference.loading import open_model
 from orderguard_models.export.recording import record
 from tests.support import surgery
-from tests.support.architectures import blind, build, export_plainly, make_tiny, misjudged, read, reads_order
+from tests.support.architectures import (
+    build,
+    export_plainly,
+    make_tiny,
+    misjudged,
+    proved_blind,
+    read,
+)
 from tests.support.checkpoints import MODULES, make_checkpoint, sentences, write_json
 from tests.support.faults import FAULTS
 from tests.support.matrix import UNAIDED
@@ -115,8 +122,7 @@ def test_a_healthy_causal_checkpoint_passes_in_int8(source, tmp_path):
     [("gpt2", "fp32"), ("llama", "int8"), ("bloom", "fp32"), ("bart", "fp32"), ("xlnet", "fp32")],
 )
 def test_a_checkpoint_with_no_positions_is_order_blind(source, tmp_path, name, precision):
-    checkpoint = read(source(name), blind)
-    assert not reads_order(checkpoint.network.model)
+    checkpoint = read(source(name), proved_blind)
     assert not misjudged(build(checkpoint, tmp_path / "blind", precision), is_blind=True)
 
 

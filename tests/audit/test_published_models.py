@@ -9,7 +9,7 @@ import transformers
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.inference.loading import open_model
 from tests.benchmarks.margins import SEEDED
-from tests.support.architectures import blind, build, read, reads_order
+from tests.support.architectures import build, proved_blind, read
 
 pytestmark = [pytest.mark.hub, pytest.mark.large]
 MAX_LENGTH = int(os.environ.get("ORDERGUARD_TEST_LENGTH", "512"))
@@ -43,8 +43,7 @@ def test_it_passes_in_ten_seeds(source, tmp_path):
 
 
 def test_it_fails_once_blinded(source, tmp_path):
-    checkpoint = read(source, blind)
-    assert not reads_order(checkpoint.network.model)
+    checkpoint = read(source, proved_blind)
     model = open_model(build(checkpoint, tmp_path / "blind", max_length=MAX_LENGTH))
     report = run_audit(model, AuditOptions(), seed=0, trigger="manual", only=SEEDED)
     assert report.verdict == "fail"

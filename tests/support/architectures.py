@@ -177,6 +177,11 @@ def reads_order(network):
     return differ(plain.logits, swapped.logits) or differ(first[[0, 1, 4, 3, 2, 5, 6]], undone)
 
 
+def proved_blind(network):
+    assert not reads_order(blind(network))
+    return network
+
+
 def read(folder, edit=lambda network: network):
     """The checkpoint as export reads it, after `edit(network)`."""
     load = huggingface._load
