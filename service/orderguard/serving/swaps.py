@@ -1,6 +1,7 @@
 """What a candidate must show before it replaces a running model."""
 
 from dataclasses import replace
+from itertools import zip_longest
 
 from orderguard.audit.report import Report
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
@@ -36,6 +37,7 @@ def _label_changes(old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
     # Among hundreds of labels, the ones that stayed in place would hide the change.
     if max(len(old), len(new)) > SHOWN_LABELS:
         lost, gained = set(old) - set(new), set(new) - set(old)
-        named = lost | gained or {label for label, other in zip(old, new, strict=True) if label != other}
+        moved = {label or other for label, other in zip_longest(old, new) if label != other}
+        named = lost | gained or moved
         old, new = (("…", *(label for label in labels if label in named)) for labels in (old, new))
     return [f"the {what} changed from [{', '.join(old)}] to [{', '.join(new)}]"]
