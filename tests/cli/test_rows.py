@@ -265,3 +265,18 @@ def test_a_reader_that_leaves_ends_the_run_quietly(tmp_path):
         assert json.loads(process.stdout.readline())["line"] == 2
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_template_does_not_replace_reviewed_translations(run):
+    entry = 'msgid "{}"\nmsgstr "{}"\n\n'.format
+    template, out = Path("app.pot"), Path("es.po")
+    template.write_text(entry("Open the door.", ""))
+    for _ in range(2):  # Its own earlier output is all fuzzy.
+        assert run("translate", "en-es", template, "--out", out).exit_code == 0
+    out.write_text(reviewed := entry("Open the door.", "Abra usted.") + entry("The book.", ""))
+    with pytest.raises(InvalidInputError, match=r"es\.po has finished translations that app\.pot lacks"):
+        run("translate", "en-es", template, "--out", out)
+    assert out.read_text() == reviewed
+    assert run("translate", "en-es", out, "--out", out).exit_code == 0
+    assert "Abra usted." in out.read_text()
+    assert "libro" in out.read_text()

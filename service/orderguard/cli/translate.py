@@ -26,6 +26,7 @@ from orderguard.inference.translation import Translation
 from orderguard.serving.local import Progress, TranslateOptions
 from orderguard.text.formats import SUFFIXES
 from orderguard.text.formats.html import declaring_utf8
+from orderguard.text.formats.po import finished_entries
 from orderguard.text.glossary import read_glossary
 from orderguard.types import TextFormat
 
@@ -83,8 +84,11 @@ def translate(
             entries = given.lines() if lines else list(given.paragraphs())
         else:
             entries = [Entry(1, declaring_utf8(given.text()) if format == "html" else given.text())]
-            if format in ("json", "yaml") and out:
-                chosen["existing"] = _earlier_translation(out, given)
+            if out and out.is_file() and not (given.path and out.samefile(given.path)):
+                if format in ("json", "yaml"):
+                    chosen["existing"] = _earlier_translation(out)
+                elif format == "po":
+                    _check_nothing_finished_is_lost(out, given)
     with output(out) as stream, load_model(model, **flags) as translator:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
@@ -108,13 +112,31 @@ def _terms(path: Path, target: str | None) -> Mapping[str, str]:
     return glossary.terms[language]
 
 
-def _earlier_translation(out: Path, given: Input) -> str | None:
+def _earlier_translation(out: Path) -> str | None:
     """The catalogue that `out` already holds, since people may have corrected it."""
-    if not out.is_file() or (given.path and out.samefile(given.path)):
-        return None
     with Input(out) as earlier:
         text = earlier.text()
     if ":" not in text:
         return None
-    stderr.print(f"note: the entries that {out} already has are kept; delete it to translate them again")
+    stderr.print(
+        f"note: the entries that {out} already has are kept if the source still has their keys; "
+        "delete it to translate them again"
+    )
     return text
+
+
+def _check_nothing_finished_is_lost(out: Path, given: Input) -> None:
+    """Refuses to replace a PO file that holds reviewed translations which the input lacks."""
+
+    def finished(file: Input) -> set[tuple[str | None, ...]]:
+        text = file.text()
+        with file.reading():
+            return finished_entries(text)
+
+    with Input(out) as earlier:
+        lost = finished(earlier) - finished(given)
+    if lost:
+        raise InvalidInputError(
+            f"{out} has finished translations that {given.name} lacks ({len(lost):,}), and they would be "
+            "lost: update it with msgmerge and give it as both FILE and --out, or give --out another name"
+        )

@@ -56,6 +56,14 @@ def read_po(text: str, *, target: str | None) -> Iterator[Part]:
     yield text[sum(len(line) for block in blocks for line in block) :]
 
 
+def finished_entries(text: str) -> set[tuple[str | None, ...]]:
+    """The context, source and translations of each entry that is translated and not fuzzy."""
+    return {
+        (entry.msgctxt, entry.msgid, entry.msgstr, *entry.msgstr_plural.values())
+        for entry in _parse(text).translated_entries()
+    }
+
+
 def _parse(text: str) -> polib.POFile:
     # polib cuts lines at characters that gettext does not, and needs a space after a comment's mark.
     text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
