@@ -145,13 +145,15 @@ class Service:
 
     async def answer(self, request: Request[Answer], watch: Watch | None = None) -> Answers[Answer]:
         """The answers of one model, or of several if each text's language picks its own."""
-        able = [model for model in self.opened if model.profile.task == request.task]
+        models = self.models  # New settings may replace them meanwhile.
+        opened = [served.model for served in models.values() if served.model]
+        able = [model for model in opened if model.profile.task == request.task]
         able = [model for model in able if request.model in (None, model.name)]
         if not request.needs_routing(able):
             return await self._answer(request, watch)
         if request.model is None:
             self.require_all_opened()
-        _check_count(request, min(self.models[model.name].settings.max_texts for model in able))
+        _check_count(request, min(models[model.name].settings.max_texts for model in able))
         parts: list[Answers[Answer]] = []
         items: dict[int, Answer] = {}
         for indices, part in await asyncio.to_thread(interruptible, request.route, able):

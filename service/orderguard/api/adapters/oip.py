@@ -231,7 +231,7 @@ async def _infer(service: Service, model: Model, body: InferBody, binary: bytes)
     if len(body.inputs) == 1 and body.inputs[0].name in UNNAMED:
         body.inputs[0].name = "text"
     _check_names(model, body, wanted)
-    texts = read_texts(body.inputs, binary, service.models[model.name].settings.max_texts)
+    texts = read_texts(body.inputs, binary, service.find(model.name).settings.max_texts)
     options = dict(validate(signature.options, body.parameters.model_extra or {}, "parameters"))
     inputs = {REQUEST_FIELDS[name]: values for name, values in texts.items()}
     answers = await service.answer(signature.request(model=model.name, **inputs, **options))

@@ -198,7 +198,7 @@ def routes(service: Service) -> APIRouter:
         tasks = {each.profile.task for each in service.opened if model in (None, each.name)}
         embeds = "embedding" in tasks and "classification" not in tasks
         chosen = _choose(service, model, EmbedRequest if embeds else ClassifyRequest)
-        limits, profile = service.models[chosen.name].settings, chosen.profile
+        limits, profile = service.find(chosen.name).settings, chosen.profile
         labels = Labels(
             id2label={str(index): label for index, label in enumerate(profile.labels)},
             label2id={label: index for index, label in enumerate(profile.labels)},

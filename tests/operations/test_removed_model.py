@@ -1,0 +1,15 @@
+from orderguard.api.adapters import oip
+from tests.support.server import serve
+
+
+def test_a_model_removed_while_its_request_is_parsed_is_not_found(monkeypatch):
+    with serve({"direction": "direction"}) as server:
+        read_json = oip.read_json
+
+        def remove_then_read(content):
+            server.service.models = {}
+            return read_json(content)
+
+        monkeypatch.setattr(oip, "read_json", remove_then_read)
+        tensor = {"name": "text", "shape": [1], "datatype": "BYTES", "data": ["send 50 from Ana to me"]}
+        assert server.post("/v2/models/direction/infer", json={"inputs": [tensor]}).status_code == 404
