@@ -44,7 +44,7 @@ def test_a_file_in_chunks_reads_as_the_whole_document_does(run, models, tmp_path
     (file := tmp_path / "letter.txt").write_bytes(LETTER.encode(encoding))
     result = run("translate", "en-es", file)
     assert result.stdout_bytes.decode() == models["en-es"].translate(LETTER).text != LETTER
-    assert result.stderr == ""
+    assert ("was read as" in result.stderr) if encoding == "cp1252" else result.stderr == ""
 
 
 def test_lines_stay_apart_when_asked(run, models):
@@ -71,6 +71,34 @@ def test_a_catalogue_is_translated_with_a_glossary_and_keeps_earlier_entries(run
     assert "are kept" in run("translate", "en-es", file, "--out", out, "--glossary", terms).stderr
     tea = models["en-es"].translate("I like tea.").text
     assert json.loads(out.read_text()) == {"a": tea, "b": "Guardar ya", "c": "cesta"}
+
+
+@pytest.mark.parametrize("name", ["doc.md", "en.json", "notes.txt", "film.srt"])
+def test_a_document_does_not_replace_itself(run, tmp_path, name):
+    (file := tmp_path / name).write_text('"I like tea."')
+    with pytest.raises(InvalidInputError, match="is the input"):
+        run("translate", "en-es", file, "--out", file)
+
+
+def test_a_list_keeps_its_earlier_entries_and_a_code_page_is_named(run, tmp_path):
+    (file := tmp_path / "en.json").write_text('["The café’s “menu” is très naïve."]', "cp1252")
+    (out := tmp_path / "es.json").write_text('["La carta"]')
+    assert "was read as cp125" in run("translate", "en-es", file, "--out", out).stderr
+    assert out.read_text() == '["La carta"]'
+
+
+def test_reviewed_xliff_is_not_replaced(run, tmp_path):
+    (file := tmp_path / "en.xlf").write_text(
+        '<xliff><file><trans-unit id="a"><source>I like tea.</source></trans-unit></file></xliff>'
+    )
+    out = tmp_path / "es.xlf"
+    for _ in range(2):  # Its own earlier output awaits review.
+        assert run("translate", "en-es", file, "--out", out).exit_code == 0
+    out.write_text(reviewed := out.read_text().replace("needs-review-translation", "final"))
+    with pytest.raises(InvalidInputError, match=r"es\.xlf has finished translations"):
+        run("translate", "en-es", file, "--out", out)
+    assert run("translate", "en-es", out, "--out", out).exit_code == 0
+    assert out.read_text() == reviewed
 
 
 def test_a_malformed_file_names_its_line_and_leaves_the_output_alone(run, tmp_path):

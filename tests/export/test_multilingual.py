@@ -15,6 +15,7 @@ import orderguard
 from orderguard.audit.probes import choose_probes, parse_probes
 from orderguard.errors import AuditFailedError, InvalidInputError, ModelError
 from orderguard.inference.batching import run_jobs
+from orderguard.inference.columns import answer_columns
 from orderguard.inference.loading import open_model
 from orderguard.inference.translation import TranslateRequest, TranslationTask
 from orderguard.runtime.files import Files
@@ -173,6 +174,9 @@ def test_each_text_is_read_in_its_own_detected_language(built):
         assert translation.source == language
     page = f'<div class="the main content of the page" title="read this first"><p>{texts["de"]}</p></div>'
     assert translate(model, [page], target="en", format="html")[0].source == "de"
+    for source, count in [(None, 1), ("de", 0)]:
+        columns = answer_columns("translate", {"source": source, "target": "en"}, model.profile)
+        assert [column.name for column in columns].count("detected_language") == count
 
 
 @pytest.mark.parametrize("family", ["marian", "m2m100"])

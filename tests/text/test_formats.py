@@ -170,8 +170,41 @@ def test_a_catalogue_keeps_the_entries_of_an_earlier_translation():
     assert new == '{"a": "ONE", "b": {"c": "Zwei"}}'
     assert (
         translate("en:\n a: One\n b: Two", str.upper, "yaml", existing="de:\n b: Zwei")
-        == "en:\n a: ONE\n b: Zwei"
+        == "de:\n a: ONE\n b: Zwei"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "existing", "expected"),
+    [
+        ("# c\nen:\n a: One\n", "pt-BR", None, "# c\npt-BR:\n a: ONE\n"),
+        ("en-GB:\n a: One\n", "no", None, '"no":\n a: ONE\n'),
+        ("en:\n a: One\n", "es", "es-MX:\n a: Uno\n", "es-MX:\n a: Uno\n"),
+        ("en:\n a: One\nfr:\n a: Un\n", "es", None, "en:\n a: ONE\nfr:\n a: UN\n"),
+        ("id:\n a: One\n", "es", None, "id:\n a: ONE\n"),
+        ("en: English\n", "es", None, "en: ENGLISH\n"),
+        ("no_hits:\n a: One\n", "es", "b:\nno_hits:\n a: Uno\n", "no_hits:\n a: Uno\n"),
+    ],
+)
+def test_a_rails_catalogue_moves_under_the_targets_key(text, target, existing, expected):
+    assert translate(text, str.upper, "yaml", target=target, existing=existing) == expected
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("json", '{"f_one": "a", "f_other": "b"}'),
+        ("json", '{\r\n  "f_one": "a",\r\n  "f_other": "b"\r\n}'),
+        ("yaml", "f_one: a\nf_other: |-\n  b\n"),
+        ("yaml", "{f_one: a, f_other: b}"),
+    ],
+)
+def test_an_earlier_translations_own_keys_are_kept_or_refused_by_name(format, text):
+    earlier = {"f_one": "x", "f_few": "y", "f_many": "z"}
+    new = translate(text, str.upper, format, existing=json.dumps(earlier))
+    assert (json.loads if format == "json" else yaml.safe_load)(new) == earlier | {"f_other": "B"}
+    with pytest.raises(InvalidInputError, match=r"would be lost: old\.title, g_many;"):
+        translate(text, str.upper, format, existing='{"old": {"title": "x"}, "g_many": "y"}')
 
 
 PO = """# A header comment

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
 
@@ -67,12 +68,17 @@ class Input:
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.name}: {error}") from error
 
+    @cached_property
+    def codec(self) -> str:
+        """The encoding that it is read in."""
+        return self.encoding or encoding_of(self.stream)
+
     def text(self) -> str:
         """All of it, with its own line breaks."""
         if self.stream.seek(0, os.SEEK_END) > MAX_BYTES:
             raise InvalidInputError(f"{self.name} holds more than {MAX_BYTES // 2**20} MiB: split it")
         try:
-            return "".join(text_lines(self.stream, self.encoding or encoding_of(self.stream)))
+            return "".join(text_lines(self.stream, self.codec))
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.name} cannot be read as text: {error}") from error
 

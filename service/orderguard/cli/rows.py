@@ -145,16 +145,16 @@ class Run:
         if given.path and out.exists() and out.samefile(given.path):
             raise InvalidInputError(f"{out} is the input: give --out another name")
         write = choose_writer(out, table, rows=count, same_suffix=out.suffix.lower() == given.suffix)
-        columns = answer_columns(self.method, self.options)
-        examples = {column.name: column.example for column in columns} | {"error": ""}
-        added = dict(zip(distinct(examples, table.names), examples.values(), strict=True))
-        if renamed := [name for name in added if name not in examples]:
-            stderr.print(
-                f"note: {given.name} has columns with the usual names, so {out} gains {show(renamed)}"
-            )
         with open_journal(out) as journal:
             with load_model(model, **flags) as loaded:
                 getattr(loaded, self.method)([], **self.options)
+                columns = answer_columns(self.method, self.options, loaded.profile)
+                examples = {column.name: column.example for column in columns} | {"error": ""}
+                added = dict(zip(distinct(examples, table.names), examples.values(), strict=True))
+                if renamed := [name for name in added if name not in examples]:
+                    stderr.print(
+                        f"note: {given.name} has columns with the usual names, so {out} gains {show(renamed)}"
+                    )
                 if done := journal.resume(self._identity(loaded)):
                     stderr.print(f"resuming: {done:,} of {count:,} rows were answered by an earlier run")
                 for chunk in self._answered(loaded, skip=done):

@@ -24,11 +24,14 @@ from orderguard.cli.rows import Reading, answer_rows
 from orderguard.errors import InvalidInputError
 from orderguard.inference.translation import Translation
 from orderguard.serving.local import Progress, TranslateOptions
-from orderguard.text.formats import SUFFIXES
+from orderguard.text.decoding import is_guess
+from orderguard.text.formats import SUFFIXES, po, xliff
 from orderguard.text.formats.html import declaring_utf8
-from orderguard.text.formats.po import finished_entries
 from orderguard.text.glossary import read_glossary
 from orderguard.types import TextFormat
+
+BILINGUAL = {"po": po.finished_entries, "xliff": xliff.finished_entries}
+"""The formats that keep the source beside its translation, and so can be filled in where they are."""
 
 
 @loads_a_model
@@ -84,11 +87,10 @@ def translate(
             entries = given.lines() if lines else list(given.paragraphs())
         else:
             entries = [Entry(1, declaring_utf8(given.text()) if format == "html" else given.text())]
-            if out and out.is_file() and not (given.path and out.samefile(given.path)):
-                if format in ("json", "yaml"):
-                    chosen["existing"] = _earlier_translation(out)
-                elif format == "po":
-                    _check_nothing_finished_is_lost(out, given)
+        if not encoding and is_guess(given.codec):
+            stderr.print(f"note: {given.name}: it is not Unicode, and was read as {given.codec}")
+        if out and out.is_file():
+            chosen["existing"] = _earlier_translation(out, given, "text" if lines else format)
     with output(out) as stream, load_model(model, **flags) as translator:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
@@ -112,31 +114,33 @@ def _terms(path: Path, target: str | None) -> Mapping[str, str]:
     return glossary.terms[language]
 
 
-def _earlier_translation(out: Path) -> str | None:
-    """The catalogue that `out` already holds, since people may have corrected it."""
-    with Input(out) as earlier:
-        text = earlier.text()
-    if ":" not in text:
+def _earlier_translation(out: Path, given: Input, format: TextFormat) -> str | None:
+    """The catalogue in `out` whose entries are to be kept. Refuses to replace what people wrote."""
+    if given.path and out.samefile(given.path):
+        if format not in BILINGUAL:
+            raise InvalidInputError(f"{out} is the input: give --out another name")
         return None
-    stderr.print(
-        f"note: the entries that {out} already has are kept if the source still has their keys; "
-        "delete it to translate them again"
-    )
-    return text
-
-
-def _check_nothing_finished_is_lost(out: Path, given: Input) -> None:
-    """Refuses to replace a PO file that holds reviewed translations which the input lacks."""
-
-    def finished(file: Input) -> set[tuple[str | None, ...]]:
-        text = file.text()
-        with file.reading():
-            return finished_entries(text)
-
+    if format not in ("json", "yaml", *BILINGUAL):
+        return None
     with Input(out) as earlier:
-        lost = finished(earlier) - finished(given)
+        if not (text := earlier.text()).strip():
+            return None
+        if format not in BILINGUAL:
+            stderr.print(
+                f"note: the messages that {out} already has are kept, and its comments and other values "
+                "become the source's; delete it to translate them again"
+            )
+            return text
+        with earlier.reading():
+            lost = BILINGUAL[format](text)
+    source = given.text()
+    with given.reading():
+        lost -= BILINGUAL[format](source)
     if lost:
+        tool = "msgmerge" if format == "po" else "your merge tool"
         raise InvalidInputError(
             f"{out} has finished translations that {given.name} lacks ({len(lost):,}), and they would be "
-            "lost: update it with msgmerge and give it as both FILE and --out, or give --out another name"
+            f"lost: update it with {tool} and give it as both FILE and --out, or give --out another name"
         )
+    stderr.print(f"note: {out} is replaced, with any entries in it that await review")
+    return None

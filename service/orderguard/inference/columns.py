@@ -6,6 +6,8 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from orderguard.inference.tagging import Entity
+from orderguard.inference.translation import sources_to_detect
+from orderguard.runtime.profile import Profile
 from orderguard.types import TaskName
 
 Method = Literal["classify", "embed", "tag", "translate"]
@@ -28,8 +30,8 @@ class Column:
     """A value of the column's type, for formats that declare one. A text column holds others as JSON."""
 
 
-def answer_columns(method: Method, options: Mapping[str, Any]) -> list[Column]:
-    """The columns for a call with these options."""
+def answer_columns(method: Method, options: Mapping[str, Any], profile: Profile) -> list[Column]:
+    """The columns for a call with these options, to a model with this profile."""
     if method == "classify":
         columns = [
             Column("predicted_label", attrgetter("label"), ""),
@@ -49,7 +51,8 @@ def answer_columns(method: Method, options: Mapping[str, Any]) -> list[Column]:
             Column("translation", attrgetter("text"), ""),
             Column("finish_reason", attrgetter("finish_reason"), ""),
         ]
-        if options.get("source") == "auto":
+        source = options.get("source")
+        if source == "auto" or sources_to_detect([profile], source, options.get("target")):
             columns.append(Column("detected_language", attrgetter("source"), ""))
         if options.get("alternatives"):
             columns.append(Column("alternatives", attrgetter("alternatives"), [""]))

@@ -111,19 +111,21 @@ class TranslateRequest(Request[Translation]):
         ]
 
     def candidate_sources(self, models: Sequence[Model]) -> tuple[str, ...]:
-        """The languages to detect among. There are none if the source is given, or can only be one."""
-        if self.source not in (None, "", "auto"):
-            return ()
-        codes = dict.fromkeys(
-            code for model in models for code in source_languages(model.profile, self.target)
-        )
-        return tuple(codes) if ANY in codes or len(set(map(language_tag, codes))) > 1 else ()
+        return sources_to_detect([model.profile for model in models], self.source, self.target)
 
     def detect(self, text: str, candidates: tuple[str, ...]) -> Detection:
         if self.format != "text":  # Markup and keys are in English, whatever the text is in.
             document = split_document(text, format=self.format, language=None, fits=lambda sentence: True)
             text = " ".join(islice(document, SAMPLE_CHARACTERS))
         return detect_language(text, candidates)
+
+
+def sources_to_detect(profiles: Sequence[Profile], source: str | None, target: str | None) -> tuple[str, ...]:
+    """The languages to detect among. There are none if the source is given, or can only be one."""
+    if source not in (None, "", "auto"):
+        return ()
+    codes = dict.fromkeys(code for profile in profiles for code in source_languages(profile, target))
+    return tuple(codes) if ANY in codes or len(set(map(language_tag, codes))) > 1 else ()
 
 
 class TranslationTask:

@@ -39,7 +39,7 @@ class Predictor:
             model = load(model, **{name: options.pop(name) for name in names})
         self.model, self._method, self._options = model, METHODS[model.profile.task], options
         self._sources = [column] if pair_column is None else [column, pair_column]
-        self._columns = answer_columns(self._method, options)
+        self._columns = answer_columns(self._method, options, model.profile)
         # A wrong option is no row's fault.
         getattr(model, self._method)(*([] for _ in self._sources), **options)
 

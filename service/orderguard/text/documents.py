@@ -108,7 +108,9 @@ def split_document(
     segment and so is each block of another format, whatever the model makes of it. `target` is the tag that
     the translated file declares, and `existing` an earlier translation of a catalogue, whose entries stay.
     """
-    parts = read(text, format, split=split, target=target, attributes=attributes, existing=existing)
+    parts = read(
+        text, format, split=split, language=language, target=target, attributes=attributes, existing=existing
+    )
     return Document(
         parts, _Cutter(language, fits, unknown_words(knows), split, [*filter(None, glossaries)]).cut
     )

@@ -32,7 +32,14 @@ def format_of(name: str) -> TextFormat | None:
 
 
 def read(
-    text: str, format: TextFormat, *, split: bool, target: str | None, attributes: bool, existing: str | None
+    text: str,
+    format: TextFormat,
+    *,
+    split: bool,
+    language: str | None,
+    target: str | None,
+    attributes: bool,
+    existing: str | None,
 ) -> Iterator[Part]:
     if text.startswith("\ufeff") and format != "text":
         yield text[0]
@@ -47,7 +54,7 @@ def read(
         case "json":
             yield from read_json(text, existing=existing, target=target)
         case "yaml":
-            yield from read_yaml(text, existing=existing)
+            yield from read_yaml(text, existing=existing, language=language, target=target)
         case "po":
             yield from read_po(text, target=target)
         case "xliff":

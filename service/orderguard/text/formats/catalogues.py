@@ -4,7 +4,7 @@ import json
 import json.scanner
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import Any
@@ -14,7 +14,7 @@ import yaml
 from orderguard.errors import InvalidInputError, MalformedFileError
 from orderguard.text.formats.plain import read_plain
 from orderguard.text.formats.source import Edit, edited, malformed, newline_of
-from orderguard.text.languages import is_language
+from orderguard.text.languages import is_language, language_code
 from orderguard.text.passages import Nested, Part
 
 MAX_DEPTH = 64
@@ -23,6 +23,8 @@ _NO_PROSE = re.compile(r"(?:[\w.~-]*+/)++[\w~-]++(?:\.\w++)++|\.{0,2}/\S++|#[0-9
 """A path, a colour or a Ruby symbol."""
 _PROPERTIES = re.compile(r"(?:[&!]\S*+\s++)*+")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_LOCALE = re.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{2}|[A-Z][a-z]{3}|\d{3}))*")
+_PLURAL_FORM = re.compile(r"(.*[_.]|)(?:zero|one|two|few|many|other|plural|\d)")
 
 Key = tuple[str | int, ...]
 
@@ -35,17 +37,31 @@ class _Value:
     end: int
     write: Callable[[str], str]
     """The source of another text in this place."""
+    add: Callable[[str], Edit] | None = None
+    """The edit that puts another entry, given as its source, beside this one."""
 
 
 def read_json(text: str, *, existing: str | None, target: str | None) -> Iterator[Part]:
-    finished = _finished(_json_values, existing)
+    values, finished = list(_json_values(text)), _finished(_json_values, existing)
+    finished.pop(("@@locale",), None)
+    added = _added_forms(values, finished)
     if target:
         finished["@@locale",] = target.replace("-", "_")
-    return edited(text, _edits(text, _json_values(text), finished))
+    return edited(text, sorted([*_edits(text, values, finished), *added], key=_place))
 
 
-def read_yaml(text: str, *, existing: str | None) -> Iterator[Part]:
-    return edited(text, _edits(text, _yaml_values(text), _finished(_yaml_values, existing)))
+def read_yaml(text: str, *, existing: str | None, language: str | None, target: str | None) -> Iterator[Part]:
+    values, finished = list(_yaml_values(text)), _finished(_yaml_values, existing)
+    renamed: list[Edit] = []
+    # Rails puts each catalogue under its own language.
+    root = _locale_key(text)
+    if root and (language_code(root.text) == language_code(language) if language else is_language(root.text)):
+        if earlier := _locale_key(existing or ""):
+            finished = {(key[0], root.text, *key[2:]): each for key, each in finished.items()}
+        if (name := earlier.text if earlier else target) and name != root.text:
+            renamed.append((root.start, root.end, root.write(name)))
+    added = _added_forms(values, finished)
+    return edited(text, sorted([*renamed, *_edits(text, values, finished), *added], key=_place))
 
 
 def read_front_matter(text: str) -> Iterator[Part]:
@@ -65,6 +81,35 @@ def _finished(read: Callable[[str], Iterable[_Value]], existing: str | None) -> 
         raise InvalidInputError(f"the earlier translation cannot be read: {error}") from error
 
 
+def _added_forms(values: Iterable[_Value], finished: dict[Key, str]) -> list[Edit]:
+    """Keeps the plural forms that only the earlier translation has. Any other such entry is refused."""
+
+    def stem(key: Key) -> Key | None:
+        form = _PLURAL_FORM.fullmatch(key[-1]) if key and isinstance(key[-1], str) else None
+        return (*key[:-1], form[1]) if form else None
+
+    known = {value.key: value for value in values}
+    adders = {stem(key): value.add for key, value in known.items() if stem(key)}
+    added, lost = [], []
+    for key, text in finished.items():
+        if key in known:
+            continue
+        if add := adders.get(stem(key)):
+            added.append(add(f"{_quoted(str(key[-1]))}: {_quoted(text)}"))
+        else:
+            lost.append(".".join(map(str, key))[:80].removeprefix("0.") or "0")
+    if lost:
+        raise InvalidInputError(
+            f"the earlier translation has entries that the source lacks ({len(lost):,}), and they would be "
+            f"lost: {', '.join(lost[:10])}; delete them there, or add them to the source"
+        )
+    return added
+
+
+def _place(edit: Edit) -> tuple[int, int]:
+    return edit[:2]
+
+
 def _edits(source: str, values: Iterable[_Value], finished: dict[Key, str]) -> Iterator[Edit]:
     def write(value: _Value, text: str) -> str:
         return source[value.start : value.end] if text == value.text else value.write(text)
@@ -79,7 +124,11 @@ def _edits(source: str, values: Iterable[_Value], finished: dict[Key, str]) -> I
 def _json_values(text: str) -> Iterator[_Value]:
     def located(source: str, start: int, strict: bool) -> tuple[_Value, int]:
         value, end = scanstring(source, start, strict)
-        return _Value((), value, start - 1, end, _quoted), end
+        return _Value((), value, start - 1, end, _quoted, partial(add_after, end)), end
+
+    def add_after(end: int, entry: str) -> Edit:
+        indent = re.search(r"\r?\n[ \t]*+(?=.*+\Z)", text[max(0, end - 4096) : end])
+        return end, end, f",{indent[0] if indent else ' '}{entry}"
 
     # The scanner in C cannot say where a string was.
     decoder: Any = json.JSONDecoder(object_pairs_hook=tuple, parse_int=len, parse_float=len)
@@ -97,7 +146,7 @@ def _walk(node: Any, key: Key) -> Iterator[_Value]:
     if len(key) > MAX_DEPTH:
         raise _too_deep()
     if isinstance(node, _Value):
-        yield _Value(key, node.text, node.start, node.end, node.write)
+        yield replace(node, key=key)
     elif isinstance(node, list):
         for index, child in enumerate(node):
             yield from _walk(child, (*key, index))
@@ -129,6 +178,8 @@ class _Level:
     in_flow: bool
     count: int = 0
     name: str = ""
+    mark: Any = None
+    """Where the name starts."""
 
     @property
     def at_key(self) -> bool:
@@ -146,18 +197,40 @@ def _yaml_values(text: str) -> Iterator[_Value]:
         if isinstance(event, yaml.CollectionEndEvent):
             levels.pop()
         elif isinstance(event, yaml.ScalarEvent) and levels[-1].at_key:
-            levels[-1].name = event.value
+            levels[-1].name, levels[-1].mark = event.value, event.start_mark
         elif (
             isinstance(event, yaml.ScalarEvent)
             and _is_string(event)
             and not any(each.at_key for each in levels)
         ):
             key: Key = tuple(level.name if level.is_mapping else level.count for level in levels)
-            if len(key) > 2 and levels[1].count == 1 and is_language(levels[1].name):
-                key = (key[0], "", *key[2:])  # Rails puts each catalogue under its own language.
-            yield _scalar(text, event, key, newline, in_flow=levels[-1].in_flow)
+            value, mark = _scalar(text, event, key, newline, in_flow=levels[-1].in_flow), levels[-1].mark
+            if mark:
+                gap = ", " if levels[-1].in_flow else newline + " " * mark.column
+                value = replace(value, add=partial(_add_before, mark.index, gap))
+            yield value
         if isinstance(event, yaml.NodeEvent | yaml.CollectionEndEvent):
             levels[-1].count += 1
+
+
+def _add_before(index: int, gap: str, entry: str) -> Edit:
+    return index, index, entry + gap
+
+
+def _locale_key(text: str) -> _Value | None:
+    """The only top key, if it holds a mapping and is written as a language's tag is."""
+    depth, top = 0, []
+    for event in _yaml_events(text):
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth <= 1 and isinstance(event, yaml.NodeEvent):
+            top.append(event)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        if len(top) > 3:
+            return None
+    shape = [yaml.MappingStartEvent, yaml.ScalarEvent, yaml.MappingStartEvent]
+    if list(map(type, top)) != shape or not _LOCALE.fullmatch(top[1].value):
+        return None
+    return _scalar(text, top[1], (), newline_of(text), in_flow=bool(top[0].flow_style))
 
 
 def _yaml_events(text: str) -> Iterator[Any]:

@@ -19,6 +19,7 @@ _TAG = re.compile(rb"""<([^\s/>]++)(?:[^"'>]|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _DECLARED_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[\w-]++""", re.IGNORECASE)
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
+_REVIEW = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 
 
@@ -51,6 +52,12 @@ def read_xliff(text: str, *, target: str | None) -> Iterator[Part]:
         yield part
         done = end
     yield source[done:].decode()
+
+
+def finished_entries(text: str) -> set[tuple[str | None, ...]]:
+    """The source and target of each unit that is translated, and is no machine's suggestion."""
+    source = as_bytes(text, "XLIFF")
+    return set(_File(source, None).finished(_parse(source)))
 
 
 def _parse(source: bytes) -> _Element:
@@ -113,6 +120,16 @@ class _File:
             if isinstance(child, _Element):
                 yield from self.edits(child, translate=translate)
 
+    def finished(self, element: _Element) -> Iterator[tuple[str, str]]:
+        source, target = element.child("source"), element.child("target")
+        if element.name not in ("trans-unit", "segment"):
+            for child in element.children:
+                yield from self.finished(child) if isinstance(child, _Element) else ()
+        elif source and target and self._is_finished(element, source, target):
+            is_suggestion = _REVIEW.items() <= target.attributes.items()
+            if element.attributes.get("approved") == "yes" or not is_suggestion:
+                yield self._inner(source), self._inner(target)
+
     def _unit(self, unit: _Element, *, translate: bool) -> Iterator[Edit]:
         source, target = unit.child("seg-source") or unit.child("source"), unit.child("target")
         if not source:
@@ -126,7 +143,7 @@ class _File:
             return
         if not translate or not source.children:
             return
-        review = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+        review = _REVIEW
         if unit.name == "segment":  # In XLIFF 2, `translated` is the state before `reviewed`.
             yield unit.start, unit.inner_start, self._start_tag(unit, {"state": "translated"})
             review = {}
