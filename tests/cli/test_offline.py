@@ -54,6 +54,12 @@ def test_lines_stay_apart_when_asked(run, models):
     assert run("translate", "en-es", "-", input="".join(lines)).stdout != apart
 
 
+def test_a_paragraph_goes_to_the_model_whole_when_asked(run, models):
+    whole = models["en-es"].translate(text := "I like tea. The dog is small. We go home.", split=False).text
+    assert run("translate", "en-es", "--no-split", input=text).stdout == whole
+    assert run("translate", "en-es", input=text).stdout != whole
+
+
 def test_a_page_is_html_and_declares_what_it_now_is(run, models, tmp_path):
     page = '<meta charset="{}"><p class="Łódź">{}</p>'
     (file := tmp_path / "page.HTML").write_bytes(

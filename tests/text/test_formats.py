@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from orderguard.errors import InvalidInputError, MalformedFileError
+from orderguard.text.glossary import Glossary
 from tests.support.documents import backwards, split, translate
 from tests.support.tools import tool
 
@@ -205,6 +206,27 @@ def test_an_earlier_translations_own_keys_are_kept_or_refused_by_name(format, te
     assert (json.loads if format == "json" else yaml.safe_load)(new) == earlier | {"f_other": "B"}
     with pytest.raises(InvalidInputError, match=r"would be lost: old\.title, g_many;"):
         translate(text, str.upper, format, existing='{"old": {"title": "x"}, "g_many": "y"}')
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "sentences"),
+    [
+        ("html", '<script src="a"/><p>Hello</p><script>b()</script><iframe/>Bye', ["Hello", "Bye"]),
+        ("html", '<script src="a"/>b()</script>Bye', ["Bye"]),
+        ("markdown", "See ![](a.png){ .wide width=50% } or `b`{target=_blank} now", ["See X1X2 or X3X4 now"]),
+        ("text", r"Done.\n\nOpen C:\new", ["Done.", r"X1 Open C:\new"]),
+        ("text", "No apples|[1,19] Some|:count apples", ["No apples", "Some", "X1 apples"]),
+        ("text", "Find P(A|B) first", ["Find P(A|B) first"]),
+    ],
+)
+def test_the_model_reads_the_prose_and_no_syntax(format, text, sentences):
+    assert split(text, format).sentences == sentences
+
+
+def test_a_term_matches_whichever_apostrophe_or_hyphen_was_typed():
+    glossary = Glossary({"user's guide": "Handbuch", "driver’s seat": "Sitz", "e-mail": "Mail"})
+    text = "a user’s guide, a driver's seat, an e\u2011mail"
+    assert translate(text, str, glossaries=[glossary]) == "a Handbuch, a Sitz, an Mail"
 
 
 PO = """# A header comment

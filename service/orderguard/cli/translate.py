@@ -55,6 +55,9 @@ def translate(
         ),
     ] = False,
     lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
+    split: Annotated[
+        bool, typer.Option(help="Translate sentence by sentence, and not each paragraph, line or row whole.")
+    ] = True,
     beam_size: Annotated[int | None, typer.Option(min=1, help="The default is the model's.")] = None,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The most to write for a sentence.")] = None,
     alternatives: Annotated[
@@ -74,7 +77,7 @@ def translate(
         chosen = TranslateOptions(
             source=source, target=target, beam_size=beam_size, max_tokens=max_tokens, format=format
         )
-        chosen["attributes"] = attributes
+        chosen["attributes"], chosen["split"] = attributes, split
         if alternatives:
             chosen["alternatives"] = alternatives
         if glossary:

@@ -16,8 +16,11 @@ from orderguard.types import TextFormat
 
 Piece = Written | Segment
 
-_SEPARATOR = re.compile(r"(?<=\s)[|›·•](?=\s)|[.·](?: ?[.·]){3,}+|…(?: ?…)++")
-"""What stands between the links of a footer, and dot leaders."""
+_SEPARATOR = re.compile(
+    r"(?<=\s)[|›·•](?=\s)|[.·](?: ?[.·]){3,}+|…(?: ?…)++"
+    rf"|(?<=\w[\w.!?])\|(?:\[\d++, ?[\d*]++\]|(?=\w\w|{PLACEHOLDER}))"
+)
+"""What stands between the links of a footer or the plural forms of Laravel and Symfony, and dot leaders."""
 _UNFINISHED = re.compile(
     r"(?:\b(?:[a-z]{1,2}|the|and|for|with|from|der|die|das|und)|[\u3040-\u9fff，、])\s*\Z"
 )

@@ -24,6 +24,7 @@ _TRANSLATION_NAMES = set(map(fold, ["translation", "target", "target term", "tgt
 
 # Thai, Chinese and Japanese have no spaces, so a term may start at any of their characters.
 _TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
+_PLAIN_MARKS = str.maketrans("’\u2010\u2011", "'--")
 
 
 @dataclass(slots=True)
@@ -48,7 +49,7 @@ class Glossary:
                     f"a glossary's terms and translations may have 1 to {MAX_TERM_LENGTH} characters, "
                     f"and {given[:40]!r} does not fit"
                 )
-            node = self._root
+            node, term = self._root, term.translate(_PLAIN_MARKS)
             for token in _TOKEN.findall(term):
                 node = node.following.setdefault(token.casefold(), _Node())
             node.renderings[term] = rendering
@@ -72,7 +73,7 @@ class Glossary:
 
 def find_terms(text: str, glossaries: Sequence[Glossary]) -> Iterator[tuple[int, int, str]]:
     """The start, end and rendering of each term. Where two glossaries have one, the first counts."""
-    done = 0
+    done, text = 0, text.translate(_PLAIN_MARKS)
     for first in _TOKEN.finditer(text):
         if first.start() >= done and (found := [*filter(None, (g.longest(text, first) for g in glossaries))]):
             done, rendering = max(found, key=lambda term: term[0])

@@ -26,6 +26,8 @@ FIELD = re.compile(
         | (?<![\w.-])(?:[a-z0-9-]++\.){{1,8}}(?-i:com|org|net|edu|gov|io|dev)\b(?:/[\w./?=&%\#~+-]*[\w/])?
       )
     | \$?(?:{TEMPLATE})
+    | \{{\ ?(?:[.\#][a-zA-Z][\w-]*+\ |[\w-]++=)[^{{}}\n]{{0,200}}+\}}         # Markdown's attributes
+    | (?:\\[nrt]){{1,8}}+(?![a-z\d])                                            # Android's line breaks
     | [$%\#]?{_ARGUMENT} | '{_ARGUMENT}' | '[{{}}]++' | \{{\\[^{{}}]*+\}} | [{{}}]   # ICU, Python, subtitles
     | (?<!\w)%\w\w++%(?![\w%]|\.\d) | %\#@\w++@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
     | \$t\([^()]*+\) | (?<!\w)\$[A-Za-z_]\w*+\$? | @(?:\.\w++)?:[\w.]*\w        # i18next, Chrome, Vue

@@ -132,6 +132,11 @@ def _element(match: re.Match[str], source: str) -> Token:
             f"{len(NEWLINE.findall(source, 0, start)) + 1}; write a literal < as &lt;"
         )
     if name in _RAW_TEXT and not match["slash"]:
+        # XHTML may close such an element in its own tag. If an end tag comes next, the slash was a slip.
+        if match[0].endswith("/>"):
+            following = re.compile(rf"<(/?){name}(?=[\s/>])", re.IGNORECASE).search(source, end)
+            if not (following and following[1]):
+                return Token(match[0], "point", name, inline=False)
         closing = re.compile(rf"</{name}(?=[\s/>])[^>]*+>?", re.IGNORECASE).search(source, end)
         return Token(source[start : closing.end() if closing else len(source)], "point", name, inline=False)
     superscript = name == "sup" and not match["slash"] and _SUPERSCRIPT.match(source, end)
