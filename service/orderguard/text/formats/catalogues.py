@@ -219,7 +219,8 @@ def _add_before(index: int, gap: str, entry: str) -> Edit:
 
 def _locale_key(text: str) -> _Value | None:
     """The only top key, if it holds a mapping and is written as a language's tag is."""
-    depth, top = 0, []
+    top: list[Any] = []
+    depth = 0
     for event in _yaml_events(text):
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth <= 1 and isinstance(event, yaml.NodeEvent):
