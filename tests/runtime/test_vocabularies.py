@@ -108,6 +108,38 @@ def test_ids_are_those_of_transformers(tmp_path, family, make, settings):
     assert_like_transformers(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("family", "make", "saved_with", "settings"),
+    [
+        ("bert", word_pieces, {"strip_accents": False, "tokenize_chinese_chars": False}, {}),
+        ("bert", word_pieces, {"strip_accents": True}, {"do_lower_case": False}),
+        ("roberta", byte_pairs, {"add_prefix_space": True}, {}),
+        ("gpt2", byte_pairs, {"add_prefix_space": True}, {}),
+        ("deberta-v2", pieces("spm.model", **DEBERTA), {"do_lower_case": True}, {"do_lower_case": False}),
+        ("deberta-v2", pieces("spm.model", **DEBERTA), {}, {"do_lower_case": True}),
+        ("albert", pieces("spiece.model", **ALBERT), {}, {"do_lower_case": False, "keep_accents": True}),
+        ("albert", pieces("spiece.model", **ALBERT), {}, {}),
+    ],
+)
+def test_settings_and_their_defaults_overrule_tokenizer_json(tmp_path, family, make, saved_with, settings):
+    make(tmp_path)
+    write_json(tmp_path / "config.json", {"model_type": family})
+    write_json(tmp_path / "tokenizer_config.json", saved_with)
+    saved = transformers.AutoTokenizer.from_pretrained(tmp_path).backend_tokenizer
+    saved.save(str(tmp_path / "tokenizer.json"))
+    write_json(tmp_path / "tokenizer_config.json", settings)
+    assert_like_transformers(tmp_path)
+
+
+def test_the_unknown_token_may_have_any_name(tmp_path):
+    words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"<pad>": 0, "<oov>": 1, "a": 2}, "<oov>"))
+    words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    words.add_special_tokens(["<pad>", "<oov>"])
+    words.save(str(tmp_path / "tokenizer.json"))
+    ours = load_tokenizer(Files(tmp_path))
+    assert (ours.encode("a cat").ids, ours.unknown_ids) == ([2, 1], {1})
+
+
 @pytest.mark.parametrize("make", [word_pieces, cased_json])
 @pytest.mark.parametrize("listed_in", ["added_tokens.json", "tokenizer_config.json"])
 def test_added_tokens_are_followed(tmp_path, make, listed_in):

@@ -122,6 +122,9 @@ class FastTokenizer:
         self.added_tokens: Sequence[str] = [token.content for token in added.values() if not token.special]
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
         self._control_ids = {index for index in self.special_ids if "unk" not in added[index].content.lower()}
+        # The unknown token may have any name, such as <oov>. Some models also end a text with it.
+        unknown = tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "")
+        self._control_ids -= {unknown} - set(tokenizer.encode("").ids)
         self.unknown_ids = self.special_ids - self._control_ids
 
     def vocabulary(self) -> dict[str, int]:

@@ -48,19 +48,22 @@ _BERT = "cls $A sep", "cls $A sep $B:1 sep:1"
 _ROBERTA = "cls $A sep", "cls $A sep sep $B sep"
 _PLAIN = "$A", "$A $B:1"
 _UNCASED = {"do_lower_case": True}
+_WORD_PIECES = _UNCASED | {"strip_accents": None, "tokenize_chinese_chars": True}
+_BYTES = {"add_prefix_space": False}
 _FOLDED = {"keep_accents": False}
 
 FAMILIES: dict[str, Family] = {
     **dict.fromkeys(
         ["bert", "distilbert", "electra", "mobilebert", "squeezebert", "convbert", "megatronbert", "ernie"],
-        Family("word pieces", *_BERT, _BRACKETS, _UNCASED),
+        Family("word pieces", *_BERT, _BRACKETS, _WORD_PIECES),
     ),
-    "mpnet": Family("word pieces", *_ROBERTA, _ANGLES | {"unk": "[UNK]"}, _UNCASED),
+    "mpnet": Family("word pieces", *_ROBERTA, _ANGLES | {"unk": "[UNK]"}, _WORD_PIECES),
     **dict.fromkeys(
-        ["roberta", "bart", "longformer", "led", "mvp", "data2vectext"], Family("bytes", *_ROBERTA, _ANGLES)
+        ["roberta", "bart", "longformer", "led", "mvp", "data2vectext"],
+        Family("bytes", *_ROBERTA, _ANGLES, _BYTES),
     ),
-    "deberta": Family("bytes", *_ROBERTA, _BRACKETS),
-    **dict.fromkeys(["gpt2", "gptj", "gptneo"], Family("bytes", *_PLAIN, {"eos": "<|endoftext|>"})),
+    "deberta": Family("bytes", *_ROBERTA, _BRACKETS, _BYTES),
+    **dict.fromkeys(["gpt2", "gptj", "gptneo"], Family("bytes", *_PLAIN, {"eos": "<|endoftext|>"}, _BYTES)),
     "t5": Family(
         "sentence pieces", "$A eos", "$A eos $B eos", {"unk": "<unk>", "pad": "<pad>", "eos": "</s>"}
     ),
@@ -202,8 +205,18 @@ def _overrule(tokenizer: Tokenizer, name: str, settings: dict[str, Any]) -> None
         for setting, option in (options | {"strip_accents": "strip_accents"}).items():
             if setting in settings:
                 setattr(normalizer, option, settings[setting])
-    elif name in sentence_pieces.CAN_LOWER_CASE and settings.get("do_lower_case"):
-        tokenizer.normalizer = normalizers.Sequence([normalizers.Lowercase(), *filter(None, [normalizer])])
+    elif name in sentence_pieces.CAN_LOWER_CASE:
+        steps: Any = (
+            normalizer if isinstance(normalizer, normalizers.Sequence) else filter(None, [normalizer])
+        )
+        if "do_lower_case" in settings:
+            steps = [step for step in steps if not isinstance(step, normalizers.Lowercase)]
+        if settings.get("keep_accents"):
+            steps = [
+                step for step in steps if not isinstance(step, normalizers.NFKD | normalizers.StripAccents)
+            ]
+        lower = [normalizers.Lowercase()] if settings.get("do_lower_case") else []
+        tokenizer.normalizer = normalizers.Sequence([*lower, *steps])
     if name in FAMILIES and isinstance(splitter, pre_tokenizers.ByteLevel) and "add_prefix_space" in settings:
         splitter.add_prefix_space = bool(settings["add_prefix_space"])
 
