@@ -88,6 +88,10 @@ def test_a_file_that_cannot_be_translated(server, files, says):
 
 
 def test_the_oldest_file_makes_room():
-    downloads = Downloads(2 * (ENTRY_BYTES + 1))
+    room = 2
+    downloads = Downloads(lambda: room * (ENTRY_BYTES + 1))
     names = [downloads.add("a.txt", content) for content in (b"1", b"2", b"3")]
     assert list(map(downloads.get, names)) == [None, b"2", b"3"]
+    room = 1
+    names.append(downloads.add("a.txt", b"4"))
+    assert list(map(downloads.get, names)) == [None, None, None, b"4"]

@@ -122,7 +122,11 @@ def change_settings(server, scratch, change):
     """Returns whether it had the right result."""
 
     def counts():
-        return [server.metric("orderguard_settings_reloads_total", result=each) for each in results]
+        applied, partial, refused = (
+            server.metric("orderguard_settings_reloads_total", result=each)
+            for each in ("applied", "partial", "refused")
+        )
+        return [applied + partial, refused]  # A link may point at a blind release, whose swap is refused.
 
     results, (start, expected) = ["applied", "refused"], CHANGES[change]
     before = counts()

@@ -25,7 +25,7 @@ def server(releases, tmp_path_factory):
 
 def hang_up(server, text, result="applied"):
     def counts():
-        return {each: server.metric(METRIC, result=each) for each in ("applied", "refused")}
+        return {each: server.metric(METRIC, result=each) for each in ("applied", "partial", "refused")}
 
     before = counts()
     server.file.write_text(text)
@@ -52,7 +52,16 @@ def test_models_are_added_changed_and_removed_with_no_failed_request(server):
         hang_up(server, FIRST)
     assert {reply.status for reply in replies} == {200}
     assert (digests(server), classify(server, "new")) == ({"sorter": first}, 404)
-    assert server.metric("orderguard_model_ready", model="new") is None
+    assert 'model="new"' not in server.get("/metrics").text
+
+
+def test_settings_whose_swap_is_then_refused_count_as_partial(server, releases):
+    before, link = digests(server), server.file.with_name("first")
+    for release, result in (("blind", "partial"), ("first", "applied")):
+        link.unlink()
+        link.symlink_to(releases[release])
+        hang_up(server, FIRST, result)
+        assert digests(server) == before
 
 
 def test_limits_and_the_key_change_and_the_workers_wait_for_a_restart(server):
@@ -86,3 +95,4 @@ def test_a_bad_file_changes_nothing(server, tables, cause):
         server.metric("orderguard_reloads_total", model="sorter", result="swapped"),
     ) == before
     assert classify(server, "sorter", 2) == 200
+    assert 'model="renamed"' not in server.get("/metrics").text

@@ -59,7 +59,7 @@ def test_a_damaged_export_is_made_again(fetch, name, damage):
     assert (folder / name).read_bytes() == whole
 
 
-def test_a_server_starts_on_a_damaged_export(checkpoint, built, tmp_path, caplog):
+def test_a_server_starts_on_a_damaged_export_and_outlives_its_eviction(checkpoint, built, tmp_path, caplog):
     source = checkpoint("bert")
     folder = cached_export(
         tmp_path,
@@ -71,6 +71,9 @@ def test_a_server_starts_on_a_damaged_export(checkpoint, built, tmp_path, caplog
     os.truncate(folder / "weights.bin", 100)
     with serve({"bert": source}, cache_dir=tmp_path, precision="fp32") as server:
         assert server.get("/health").json()["models"][0]["checks"]["integrity"] == "pass"
+        shutil.rmtree(folder)
+        assert server.service.find("bert").request("manual").result().verdict != "fail"
+        assert server.post("/v1/classify", json={"text": "a dog"}).status_code == 200
     assert "is damaged, and is made again: weights.bin has changed" in caplog.text
 
 

@@ -25,7 +25,7 @@ KEPT_FOR_EACH_SOURCE = 2
 """The running release, and the one to roll back to."""
 MOST_BYTES = 10 * 2**30
 RECENT_SECONDS = 3600
-"""An export that was used this recently stays even past MOST_BYTES, so a server never evicts its own."""
+"""An export that was used this recently stays even past MOST_BYTES, since a server may be loading it."""
 ENTRY = re.compile(r"[0-9a-f]{24}")
 UNFINISHED = re.compile(r"\.[0-9a-f]{24}\.[0-9a-f]+\.(partial|replaced)")
 SOURCE_DIGITS = 8

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -37,6 +37,8 @@ class Metrics:
     def __init__(self, statuses: Callable[[], Iterable[ModelStatus]]) -> None:
         self.registry = CollectorRegistry()
         self.registry.register(StatusCollector(statuses))
+        self._series = ServedCollector(statuses)
+        self.registry.register(self._series)
         ProcessCollector(registry=self.registry)
         self._requests = self._counter("requests", "Requests answered.", "route", "code")
         self._request_duration = self._histogram(
@@ -51,7 +53,7 @@ class Metrics:
             ["result"],
             registry=self.registry,
         )
-        for result in ("applied", "refused"):
+        for result in ("applied", "partial", "refused"):
             self.settings_reloads.labels(result)
         self._batch_size = self._histogram(
             "batch_size", "Texts in one step.", (1, 2, 4, 8, 16, 32, 64, 128, 256)
@@ -77,12 +79,26 @@ class Metrics:
         self._audit_duration.labels(report.model, report.trigger).observe(report.duration_seconds)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
-        return Counter(f"orderguard_{name}", meaning, ["model", *labels], registry=self.registry)
+        return Counter(f"orderguard_{name}", meaning, ["model", *labels], registry=self._series.all)
 
     def _histogram(self, name: str, meaning: str, buckets: tuple[float, ...], *labels: str) -> Histogram:
         return Histogram(
-            f"orderguard_{name}", meaning, ["model", *labels], registry=self.registry, buckets=buckets
+            f"orderguard_{name}", meaning, ["model", *labels], registry=self._series.all, buckets=buckets
         )
+
+
+class ServedCollector(Collector):
+    """The counters and histograms, without the series of models that were removed or never admitted."""
+
+    def __init__(self, statuses: Callable[[], Iterable[ModelStatus]]) -> None:
+        self._statuses = statuses
+        self.all = CollectorRegistry()
+
+    def collect(self) -> Iterable[Metric]:
+        shown = {"", *(status.name for status in self._statuses())}
+        for family in self.all.collect():
+            family.samples = [sample for sample in family.samples if sample.labels["model"] in shown]
+            yield family
 
 
 class StatusCollector(Collector):

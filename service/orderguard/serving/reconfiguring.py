@@ -51,7 +51,8 @@ def reconfigure(service: Service, read_settings: Callable[[], Settings]) -> None
     for name in before.keys() ^ settings.models.keys():
         log.info("%s was %s", name, "added" if name in added else "removed")
     wait(swaps)
-    service.metrics.settings_reloads.labels("applied").inc()
+    refused = any(swap.exception() for swap in swaps)
+    service.metrics.settings_reloads.labels("partial" if refused else "applied").inc()
 
 
 def _try_out(running: ServedModel, settings: ModelSettings) -> None:

@@ -107,7 +107,8 @@ class ServedModel:
             self._changed.notify()
 
     def join(self) -> None:
-        self._thread.join(timeout=10)
+        if self._thread.is_alive():  # New settings may have made it and not yet started it.
+            self._thread.join(timeout=10)
 
     def needs_swap_for(self, settings: ModelSettings) -> bool:
         return self.settings.model_dump(exclude=LIMITS) != settings.model_dump(exclude=LIMITS)

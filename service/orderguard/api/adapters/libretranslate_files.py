@@ -3,6 +3,7 @@
 import re
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from secrets import token_urlsafe
@@ -59,16 +60,16 @@ class Download:
 class Downloads:
     """Translated files, kept in memory until they expire or newer ones need the room."""
 
-    def __init__(self, most_bytes: int) -> None:
+    def __init__(self, most_bytes: Callable[[], int]) -> None:
         self._files: dict[str, Download] = {}
-        self._free = most_bytes
+        self._most_bytes, self._used = most_bytes, 0
         self._lock = threading.Lock()
 
     def add(self, name: str, content: bytes) -> str:
         """Returns the name to fetch it by, which cannot be guessed."""
         key = f"{token_urlsafe(16)}.{name}"
         with self._lock:
-            self._free -= len(content) + ENTRY_BYTES
+            self._used += len(content) + ENTRY_BYTES
             self._drop_old()
             self._files[key] = Download(content, time.monotonic() + KEPT_SECONDS)
         return key
@@ -81,14 +82,14 @@ class Downloads:
     def _drop_old(self) -> None:
         while self._files:
             key, oldest = next(iter(self._files.items()))
-            if self._free >= 0 and oldest.expires > time.monotonic():
+            if self._used <= self._most_bytes() and oldest.expires > time.monotonic():
                 break
-            self._free += len(self._files.pop(key).content) + ENTRY_BYTES
+            self._used -= len(self._files.pop(key).content) + ENTRY_BYTES
 
 
 def routes(service: Service) -> APIRouter:
     gated = PROTOCOL.router(service, key_field="api_key")
-    downloads = Downloads(KEPT_BODIES * service.settings.max_body_bytes)
+    downloads = Downloads(lambda: KEPT_BODIES * service.settings.max_body_bytes)
 
     @gated.post(
         "/translate_file", response_model_exclude_none=True, openapi_extra=request_body(FileBody, MULTIPART)

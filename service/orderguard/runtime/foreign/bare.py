@@ -13,7 +13,7 @@ import onnx_ir as ir
 
 from orderguard.errors import ModelError
 from orderguard.runtime import sentence_pieces
-from orderguard.runtime.config import UNSTATED_LENGTH, Config
+from orderguard.runtime.config import LENGTH_KEYS, UNSTATED_LENGTH, Config
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
@@ -31,7 +31,6 @@ INPUT_NAMES = {
     "position_ids": r"pos(ition)?s?(_|$)",
 }
 """How people name the optional inputs. A padding mask is left out, as torch's is 1 where ours is 0."""
-LENGTH_KEYS = ("max_position_embeddings", "n_positions")
 TRIAL_TOKENS = 7
 RECIPE = "docs/models.md#a-bare-onnx-file"
 
