@@ -4,9 +4,10 @@ from onnx import TensorProto
 
 from orderguard.runtime.manifest import Layout
 from orderguard.types import Precision
-from orderguard_models.graphs.attention import FusedKernels, Kernels, PortableKernels
+from orderguard_models.graphs.attention import FusedKernels, Kernels
 from orderguard_models.graphs.graph import Graph, Value, WeightFile
 from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.portable import PortableKernels
 from orderguard_models.graphs.shortlist import shortlist
 from orderguard_models.graphs.stack import StackBuilder
 from orderguard_models.spec import EncoderSpec, Spec, TranslatorSpec

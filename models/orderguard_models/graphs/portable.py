@@ -1,0 +1,71 @@
+"""Attention in the portable layout: plain operators that run on any device."""
+
+from functools import cached_property
+
+from onnx import TensorProto
+
+from orderguard_models.graphs.attention import Kernels
+from orderguard_models.graphs.graph import Value
+
+
+class PortableKernels(Kernels):
+    """Attention by MatMul and Softmax, with ScatterND for the cache.
+
+    CUDA has a float32 kernel for each, and has GroupQueryAttention only in half precision.
+    """
+
+    def output_cross_cache(self, memory: Value, count: int) -> None:
+        for index, part in enumerate(self._split_heads(self.graph.op("Gather", memory, self.grid), count)):
+            self.graph.output(f"memory.{index}", part, 4)
+
+    def self_attend_step(self, qkv: Value, layer: int) -> Value:
+        op, cache = self.graph.op, self._cache("self", layer)
+        cells = self.graph.input("cache_cells", TensorProto.INT64, ["rows", self.heads, 1, 3])
+        query, *new = self._split_heads(op("Unsqueeze", qkv, [1]), 3)
+        key, value = (op("ScatterND", old, cells, part) for old, part in zip(cache, new, strict=True))
+        self._record_cache(cache, [key, value])
+        return self._flat(self._attend(query, key, value, self._decoder_mask))
+
+    def cross_attend_step(self, query: Value, layer: int) -> Value:
+        query = self.graph.op("Reshape", query, [-1, self.heads, 1, self.head_size])
+        key, value = self._cache("cross", layer)
+        return self._flat(self._attend(query, key, value, self._source_mask))
+
+    def _attend_grid(self, qkv: Value) -> Value:
+        query, key, value = self._split_heads(qkv, 3)
+        return self._attend(query, key, value, self._encoder_mask)
+
+    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
+        queries = self.graph.op("Reshape", queries, [-1, 1, self.heads, width])
+        return self._attend(queries, tokens, tokens, self._encoder_mask)
+
+    def _split_heads(self, x: Value, count: int) -> list[Value]:
+        """`count` tensors of [rows, heads, tokens, head size], from [rows, tokens, count * width]."""
+        op = self.graph.op
+        heads = op("Reshape", x, [0, 0, count * self.heads, self.head_size])
+        return self.graph.ops("Split", count, op("Transpose", heads, perm=[0, 2, 1, 3]), axis=1)
+
+    def _attend(self, query: Value, key: Value, value: Value, mask: Value) -> Value:
+        op = self.graph.op
+        scores = op("Mul", op("MatMul", query, op("Transpose", key, perm=[0, 1, 3, 2])), self.scale)
+        context = op("MatMul", op("Softmax", op("Add", scores, mask), axis=-1), value)
+        return op("Transpose", context, perm=[0, 2, 1, 3])
+
+    def _mask(self, keys: Value, lengths: Value) -> Value:
+        op = self.graph.op
+        return op("Where", op("Less", keys, op("Reshape", lengths, [-1, 1, 1, 1])), 0.0, -1e30)
+
+    @cached_property
+    def _encoder_mask(self) -> Value:
+        mask = self._mask(self.grid_columns, self.lengths)
+        return self.graph.op("Add", mask, self._grid_bias()) if self.relative_bias else mask
+
+    @cached_property
+    def _decoder_mask(self) -> Value:
+        keys = self._indices(self._cache("self", 0)[0], axis=2)
+        mask = self._mask(keys, self.graph.op("Add", self.positions, 1))
+        return self.graph.op("Add", mask, self._step_bias(keys)) if self.relative_bias else mask
+
+    @cached_property
+    def _source_mask(self) -> Value:
+        return self._mask(self._indices(self._cache("cross", 0)[0], axis=2), self.lengths)
