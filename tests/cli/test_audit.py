@@ -83,6 +83,14 @@ def test_a_reference_sees_what_no_other_check_can(run, checkpoint, built, copy):
     assert json.loads(result.out)["diagnosis"].startswith("answers differ from the source checkpoint's")
 
 
+def test_a_reference_with_the_labels_in_another_order_is_refused(run, checkpoint, built, tmp_path):
+    config = shutil.copytree(checkpoint("bert"), tmp_path / "source") / "config.json"
+    swapped = {"id2label": {0: "POSITIVE", 1: "NEGATIVE"}}
+    config.write_text(json.dumps(json.loads(config.read_text()) | swapped))
+    result = run("audit", built("bert"), "--reference", config.parent)
+    assert (result.code, "says 'NEGATIVE' where that says 'POSITIVE'" in result.err) == (2, True)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_drop_from_the_baseline_fails(run, built, tmp_path, encoding):
     report, baseline = json.loads(run("audit", built("bert"), "--json").out), tmp_path / "baseline.json"

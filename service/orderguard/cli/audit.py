@@ -97,6 +97,13 @@ def _record(source: str, model: Model) -> Reference:
         raise InvalidInputError(
             f"{source} is for {checkpoint.profile.task}, and {model.name} for {model.profile.task}"
         )
+    ours, theirs = model.profile.labels, checkpoint.profile.labels
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        own, other = next(pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1])
+        raise InvalidInputError(
+            f"{model.name} has the labels of {source} in another order, so it says {own!r} where that says "
+            f"{other!r}: correct id2label in its config.json"
+        )
     return record(checkpoint, model)
 
 
