@@ -40,6 +40,8 @@ def test_models_are_listed_with_their_verdicts(models):
         "t5": ("translation", True, "warn"),  # Random weights get no pair right.
         "bert": ("classification", True, "warn"),
         "ranker": ("classification", True, "pass"),
+        "embedder": ("embedding", True, "pass"),
+        "tagger": ("tagging", True, "warn"),
         "blind": ("classification", False, "fail"),
         "blind-t5": ("translation", False, "fail"),
     }
