@@ -62,6 +62,11 @@ def open_model(
     def open_on(device: Device) -> Model:
         if not (graph := _bare_graph(folder, precision, described=bool(task or tokenizer))):
             return _open(Files(folder), name, device, precision)
+        if task == "translation":
+            raise ModelError(
+                f"cannot use {graph}: a translator needs a folder in Optimum's layout, "
+                "with its encoder and its decoder"
+            )
         bare = open_bare(graph, device, task=task, tokenizer=tokenizer, max_length=max_length)
         return _foreign(bare.config, bare.tokenizer, bare.engine, bare.precision, name, device, task)
 

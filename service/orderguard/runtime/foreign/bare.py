@@ -50,9 +50,7 @@ def open_bare(
     folder = path.parent.parent if path.parent.name == "onnx" else path.parent
     files, name, missing = Files(folder), path.relative_to(folder).as_posix(), []
     values = files.json("config.json")
-    if task == "translation":
-        missing.append("a translator needs a folder in Optimum's layout, with its encoder and its decoder")
-    elif not (task or values.get("architectures")):
+    if not (task or values.get("architectures")):
         missing.append("give --task classification, embedding or tagging")
     tokenizer_files = _tokenizer_files(tokenizer or folder)
     try:
