@@ -10,7 +10,7 @@ cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
 	|| ($(1)/bin/pip install --quiet --no-compile uv \
 		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
 
-.PHONY: serve export-extra test test-large lint gpu bundled benchmark sweep
+.PHONY: serve export-extra test test-large lint gpu webgpu bundled benchmark sweep
 
 serve: .venv/serving
 	$(BIN)/orderguard serve $(ARGS)
@@ -36,6 +36,9 @@ lint: .venv/developing
 gpu: .venv/serving
 	$(BIN)/pip uninstall --yes onnxruntime onnxruntime-gpu
 	$(BIN)/pip install 'onnxruntime-gpu[cuda,cudnn]>=1.32'
+
+webgpu: .venv/serving
+	$(BIN)/pip install --quiet --no-compile --editable '.[webgpu]'
 
 bundled: .venv/exporting
 	$(BIN)/python -m orderguard_models.training.bundled models/bundled

@@ -47,6 +47,15 @@ def device(request):
 
 
 @pytest.fixture(scope="session")
+def webgpu():
+    """The WebGPU device on a software adapter. From then on, servers and commands may name it too."""
+    from tests.support.tools import software_gpu
+
+    os.environ.update(software_gpu())
+    return choose_device("webgpu", threads=1)
+
+
+@pytest.fixture(scope="session")
 def shared(tmp_path_factory):
     """A folder that all the test processes see. ORDERGUARD_TEST_MODELS names one that outlives the run."""
     if kept := os.environ.get("ORDERGUARD_TEST_MODELS"):

@@ -32,6 +32,7 @@ from orderguard.types import PrecisionChoice, TaskName
 log = logging.getLogger(__name__)
 
 PREFIX = "ORDERGUARD_"
+SOFTWARE_GPU = f"{PREFIX}SOFTWARE_GPU"
 MODEL_NAME = re.compile(r"\w[\w.-]*")
 # Kubernetes gives every pod such variables for each Service, and ours is usually called orderguard.
 SERVICE_LINK = re.compile(
@@ -100,7 +101,7 @@ class Settings(ModelOptions):
     """The file's format. Version 2 adds settings, and reads every file of version 1 as it is."""
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|(cuda|webgpu)(:\d+)?)$")] = "auto"
     threads: PositiveInt | None = None
     workers: PositiveInt | None = None
     cache_dir: Path = Field(default_factory=_default_cache)
@@ -161,6 +162,8 @@ def _variables(environment: Mapping[str, str]) -> dict[str, str]:
         if variable.startswith(PREFIX) and given and not SERVICE_LINK.fullmatch(f"{variable}={value}"):
             name = variable.removeprefix(PREFIX).lower()
             if name == "version":  # The file's format. As a variable, it is someone's image tag.
+                continue
+            if variable == SOFTWARE_GPU:  # The runtime reads it.
                 continue
             if name == "config" or name in Settings.model_fields:
                 variables[name] = value

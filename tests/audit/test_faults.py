@@ -51,7 +51,7 @@ def test_the_sample_holds_every_fault_family_and_precision():
 
 @pytest.mark.parametrize("case", sample(), ids=str)
 def test_a_fault_gets_its_own_diagnosis(specimens, tmp_path, case, device):
-    if device.kind == "cuda" and case.precision == "int8":
+    if device.is_gpu and case.precision == "int8":
         pytest.skip("int8 runs only on a CPU")
     report = case.audit(specimens, case.open(specimens, tmp_path / "model", device))
     assert report.verdict == "fail"

@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from orderguard.settings import SOFTWARE_GPU
 from tests.support.server import wait_for
 
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "orderguard-tools", "bin")
@@ -19,8 +20,20 @@ def tool(name):
     """Its path. Without it the test skips; in CI it fails."""
     found = shutil.which(name) or shutil.which(name, path=f"{INSTALLED}{os.pathsep}/usr/sbin")
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing: run .ci/install-tools")
+        missing(name)
     return found
+
+
+def missing(name):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing: run .ci/install-tools")
+
+
+def software_gpu():
+    """The environment variables under which `--device webgpu` takes the software Vulkan driver."""
+    drivers = list(INSTALLED.parent.glob("vulkan/share/vulkan/icd.d/lvp_icd.*.json"))
+    if not drivers:
+        missing("a software Vulkan driver")
+    return {"VK_ICD_FILENAMES": str(drivers[0]), SOFTWARE_GPU: "1"}
 
 
 def run_tool(name, *arguments, **options):

@@ -67,7 +67,7 @@ def export(
     """Builds the folder `out`. `judge` sees the finished model first, and may raise to keep it back."""
     out, device = out.resolve(), device or Device()
     profile = checkpoint.profile.limited_to(max_length or checkpoint.profile.default_length)
-    if precision == "auto" and device.kind == "cuda":
+    if precision == "auto" and device.is_gpu:
         precision = "fp32"
     with staging(out) as exact_stage, staging(out) as lower_stage:
         graphs, build, reference, worst = _exact(

@@ -29,7 +29,7 @@ AllowFailedAudit = Annotated[
 FLAGS: dict[str, tuple[Any, str]] = {
     "host": (str, "The address to listen on.  [default: 127.0.0.1]"),
     "port": (int, "[default: 8000]"),
-    "device": (str, "auto (the default), cpu, cuda or cuda:N."),
+    "device": (str, "auto (the default), cpu, cuda, cuda:N or webgpu."),
     "threads": (int, "CPU threads. The default follows the container's quota."),
     "audit_interval": (float, "Seconds between audits; 0 is never.  [default: 300]"),
     "traffic_sample": (float, "The share of inputs to run again shuffled, for a metric.  [default: 0]"),

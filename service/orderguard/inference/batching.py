@@ -13,8 +13,8 @@ from orderguard.types import Floats
 
 T = TypeVar("T")
 
-ENCODER_TOKENS = {"CPUExecutionProvider": 1024, "CUDAExecutionProvider": 16384}
-DECODER_ROWS = {"CPUExecutionProvider": 64, "CUDAExecutionProvider": 256}
+ENCODER_TOKENS = {"cpu": 1024, "gpu": 16384}
+DECODER_ROWS = {"cpu": 64, "gpu": 256}
 # Past this much padding, a second run is cheaper. Built graphs pad only inside attention.
 PADDING_TOKENS = {"built": 64, "foreign": 24}
 # A larger run outgrows a CPU's caches, and ONNX Runtime keeps the memory of its largest one.
@@ -130,7 +130,7 @@ class DecoderBatch:
             *(new.search for new in (*joining, job)),
         ]
         sizes = [search.size for search in searches if search]
-        fits = len(sizes) == 1 or sum(sizes) <= DECODER_ROWS[self._model.provider]
+        fits = len(sizes) == 1 or sum(sizes) <= DECODER_ROWS[_hardware(self._model)]
         return fits and _fits_encoder(self._model, joining, job)
 
     def admit(self, jobs: Sequence[Job]) -> None:
@@ -168,19 +168,23 @@ class DecoderBatch:
         return list(self._restarting)[:1] if may_join else []
 
 
+def _hardware(model: Model) -> str:
+    return "gpu" if model.on_gpu else "cpu"
+
+
 def _length(job: Job) -> int:
     return len(job.encoding.ids)
 
 
 def _splits_by_length(model: Model) -> bool:
     """False on a GPU, and for a decoder that can only start its rows together."""
-    return model.provider == "CPUExecutionProvider" and (not model.has_decoder or model.translator.continuous)
+    return not model.on_gpu and (not model.has_decoder or model.translator.continuous)
 
 
 def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
     if not joining or model.engine.depends_on_batch:
         return not joining
-    lengths, budget = [*map(_length, joining), _length(job)], ENCODER_TOKENS[model.provider]
+    lengths, budget = [*map(_length, joining), _length(job)], ENCODER_TOKENS[_hardware(model)]
     return sum(lengths) <= budget and (
         _splits_by_length(model) or len(lengths) * max(lengths) <= MOST_PADDED * budget
     )

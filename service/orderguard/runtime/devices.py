@@ -6,10 +6,14 @@ import os
 import platform
 import re
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+from orderguard.errors import ModelError
 
 
 def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -39,9 +43,33 @@ def release_free_memory() -> None:
         trim(0)
 
 
+class NoDeviceError(ModelError):
+    """The machine lacks a device or its package, which `--device auto` takes in silence."""
+
+
+@dataclass(frozen=True)
+class Provider:
+    """One of ONNX Runtime's execution providers."""
+
+    name: str
+    title: str
+    options: Mapping[str, str] = field(default_factory=dict)
+    lock: AbstractContextManager[object] = field(default_factory=nullcontext)
+    """Held during every call into it."""
+
+
+DeviceKind = Literal["cpu", "cuda", "webgpu"]
+PROVIDERS: dict[DeviceKind, Provider] = {
+    "cpu": Provider("CPUExecutionProvider", "the CPU"),
+    "cuda": Provider("CUDAExecutionProvider", "CUDA", {"use_tf32": "0", "device_id": "{index}"}),
+    # All of its sessions share one command encoder, and two threads in it crash the process.
+    "webgpu": Provider("WebGpuExecutionProvider", "WebGPU", {"enableInt64": "1"}, threading.RLock()),
+}
+
+
 @dataclass(frozen=True)
 class Device:
-    kind: Literal["cpu", "cuda"] = "cpu"
+    kind: DeviceKind = "cpu"
     index: int = 0
     threads: int = field(default_factory=available_cores)
     optional: bool = False
@@ -49,4 +77,8 @@ class Device:
 
     @property
     def provider(self) -> str:
-        return "CUDAExecutionProvider" if self.kind == "cuda" else "CPUExecutionProvider"
+        return PROVIDERS[self.kind].name
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.kind != "cpu"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from orderguard.runtime.devices import PROVIDERS
 from orderguard.runtime.engine import EncoderEngine, Engine, TranslatorEngine
 from orderguard.runtime.manifest import Reference
 from orderguard.runtime.profile import Generation, Profile
@@ -25,6 +26,10 @@ class Model:
     """The folder's own probe file."""
     altered_files: tuple[str, ...] = ()
     """Files that did not match the manifest's hashes when they were read."""
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.provider != PROVIDERS["cpu"].name
 
     @property
     def has_decoder(self) -> bool:

@@ -2,25 +2,29 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError, first_line
-from orderguard.runtime.devices import Device
+from orderguard.runtime import webgpu
+from orderguard.runtime.devices import PROVIDERS, Device, DeviceKind, NoDeviceError
 from orderguard.types import Floats
 
 log = logging.getLogger(__name__)
 
 FATAL_ONLY = 4
 OUT_OF_MEMORY = ("bad_alloc", "Failed to allocate", "out of memory")
+HEAVY = ("MatMul", "Gemm", "Attention")
+AUTO_ORDER = ("cuda", "webgpu")
 
 
 @contextmanager
@@ -47,7 +51,7 @@ def _options(device: Device, external: Mapping[str, bytes], may_saturate: bool) 
     options.add_session_config_entry("session.x64quantprecision", str(int(may_saturate)))
     # A subgraph's external weights would otherwise be read from the working directory.
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-    if device.kind == "cuda":
+    if device.is_gpu:
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if external:
         contents = list(external.values())
@@ -57,7 +61,29 @@ def _options(device: Device, external: Mapping[str, bytes], may_saturate: bool) 
     return options
 
 
-class Session:
+def _create(graph: bytes, options: Any, device: Device) -> Any:
+    settings = {
+        name: text.format(index=device.index) for name, text in PROVIDERS[device.kind].options.items()
+    }
+    if device.kind == "webgpu":  # A plug-in is not asked for by name.
+        options.add_provider_for_devices([webgpu.plugin_device()], settings)
+        return onnxruntime.InferenceSession(graph, options, enable_fallback=False)
+    return onnxruntime.InferenceSession(graph, options, [(device.provider, settings)], enable_fallback=False)
+
+
+class _OnDevice:
+    """Owns memory on a device. Freeing that is a call into the provider too, from whichever thread."""
+
+    _lock: AbstractContextManager[object]
+
+    def __del__(self) -> None:
+        # At exit, a daemon thread may have been stopped with the lock in its hands.
+        if sys and not sys.is_finalizing():
+            with self._lock:
+                vars(self).clear()
+
+
+class Session(_OnDevice):
     """One graph, held in memory, running on the device that was asked for and on no other."""
 
     def __init__(
@@ -70,28 +96,22 @@ class Session:
         packs_weights: bool = True,
     ) -> None:
         """Without `packs_weights` it runs slower, on `external` itself, and so needs no memory of its own."""
-        self.device = device
+        self.device, self._lock = device, PROVIDERS[device.kind].lock
         options = _options(device, external or {}, may_saturate)
         if not packs_weights:
             self._external = external
             options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
             options.add_session_config_entry("session.disable_prepacking", "1")
-        provider_options = {"device_id": device.index, "use_tf32": 0} if device.kind == "cuda" else {}
-        with _own_errors("load the graph"):
-            self._session = onnxruntime.InferenceSession(
-                graph,
-                options,
-                providers=[(device.provider, provider_options)],
-                enable_fallback=False,
-            )
-        if device.kind == "cuda":
+        with self._lock, _own_errors("load the graph"):
+            self._session = _create(graph, options, device)
+        if device.is_gpu:
             self._refuse_fallback()
         self.inputs = {node.name: node for node in self._session.get_inputs()}
         self.outputs = {node.name: node for node in self._session.get_outputs()}
 
     def run(self, feeds: Mapping[str, Any], outputs: Sequence[str]) -> list[Any]:
         """Arrays in and out. Feeds that the graph does not take are left out."""
-        with _own_errors("run the graph"):
+        with self._lock, _own_errors("run the graph"):
             return list(self._session.run(outputs, {name: feeds[name] for name in self.inputs}))
 
     def bind(
@@ -100,53 +120,83 @@ class Session:
         *,
         resident: Sequence[str] = (),
         in_place: Mapping[str, str] | None = None,
-    ) -> Callable[[Mapping[str, Any]], list[Any]]:
+    ) -> "Binding":
         """A function, for one thread, that runs on feeds which may live on the device (`resident_value`).
 
         It returns `outputs` as arrays, then `resident` as values that stay on the device.
         `in_place` names, for each input that is overwritten, the output that does it.
         """
-        binding, overwriting = self._session.io_binding(), in_place or {}
-        bound: dict[str, Any] = {}
+        return Binding(self, outputs, resident, in_place or {})
 
-        def run(feeds: Mapping[str, Any]) -> list[Any]:
-            with _own_errors("run the graph"):
-                for name in outputs:
-                    binding.bind_output(name, "cpu")
-                for name in resident:
-                    binding.bind_output(name, self.device.kind, self.device.index)
-                for name in self.inputs:
-                    if isinstance(value := feeds[name], np.ndarray):
-                        binding.bind_cpu_input(name, value)
-                    elif value is not bound.get(name):
-                        bound[name] = value
-                        binding.bind_ortvalue_input(name, value)
-                        if name in overwriting:
-                            binding.bind_ortvalue_output(overwriting[name], value)
-                self._session.run_with_iobinding(binding)
-                # `get_outputs` would wrap every cache tensor too, on every step.
-                written = binding.get_outputs_as_ortvaluevector()
-                values = [onnxruntime.OrtValue(written[at]) for at in range(len(outputs) + len(resident))]
-                return [value.numpy() for value in values[: len(outputs)]] + values[len(outputs) :]
-
-        return run
-
-    def resident_value(self, array: Any) -> Any:
+    def resident_value(self, array: Any) -> "Resident":
         """The array on this session's device. On a CPU it is the same memory."""
-        return onnxruntime.OrtValue.ortvalue_from_numpy(array, self.device.kind, self.device.index)
+        with self._lock, _own_errors("copy to the device"):
+            kind, index = self.device.kind, self.device.index
+            return Resident(onnxruntime.OrtValue.ortvalue_from_numpy(array, kind, index), self)
+
+    @property
+    def placement(self) -> dict[str, set[str]]:
+        """The operators that each provider runs. It is recorded only on a GPU."""
+        found: dict[str, set[str]] = {}
+        for part in self._session.get_provider_graph_assignment_info():
+            found.setdefault(part.ep_name, set()).update(node.op_type for node in part.get_nodes())
+        return found
 
     def _refuse_fallback(self) -> None:
+        title = PROVIDERS[self.device.kind].title
         if self._session.get_providers()[0] != self.device.provider:
-            raise ModelError("ONNX Runtime could not start CUDA and fell back to the CPU")
-        stranded = {
-            node.op_type
-            for part in self._session.get_provider_graph_assignment_info()
-            if part.ep_name != self.device.provider
-            for node in part.get_nodes()
-            if any(heavy in node.op_type for heavy in ("MatMul", "Gemm", "Attention"))
-        }
-        if stranded:
-            raise ModelError(f"CUDA cannot run this graph's {', '.join(sorted(stranded))}; use --device cpu")
+            raise ModelError(f"ONNX Runtime could not start {title} and fell back to the CPU")
+        on_cpu = self.placement.get(PROVIDERS["cpu"].name, ())
+        if stranded := sorted(kind for kind in on_cpu if any(word in kind for word in HEAVY)):
+            raise ModelError(f"{title} cannot run this graph's {', '.join(stranded)}; use --device cpu")
+
+
+class Resident(_OnDevice):
+    """A tensor that stays on a session's device."""
+
+    def __init__(self, value: Any, session: Session) -> None:
+        # The session's allocator must outlive the value.
+        self._lock, self.value, self._owner = session._lock, value, session
+
+    def shape(self) -> Sequence[int]:
+        return cast(Sequence[int], self.value.shape())
+
+
+class Binding(_OnDevice):
+    """A session with its outputs chosen. See `Session.bind`."""
+
+    def __init__(
+        self, session: Session, outputs: Sequence[str], resident: Sequence[str], in_place: Mapping[str, str]
+    ) -> None:
+        self._lock, self._binding = session._lock, session._session.io_binding()
+        self._bound: dict[str, Resident] = {}
+        self._owner, self._outputs, self._resident, self._in_place = session, outputs, resident, in_place
+
+    def __call__(self, feeds: Mapping[str, Any]) -> list[Any]:
+        with self._lock, _own_errors("run the graph"):
+            return self._run(feeds)
+
+    def _run(self, feeds: Mapping[str, Any]) -> list[Any]:
+        binding, session, copied = self._binding, self._owner, len(self._outputs)
+        for name in self._outputs:
+            binding.bind_output(name, "cpu")
+        for name in self._resident:
+            binding.bind_output(name, session.device.kind, session.device.index)
+        for name in session.inputs:
+            if isinstance(feed := feeds[name], np.ndarray):
+                binding.bind_cpu_input(name, feed)
+            elif feed is not self._bound.get(name):
+                self._bound[name] = feed
+                binding.bind_ortvalue_input(name, feed.value)
+                if name in self._in_place:
+                    binding.bind_ortvalue_output(self._in_place[name], feed.value)
+        session._session.run_with_iobinding(binding)
+        # `get_outputs` would wrap every cache tensor too, on every step.
+        written = binding.get_outputs_as_ortvaluevector()
+        values = [onnxruntime.OrtValue(written[at]) for at in range(copied + len(self._resident))]
+        return [value.numpy() for value in values[:copied]] + [
+            Resident(value, session) for value in values[copied:]
+        ]
 
 
 def one_operator(kind: str, inputs: Sequence[str], device: Device) -> Session:
@@ -168,7 +218,7 @@ def _log_softmax_session() -> Session:
 
 
 def choose_device(choice: str, threads: int | None = None) -> Device:
-    """The device for auto, cpu, cuda or cuda:N. CUDA is tried, since it is listed even with no GPU."""
+    """The device for auto, cpu, cuda[:N] or webgpu[:N]. Only auto falls back."""
     if all(any(metadata.distributions(name=name)) for name in ("onnxruntime", "onnxruntime-gpu")):
         raise ModelError(
             "onnxruntime and onnxruntime-gpu are both installed and overwrite each other: "
@@ -177,17 +227,27 @@ def choose_device(choice: str, threads: int | None = None) -> Device:
     cpu = Device(threads=threads) if threads else Device()
     if choice == "cpu":
         return cpu
-    gpu = replace(cpu, kind="cuda", index=int(choice.partition(":")[2] or 0), optional=choice == "auto")
-    installed = gpu.provider in onnxruntime.get_available_providers()
-    try:
-        if not installed:
-            raise ModelError("onnxruntime-gpu is not installed (`make gpu` installs it)")
+    for name in AUTO_ORDER if choice == "auto" else [choice]:
+        kind, _, index = name.partition(":")
+        gpu = replace(cpu, kind=cast(DeviceKind, kind), index=int(index or 0), optional=choice == "auto")
+        try:
+            _start(gpu)
+        except ModelError as error:
+            if not gpu.optional:
+                raise ModelError(f"cannot use --device {choice}: {error}") from error
+            if not isinstance(error, NoDeviceError):
+                log.warning("not using %s: %s", PROVIDERS[gpu.kind].title, error)
+        else:
+            return gpu
+    return cpu
+
+
+def _start(gpu: Device) -> None:
+    """Loads the provider and tries it, since one is listed even with no GPU."""
+    if gpu.kind == "webgpu":
+        webgpu.require_adapter(gpu.index, named=not gpu.optional)
+    elif gpu.provider in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()
-        one_operator("MatMul", ["x", "x"], gpu).run({"x": np.ones((2, 2), np.float32)}, ["y"])
-    except ModelError as error:
-        if not gpu.optional:
-            raise ModelError(f"cannot use --device {choice}: {error}") from error
-        if installed:
-            log.warning("using the CPU: %s", error)
-        return cpu
-    return gpu
+    else:
+        raise NoDeviceError("onnxruntime-gpu is not installed (`make gpu` installs it)")
+    one_operator("MatMul", ["x", "x"], gpu).run({"x": np.ones((2, 2), np.float32)}, ["y"])

@@ -82,7 +82,7 @@ class Source:
             return self._path.parent.resolve() / self._path.name
         # A link that moves while the files are being read would mix two releases.
         folder = self.checkpoint(options.precision).resolve()
-        needs_float = options.precision in ("fp32", "fp16") or (device.kind == "cuda" and not device.optional)
+        needs_float = options.precision in ("fp32", "fp16") or (device.is_gpu and not device.optional)
         if self._is_bundled and not needs_float:
             return folder.with_name("built")
         if (folder / MANIFEST).is_file() or any(folder.glob("*.onnx")):
@@ -103,7 +103,7 @@ class Source:
         cache_dir: Path,
         is_stopping: Callable[[], bool],
     ) -> Path:
-        precision = "fp32" if options.precision == "auto" and device.kind == "cuda" else options.precision
+        precision = "fp32" if options.precision == "auto" and device.is_gpu else options.precision
         flags = [
             "--precision",
             precision,

@@ -232,7 +232,7 @@ class ServedModel:
         return load_model(self.name, source, settings, shared.device, shared.cache_dir, self._stopping.is_set)
 
     def _admit(self, model: Model, auditor: Auditor) -> None:
-        workers = 1 if model.provider == "CUDAExecutionProvider" else self._resources.workers
+        workers = 1 if model.on_gpu else self._resources.workers
         self._record(auditor.report)
         traffic = TrafficSample(model, self.settings.traffic_sample, self._wake)
         self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), auditor, traffic)

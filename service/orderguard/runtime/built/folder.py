@@ -69,9 +69,9 @@ def open_built(
 
 
 def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
-    if device.kind == "cuda" and manifest.precision == "int8":
+    if device.is_gpu and manifest.precision == "int8":
         raise ModelError(f"{files.folder} is int8, which runs only on a CPU: export it with --precision fp32")
-    return "portable" if device.kind == "cuda" and "portable" in manifest.layouts else manifest.layouts[0]
+    return "portable" if device.is_gpu and "portable" in manifest.layouts else manifest.layouts[0]
 
 
 def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, packs_weights: bool) -> Engine:
