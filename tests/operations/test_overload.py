@@ -91,6 +91,12 @@ def test_a_stuck_worker_fails_liveness(server, monkeypatch):
         wait_for(lambda: server.get("/health/live").status_code == 503)
 
 
+def test_a_model_that_hangs_on_every_worker_does_not_stop_another(releases):
+    models = dict.fromkeys(["stuck", "other"], releases["first"])
+    with serve(models, audit_interval=0) as server, stalled(server, "stuck"):
+        assert server.post("/v1/classify", json={"model": "other", "text": "a cat"}).status_code == 200
+
+
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 def test_a_dead_worker_fails_liveness_and_its_caller_gets_the_deadline(releases, monkeypatch):
     with serve({"sorter": releases["first"]}, timeout=0.5) as server:

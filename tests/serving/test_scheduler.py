@@ -1,6 +1,7 @@
 """The scheduler's promises, for random requests, batch sizes, failures and cancellations."""
 
 import threading
+import time
 from concurrent.futures import wait
 from itertools import pairwise
 from types import SimpleNamespace
@@ -16,11 +17,29 @@ from orderguard.runtime.engine import Encoding
 from orderguard.serving import scheduler
 from orderguard.serving.admission import Admission
 from orderguard.serving.metrics import Metrics
+from orderguard.serving.pool import Pool
 from orderguard.settings import ModelOptions
 from tests.support.server import wait_for
 
 POISON = -1
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+
+
+class Steps(threading.Event):
+    """Holds every step back until it is set, and counts the most that were under way at once."""
+
+    def __init__(self):
+        super().__init__()
+        self.most, self._inside, self._lock = 0, 0, threading.Lock()
+
+    def enter(self):
+        with self._lock:
+            self._inside += 1
+            self.most = max(self.most, self._inside)
+        self.wait()
+        time.sleep(0)
+        with self._lock:
+            self._inside -= 1
 
 
 class CountingBatch:
@@ -37,7 +56,7 @@ class CountingBatch:
         return len(self._left) + len(joining) < self._room
 
     def step(self, joining):
-        self._go.wait()
+        self._go.enter()
         self._log += joining
         self._left |= {job: len(job.encoding.ids) for job in joining}
         assert 0 < len(self._left) <= self._room
@@ -50,28 +69,35 @@ class CountingBatch:
         return finished
 
 
-def run(requests, room, workers=1, cancelled=(), hold=True):
+def run(requests, room, workers=1, cancelled=(), hold=True, models=1):
     """Returns each request's future, and the jobs in the order that they joined a batch."""
-    log, go = [], threading.Event()
+    log, go = [], Steps()
 
     def new_batch(model):
         return CountingBatch(room, log, go)
 
     with (
         mock.patch.multiple(scheduler, new_batch=new_batch, IDLE_SECONDS=0.001),
+        mock.patch("orderguard.serving.pool.OVERRUN_SECONDS", 600),
         mock.patch("orderguard.inference.batching.new_batch", new_batch),
     ):
         if not hold:
             go.set()
         meters = Metrics(list).add_model("model")
-        queue = scheduler.Scheduler(SimpleNamespace(name="model"), meters, ModelOptions(), workers)
-        futures = [queue.submit([Job(Encoding(ids)) for ids in request]) for request in requests]
+        model, pool = SimpleNamespace(name="model", on_gpu=False), Pool(workers)
+        queues = [scheduler.Scheduler(model, meters, ModelOptions(), pool) for _ in range(models)]
+        futures = [
+            queues[index % models].submit([Job(Encoding(ids)) for ids in request])
+            for index, request in enumerate(requests)
+        ]
         for index in cancelled:
             futures[index % len(futures)].cancel()
         go.set()
         wait([future for future in futures if not future.cancelled()], timeout=120)
-        wait_for(lambda: not queue.busy and not queue.longest_step_seconds, pause=0.001)
-    assert queue.waiting == 0
+        wait_for(lambda: not any(queue.busy or queue.longest_step_seconds for queue in queues), pause=0.001)
+    assert not any(queue.waiting for queue in queues)
+    assert go.most <= workers
+    assert not (pool._queue.running or pool._queue.waiting)
     return futures, log
 
 
@@ -84,23 +110,24 @@ def numbered(lengths):
 
 requests = st.lists(st.lists(st.integers(1, 4), max_size=9), min_size=1, max_size=8).map(numbered)
 rooms, workers, indexes = st.integers(1, 6), st.integers(1, 3), st.sets(st.integers(0, 7), max_size=3)
+models = st.integers(1, 3)
 
 
 @seeded
-@given(requests, rooms, workers, indexes, st.booleans())
-def test_each_caller_who_stays_gets_its_own_results_in_order(requests, room, workers, cancelled, hold):
-    futures, log = run(requests, room, workers, cancelled, hold)
+@given(requests, rooms, workers, indexes, st.booleans(), models)
+def test_each_caller_who_stays_gets_its_results_in_order(requests, room, workers, cancelled, hold, models):
+    futures, log = run(requests, room, workers, cancelled, hold, models)
     assert len(set(log)) == len(log)
     for request, future in zip(requests, futures, strict=True):
         assert future.cancelled() or future.result(0) == [ids[0] for ids in request]
 
 
 @seeded
-@given(requests, rooms, workers, indexes)
-def test_only_the_requests_with_a_bad_text_fail(requests, room, workers, poisoned):
+@given(requests, rooms, workers, indexes, models)
+def test_only_the_requests_with_a_bad_text_fail(requests, room, workers, poisoned, models):
     for index in poisoned & set(range(len(requests))):
         requests[index].append([POISON])
-    futures, _ = run(requests, room, workers)
+    futures, _ = run(requests, room, workers, models=models)
     for index, (request, future) in enumerate(zip(requests, futures, strict=True)):
         if index in poisoned:
             assert isinstance(future.exception(0), ModelError)

@@ -1,6 +1,6 @@
-"""One model's queue and worker threads. A worker's loop is: schedule, run, finish.
+"""One model's queue, and a thread for each of its batches: wait for a worker, schedule, run, finish.
 
-A worker takes whatever is waiting. Holding texts back for others of their length gains no throughput.
+A step takes whatever is waiting. Holding texts back for others of their length gains no throughput.
 """
 
 import logging
@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from orderguard.errors import ModelError, first_line
@@ -18,6 +18,7 @@ from orderguard.inference.batching import Batch, Job, new_batch, run_jobs
 from orderguard.runtime.model import Model
 from orderguard.serving.admission import Admission
 from orderguard.serving.metrics import BatchMeters
+from orderguard.serving.pool import Account, Pool
 from orderguard.settings import ModelOptions
 
 log = logging.getLogger(__name__)
@@ -40,15 +41,16 @@ class Submission(Future[list[Any]]):
 
 
 class Scheduler:
-    """A fair queue. Workers come and go with the work, so nothing needs closing."""
+    """A fair queue. Threads come and go with the work, so nothing needs closing."""
 
-    def __init__(self, model: Model, meters: BatchMeters, limits: ModelOptions, workers: int) -> None:
-        self._model, self._meters, self._most_workers = model, meters, workers
-        self._admission = Admission(model.name, limits, workers)
+    def __init__(self, model: Model, meters: BatchMeters, limits: ModelOptions, pool: Pool) -> None:
+        self._model, self._meters, self._pool, self._account = model, meters, pool, Account()
+        self._most_batches = 1 if model.on_gpu else pool.workers
+        self._admission = Admission(model.name, limits, self._most_batches)
         self._changed = threading.Condition()
         self._queue: deque[Submission] = deque()
         self._running: dict[Job, Submission] = {}
-        self._workers: dict[threading.Thread, float] = {}
+        self._threads: dict[threading.Thread, float] = {}
         self._retired = False
         self.waiting = 0
 
@@ -58,10 +60,10 @@ class Scheduler:
 
     @property
     def longest_step_seconds(self) -> float:
-        """The longest time since any worker began a step. For a dead worker it is infinite."""
+        """The longest time since any thread began a step. For a dead thread it is infinite."""
         with self._changed:
-            now, workers = time.monotonic(), self._workers.items()
-            return max((now - seen if worker.is_alive() else math.inf for worker, seen in workers), default=0)
+            now, threads = time.monotonic(), self._threads.items()
+            return max((now - seen if thread.is_alive() else math.inf for thread, seen in threads), default=0)
 
     def check_room(self, texts: int) -> None:
         """Raises what `submit` would, so that a refusal need not wait for tokenising."""
@@ -83,10 +85,10 @@ class Scheduler:
                 self.check_room(len(jobs))
             self._queue.append(submission)
             self.waiting += len(jobs)
-            while len(self._workers) < min(self._most_workers, self.waiting + len(self._running)):
-                worker = threading.Thread(target=self._work, name=f"{self._model.name} worker", daemon=True)
-                self._workers[worker] = time.monotonic()
-                worker.start()
+            while len(self._threads) < min(self._most_batches, self.waiting + len(self._running)):
+                thread = threading.Thread(target=self._work, name=f"{self._model.name} worker", daemon=True)
+                self._threads[thread] = time.monotonic()
+                thread.start()
             self._changed.notify(len(jobs))
         submission.add_done_callback(self._withdraw)  # type: ignore[arg-type]
         return submission
@@ -95,41 +97,54 @@ class Scheduler:
         self._admission.limits = limits
 
     def retire(self, seconds: float) -> None:
-        """Lets workers leave the moment that they are idle, and waits for that. Late jobs still run."""
+        """Lets threads leave the moment that they are idle, and waits for that. Late jobs still run."""
         with self._changed:
             self._retired = True
             self._changed.notify_all()
-            workers = list(self._workers)
-        for worker in workers:
-            worker.join(seconds)
+            threads = list(self._threads)
+        for thread in threads:
+            thread.join(seconds)
 
     def _work(self) -> None:
         batch = new_batch(self._model)
-        while (joining := self._schedule(batch)) is not None:
-            jobs = [*batch.running, *joining]
-            self._meters.size.observe(len(jobs))
-            began, saturated = time.monotonic(), bool(self._queue)
-            try:
-                finished = batch.step(joining)
-            except Exception as error:
-                batch = new_batch(self._model)
-                self._isolate(jobs, error)
-                continue
-            if saturated:
-                self._admission.observe(time.monotonic() - began, len(finished))
-            if finished:
-                self._finish(finished)
+        while self._wait_for_jobs():
+            asked = time.monotonic()
+            with closing(self._pool.turns(self._account)) as turns:
+                for _ in turns:
+                    if (joining := self._schedule(batch)) or batch.running:
+                        batch = self._step(batch, joining, asked)
+                    if not (batch.running or self._queue):
+                        break
+                    asked = time.monotonic()
 
-    def _schedule(self, batch: Batch) -> list[Job] | None:
-        """Takes a job from each request in turn, up to this worker's share. None means leave."""
+    def _wait_for_jobs(self) -> bool:
+        """False means leave."""
         with self._changed:
-            if not batch.running:
-                self._changed.wait_for(lambda: self._queue or self._retired, IDLE_SECONDS)
-            if not (batch.running or self._queue):
-                del self._workers[threading.current_thread()]
-                return None
-            now = self._workers[threading.current_thread()] = time.monotonic()
-            share = math.ceil((self.waiting + len(self._running)) / self._most_workers) - len(batch.running)
+            self._changed.wait_for(lambda: self._queue or self._retired, IDLE_SECONDS)
+            if not self._queue:
+                del self._threads[threading.current_thread()]
+            return bool(self._queue)
+
+    def _step(self, batch: Batch, joining: list[Job], asked: float) -> Batch:
+        """Returns the batch to go on with. The pace includes the wait for a worker, from when it `asked`."""
+        jobs, saturated = [*batch.running, *joining], bool(self._queue)
+        self._meters.size.observe(len(jobs))
+        try:
+            finished = batch.step(joining)
+        except Exception as error:
+            self._isolate(jobs, error)
+            return new_batch(self._model)
+        if saturated:
+            self._admission.observe(time.monotonic() - asked, len(finished))
+        if finished:
+            self._finish(finished)
+        return batch
+
+    def _schedule(self, batch: Batch) -> list[Job]:
+        """Takes a job from each request in turn, up to this batch's share."""
+        with self._changed:
+            now = self._threads[threading.current_thread()] = time.monotonic()
+            share = math.ceil((self.waiting + len(self._running)) / self._most_batches) - len(batch.running)
             joining: list[Job] = []
             while self._queue and len(joining) < share and batch.has_room(joining, self._queue[0].waiting[0]):
                 submission = self._queue.popleft()

@@ -22,6 +22,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.sources import Source
 from orderguard.serving.auditor import Auditor
 from orderguard.serving.metrics import Metrics
+from orderguard.serving.pool import Pool
 from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.status import ModelStatus, State
 from orderguard.serving.swaps import name_changes, on_probes_of
@@ -46,7 +47,7 @@ class Resources:
     """What the models of one server share."""
 
     device: Device
-    workers: int
+    pool: Pool
     cache_dir: Path
     metrics: Metrics
     is_busy: Callable[[], bool]
@@ -232,10 +233,10 @@ class ServedModel:
         return load_model(self.name, source, settings, shared.device, shared.cache_dir, self._stopping.is_set)
 
     def _admit(self, model: Model, auditor: Auditor) -> None:
-        workers = 1 if model.on_gpu else self._resources.workers
         self._record(auditor.report)
         traffic = TrafficSample(model, self.settings.traffic_sample, self._wake)
-        self.loaded = Loaded(model, Scheduler(model, self._meters, self.settings, workers), auditor, traffic)
+        scheduler = Scheduler(model, self._meters, self.settings, self._resources.pool)
+        self.loaded = Loaded(model, scheduler, auditor, traffic)
         self.model = model
         release_free_memory()
         log.info(

@@ -24,6 +24,7 @@ from orderguard.runtime.sessions import choose_device
 from orderguard.serving.calls import Call, current_call, interruptible
 from orderguard.serving.metrics import Metrics
 from orderguard.serving.planning import next_part, run_in_parts
+from orderguard.serving.pool import Pool
 from orderguard.serving.served import Resources, ServedModel, SwapOptions
 from orderguard.serving.status import ModelStatus
 from orderguard.settings import ModelOptions, ModelSettings, Settings
@@ -56,7 +57,7 @@ class Service:
         workers = min(settings.workers or device.threads // 2 + 1, device.threads)
         self._resources = Resources(
             device=replace(device, threads=device.threads - workers + 1),
-            workers=workers,
+            pool=Pool(workers),
             cache_dir=settings.cache_dir,
             metrics=self.metrics,
             is_busy=self._is_busy,
