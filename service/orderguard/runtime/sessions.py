@@ -161,6 +161,10 @@ class Resident(_OnDevice):
     def shape(self) -> Sequence[int]:
         return cast(Sequence[int], self.value.shape())
 
+    def numpy(self) -> Any:
+        with self._lock, _own_errors("copy from the device"):
+            return self.value.numpy()
+
 
 class Binding(_OnDevice):
     """A session with its outputs chosen. See `Session.bind`."""
