@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from orderguard.types import Floats
+import numpy as np
+
+from orderguard.types import Floats, Integers
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "tanh"]
 
@@ -30,13 +32,39 @@ class Norm:
     epsilon: float
 
 
+@dataclass(frozen=True, eq=False)
+class Rotary:
+    """Turns queries and keys, pairing each head's first half with its second."""
+
+    frequencies: Floats  # [head size / 2], in radians a position. Angles are computed in their precision.
+    length: int
+
+    @property
+    def angles(self) -> Floats:
+        return np.outer(np.arange(self.length, dtype=self.frequencies.dtype), self.frequencies)
+
+
+@dataclass(frozen=True)
+class RelativeEmbeddings:
+    """A query and a key for each distance. A score gains query · distance's key + distance's query · key."""
+
+    queries: Floats  # [buckets, width]
+    keys: Floats
+    buckets: Integers
+    """For each query position minus key position, in rising order. All of a stack's layers have the same."""
+
+
 @dataclass(frozen=True)
 class Attention:
     query: Linear
     key: Linear
     value: Linear
     output: Linear
-    norm: Norm
+    norm: Norm | None
+    rotary: Rotary | None = None
+    relative: RelativeEmbeddings | None = None
+    window: int | None = None
+    """In an encoder, how many tokens a token sees on each side."""
 
 
 @dataclass(frozen=True)
@@ -72,21 +100,13 @@ class RelativeBias:
     by_distance: Floats  # [heads, 2 * reach + 1]; distance 0 is the middle column
 
 
-@dataclass(frozen=True)
-class Rotary:
-    """Turns self-attention's queries and keys, pairing each head's first half with its second."""
-
-    base: float
-    length: int
-
-
 @dataclass(frozen=True, kw_only=True)
 class Stack:
     """An encoder or a decoder."""
 
     tokens: Floats  # [vocabulary, width]
     token_scale: float = 1.0
-    positions: PositionTable | Rotary | None = None
+    positions: PositionTable | None = None
     relative_bias: RelativeBias | None = None
     segments: Floats | None = None
     embedding_norm: Norm | None = None
@@ -105,6 +125,7 @@ class EncoderSpec:
     encoder: Stack
     pooling: Literal["first", "mean"] | None = None
     hidden: tuple[Linear, Activation] | None = None
+    hidden_norm: Norm | None = None
     output: Linear | None = None
 
 

@@ -15,6 +15,11 @@ from transformers.models.nllb import tokenization_nllb
 CLASSIFIERS = ["bert", "distilbert", "roberta", "xlm-roberta", "deberta-v2", "modernbert", "mpnet"]
 TRANSLATORS = ["t5", "t5-gated", "marian", "bart"]
 MULTILINGUAL = ["nllb", "m2m100", "mbart50", "mbart25"]
+TRACED = {
+    "deberta-v2-traced": {"embedding_size": 16},
+    "modernbert-traced": {"hidden_activation": "quick_gelu"},
+}
+"""Configurations that their family's reader leaves to torch's exporter."""
 MODEL_TYPES = {
     "t5-gated": "t5",
     "nllb": "m2m_100",
@@ -50,6 +55,7 @@ def make_checkpoint(family, folder, *, edit=None, **config):
     An encoder's family gives a classifier, unless it ends in `+embedder` or `+tagger`.
     """
     family, _, head = family.partition("+")
+    family, config = family.removesuffix("-traced"), TRACED.get(family, {}) | config
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)

@@ -13,7 +13,7 @@ from orderguard.runtime.model import Model
 from orderguard.types import Floats
 from orderguard_models.export.samples import Samples, decoder_samples, encoder_samples
 from orderguard_models.export.shortlisting import fit_shortlist
-from orderguard_models.spec import Attention, Block, EncoderSpec, Linear, Rotary, Smoothing, Spec, Stack
+from orderguard_models.spec import Attention, Block, EncoderSpec, Linear, Smoothing, Spec, Stack
 
 HEADROOM = 2
 """The cache's range, as a multiple of the largest value seen."""
@@ -73,7 +73,7 @@ def _fit_caches(decoder: Stack, samples: Samples) -> Stack:
         assert attention
         size = len(attention.key.weight) // decoder.heads
         keys, values = (samples[f"{kind}.{2 * layer + part}"][:, :size] for part in (0, 1))
-        if kind == "self" and isinstance(decoder.positions, Rotary):
+        if attention.rotary:
             keys = np.tile(np.hypot(*np.split(keys, 2, axis=1)), 2)
         keys, values = (HEADROOM * _floored(side.ravel()) for side in (keys, values))
         return replace(

@@ -5,6 +5,7 @@ Tokens arrive packed, with no padding. Only the encoder's attention lays them ou
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,13 +13,14 @@ import numpy as np
 from onnx import TensorProto
 
 from orderguard_models.graphs.graph import Graph, Value
-from orderguard_models.spec import RelativeBias
+from orderguard_models.spec import RelativeBias, Rotary
 
 CACHE_STEP = 1 / 127
 """The step of an int8 cache, which holds -1 to 1, the range that calibration gives keys and values.
 
 The cache is quantised because reading it, not arithmetic, bounds the decoder's attention.
 """
+MASKED = -1e30
 
 
 @dataclass
@@ -31,12 +33,20 @@ class Kernels(ABC):
     int8_cache: bool
     cache_outputs: dict[str, Value] = field(default_factory=dict)
 
-    def self_attend(self, qkv: Value) -> Value:
-        """Self-attention within each row of the batch."""
+    def self_attend(self, qkv: Value, bias: Value | None = None) -> Value:
+        """Self-attention within each row of the batch. `bias` is added to its scores."""
         op = self.graph.op
-        context = self._attend_grid(op("Gather", qkv, self.grid))
-        cells = self.graph.input("cells", TensorProto.INT64, ["tokens"])
-        return op("Gather", self._flat(context), cells)
+        return op("Gather", self._flat(self._attend_grid(op("Gather", qkv, self.grid), bias)), self.cells)
+
+    def window_bias(self, window: int) -> Value:
+        """Hides the keys that are more than `window` places from their query."""
+        op, columns = self.graph.op, self.graph.op("Cast", self.grid_columns, to=TensorProto.FLOAT)
+        distances = op("Sub", op("Reshape", columns, [1, 1, -1, 1]), columns)
+        return op("Where", op("Less", op("Abs", distances), window + 0.5), 0.0, MASKED)
+
+    @abstractmethod
+    def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
+        """A function that turns the queries and keys in a layer's `qkv`."""
 
     @abstractmethod
     def output_cross_cache(self, memory: Value, count: int) -> None:
@@ -60,7 +70,7 @@ class Kernels(ABC):
     def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value: ...
 
     @abstractmethod
-    def _attend_grid(self, qkv: Value) -> Value: ...
+    def _attend_grid(self, qkv: Value, bias: Value | None) -> Value: ...
 
     @property
     def cache_type(self) -> int:
@@ -69,6 +79,10 @@ class Kernels(ABC):
     @property
     def grid(self) -> Value:
         return self.graph.input("grid", TensorProto.INT64, ["rows", "longest"])
+
+    @property
+    def cells(self) -> Value:
+        return self.graph.input("cells", TensorProto.INT64, ["tokens"])
 
     @property
     def lengths(self) -> Value:
@@ -141,8 +155,24 @@ class FusedKernels(Kernels):
         self._record_cache(cache, updated)
         return self._flat(context)
 
-    def _attend_grid(self, qkv: Value) -> Value:
-        return self._attend([qkv, None, None, None, None], self._source_lengths, self._encoder_bias)[0]
+    def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
+        op, width = self.graph.op, self.heads * self.head_size
+        tables = [self.graph.constant(function(rotary.angles)) for function in (np.cos, np.sin)]
+        # A token's query, key and value pass as a row of three. The value's position, 0, turns nothing.
+        positions = op("Mul", op("Unsqueeze", self.positions, [1]), [1, 1, 0])
+        sizes = {"num_heads": self.heads, "rotary_embedding_dim": 2 * len(rotary.frequencies)}
+
+        def rotate(qkv: Value) -> Value:
+            rows = op("Reshape", qkv, [-1, 3, width])
+            rotated = op("com.microsoft.RotaryEmbedding", rows, positions, *tables, **sizes)
+            return op("Reshape", rotated, [-1, 3 * width])
+
+        return rotate
+
+    def _attend_grid(self, qkv: Value, bias: Value | None) -> Value:
+        return self._attend([qkv, None, None, None, None], self._source_lengths, bias or self._encoder_bias)[
+            0
+        ]
 
     def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
         op = self.graph.op

@@ -34,7 +34,7 @@ def _with_head(spec: EncoderSpec, layers: Layers, kernels: type[Kernels]) -> byt
     head = Layers(layers.graph, "fp32")
     if spec.hidden:
         layer, activation = spec.hidden
-        x = head.activate(head.linear(x, layer), activation)
+        x = head.normalize(head.activate(head.linear(x, layer), activation), spec.hidden_norm)
     return _finish(builder, head.linear(x, spec.output) if spec.output else x)
 
 

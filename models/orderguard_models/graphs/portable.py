@@ -1,11 +1,14 @@
 """Attention in the portable layout: plain operators that run on any device."""
 
+from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
 from onnx import TensorProto
 
-from orderguard_models.graphs.attention import Kernels
+from orderguard_models.graphs.attention import MASKED, Kernels
 from orderguard_models.graphs.graph import Value
+from orderguard_models.spec import Rotary
 
 
 class PortableKernels(Kernels):
@@ -31,9 +34,32 @@ class PortableKernels(Kernels):
         key, value = self._cache("cross", layer)
         return self._flat(self._attend(query, key, value, self._source_mask))
 
-    def _attend_grid(self, qkv: Value) -> Value:
+    def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
+        op, heads, size, half = self.graph.op, self.heads, self.head_size, len(rotary.frequencies)
+        cos, sin, padding = (
+            np.cos(rotary.angles),
+            np.sin(rotary.angles),
+            np.zeros((rotary.length, size - 2 * half)),
+        )
+        cosines, sines = (
+            op("Gather", np.hstack(table)[:, None], self.positions)
+            for table in ([cos, cos, padding], [-sin, sin, padding])
+        )
+        halves_swapped = [*range(half, 2 * half), *range(half), *range(2 * half, size)]
+
+        def rotate(qkv: Value) -> Value:
+            by_head = op("Reshape", qkv, [-1, 3 * heads, size])
+            queries_keys, values = self.graph.ops("Split", 2, by_head, [2 * heads, heads], axis=1)
+            swapped = op("Gather", queries_keys, halves_swapped, axis=2)
+            rotated = op("Add", op("Mul", queries_keys, cosines), op("Mul", swapped, sines))
+            return op("Reshape", op("Concat", rotated, values, axis=1), [-1, 3 * heads * size])
+
+        return rotate
+
+    def _attend_grid(self, qkv: Value, bias: Value | None) -> Value:
         query, key, value = self._split_heads(qkv, 3)
-        return self._attend(query, key, value, self._encoder_mask)
+        mask = self.graph.op("Add", self._encoder_mask, bias) if bias else self._encoder_mask
+        return self._attend(query, key, value, mask)
 
     def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
         queries = self.graph.op("Reshape", queries, [-1, 1, self.heads, width])
@@ -53,7 +79,7 @@ class PortableKernels(Kernels):
 
     def _mask(self, keys: Value, lengths: Value) -> Value:
         op = self.graph.op
-        return op("Where", op("Less", keys, op("Reshape", lengths, [-1, 1, 1, 1])), 0.0, -1e30)
+        return op("Where", op("Less", keys, op("Reshape", lengths, [-1, 1, 1, 1])), 0.0, MASKED)
 
     @cached_property
     def _encoder_mask(self) -> Value:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from onnx import TensorProto
 
 from orderguard.types import Floats
 from orderguard_models.graphs.attention import Kernels
+from orderguard_models.graphs.disentangled import DisentangledBias
 from orderguard_models.graphs.graph import Value
 from orderguard_models.graphs.layers import Layers, stacked
 from orderguard_models.spec import (
@@ -16,8 +17,6 @@ from orderguard_models.spec import (
     FeedForward,
     Linear,
     Norm,
-    PositionTable,
-    Rotary,
     Stack,
 )
 
@@ -37,6 +36,8 @@ class StackBuilder:
             int8_cache=layers.precision == "int8",
         )
         self.taps: dict[str, Value] = {}
+        # What depends only on positions is computed once, for all the layers that have it.
+        self._rotation, self._window_bias = cache(self.kernels.rotation), cache(self.kernels.window_bias)
 
     def encoder(self, *, first_tokens_only: bool = False) -> Value:
         x = self._embed()
@@ -44,7 +45,7 @@ class StackBuilder:
             if first_tokens_only and index == len(self.stack.blocks) - 1:
                 x, context = self._first_tokens(x), self._first_tokens_attention(x, block.attention, index)
             else:
-                context = self._self_attention(x, block.attention, index, self.kernels.self_attend)
+                context = self._encoder_attention(x, block.attention, index)
             x = self._feedforward(self._add_attention(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
@@ -77,7 +78,7 @@ class StackBuilder:
         elif stack.segments is not None:
             segment_ids = graph.input("segment_ids", TensorProto.INT64, ["tokens"])
             x = graph.op("Add", x, graph.op("Gather", stack.segments, segment_ids))
-        if isinstance(stack.positions, PositionTable):
+        if stack.positions:
             table = graph.constant(stack.positions.rows, "position_table")
             positions = graph.op("Gather", table, self.kernels.positions)
             if (skipped := stack.positions.skipped_token) is not None:
@@ -92,10 +93,25 @@ class StackBuilder:
         x = self._pre_norm(x, attention.norm, f"attention.{index}" if index else "embedded")
         parts = (attention.query, attention.key, attention.value)
         qkv = self.layers.linear(x, stacked(*map(self._padded, parts)))
-        context = attend(self._rotate(qkv) if isinstance(self.stack.positions, Rotary) else qkv)
+        context = attend(self._rotation(attention.rotary)(qkv) if attention.rotary else qkv)
         if not index:
             self.taps |= {"embedded": x, "attended": context}
         return context
+
+    def _encoder_attention(self, x: Value, attention: Attention, index: int) -> Value:
+        def attend(qkv: Value) -> Value:
+            if attention.relative:
+                return self.kernels.self_attend(qkv, self._disentangled.of(qkv, attention.relative))
+            window = attention.window
+            return self.kernels.self_attend(qkv, None if window is None else self._window_bias(window))
+
+        return self._self_attention(x, attention, index, attend)
+
+    @cached_property
+    def _disentangled(self) -> DisentangledBias:
+        relative = self.stack.blocks[0].attention.relative
+        assert relative
+        return DisentangledBias(self.kernels, relative.buckets)
 
     def _first_tokens(self, tokens: Value) -> Value:
         return self.graph.op("Gather", tokens, self.graph.op("Gather", self.kernels.grid, 0, axis=1))
@@ -108,13 +124,9 @@ class StackBuilder:
         """
         width = attention.key.weight.shape[1]
         # The audit reads every token of the first layer, and other positions act on the keys.
-        if (
-            not index
-            or width % HEAD_MULTIPLE
-            or self.stack.relative_bias
-            or isinstance(self.stack.positions, Rotary)
-        ):
-            return self._first_tokens(self._self_attention(x, attention, index, self.kernels.self_attend))
+        positional = self.stack.relative_bias or attention.rotary or attention.relative or attention.window
+        if not index or width % HEAD_MULTIPLE or positional:
+            return self._first_tokens(self._encoder_attention(x, attention, index))
         op, heads, size = self.graph.op, self.stack.heads, self.kernels.head_size
         query, key, value = map(self._padded, (attention.query, attention.key, attention.value))
         x = self._pre_norm(x, attention.norm, f"attention.{index}")
@@ -141,14 +153,14 @@ class StackBuilder:
             update = layers.activated_linear(layers.linear(inner, network.up), activation, network.down)
         return self._residual(x, update, network.norm)
 
-    def _pre_norm(self, x: Value, norm: Norm, name: str) -> Value:
+    def _pre_norm(self, x: Value, norm: Norm | None, name: str) -> Value:
         if self.stack.norm_first:
             return self.layers.normalize(x, norm)
         if self.layers.precision == "fp32":  # for calibration
             self.taps[name] = x
         return x
 
-    def _residual(self, x: Value, update: Value, norm: Norm) -> Value:
+    def _residual(self, x: Value, update: Value, norm: Norm | None) -> Value:
         x = self.graph.op("Add", x, update)
         return x if self.stack.norm_first else self.layers.normalize(x, norm)
 
@@ -160,25 +172,3 @@ class StackBuilder:
         by_head = rows.reshape(self.stack.heads, self._head_size, -1)
         padded = np.pad(by_head, [(0, 0), (0, self.kernels.head_size - self._head_size), (0, 0)])
         return padded.reshape(-1, *rows.shape[1:])
-
-    def _rotate(self, qkv: Value) -> Value:
-        op, heads, size, half = self.graph.op, self.stack.heads, self.kernels.head_size, self._head_size // 2
-        by_head = op("Reshape", qkv, [-1, 3 * heads, size])
-        queries_keys, values = self.graph.ops("Split", 2, by_head, [2 * heads, heads], axis=1)
-        halves_swapped = [*range(half, 2 * half), *range(half), *range(2 * half, size)]
-        swapped = op("Gather", queries_keys, halves_swapped, axis=2)
-        cosines, sines = self._cos_sin
-        rotated = op("Add", op("Mul", queries_keys, cosines), op("Mul", swapped, sines))
-        return op("Reshape", op("Concat", rotated, values, axis=1), [-1, 3 * heads * size])
-
-    @cached_property
-    def _cos_sin(self) -> list[Value]:
-        rotary = self.stack.positions
-        assert isinstance(rotary, Rotary)
-        frequencies = rotary.base ** (-np.arange(0, self._head_size, 2) / self._head_size)
-        angles = np.outer(np.arange(rotary.length), frequencies)
-        padding = np.zeros((rotary.length, self.kernels.head_size - self._head_size))
-        tables = [[np.cos(angles), np.cos(angles), padding], [-np.sin(angles), np.sin(angles), padding]]
-        return [
-            self.graph.op("Gather", np.hstack(table)[:, None], self.kernels.positions) for table in tables
-        ]

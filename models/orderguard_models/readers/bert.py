@@ -52,16 +52,16 @@ def _stack(base: Any, blocks: Iterable[Block], activation_name: str, first_posit
 def _block(layer: Any) -> Block:
     heads, merge = layer.attention.self, layer.attention.output
     query, key, value, output = map(linear, (heads.query, heads.key, heads.value, merge.dense))
-    return Block(Attention(query, key, value, output, layer_norm(merge.LayerNorm)), _feedforward(layer))
+    return Block(Attention(query, key, value, output, layer_norm(merge.LayerNorm)), read_feedforward(layer))
 
 
 def _mpnet_block(layer: Any) -> Block:
     heads, norm = layer.attention.attn, layer_norm(layer.attention.LayerNorm)
     query, key, value, output = map(linear, (heads.q, heads.k, heads.v, heads.o))
-    return Block(Attention(query, key, value, output, norm), _feedforward(layer))
+    return Block(Attention(query, key, value, output, norm), read_feedforward(layer))
 
 
-def _feedforward(layer: Any) -> FeedForward:
+def read_feedforward(layer: Any) -> FeedForward:
     up, down = linear(layer.intermediate.dense), linear(layer.output.dense)
     return FeedForward(up, down, layer_norm(layer.output.LayerNorm))
 

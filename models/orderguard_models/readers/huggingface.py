@@ -4,6 +4,7 @@ import json
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,8 +27,10 @@ from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.readers import Checkpoint
 from orderguard_models.readers.bart import read_bart, reading_last_token
 from orderguard_models.readers.bert import read_bert, read_distilbert, read_mpnet, read_roberta
+from orderguard_models.readers.deberta import read_deberta
 from orderguard_models.readers.heads import with_head
-from orderguard_models.readers.modules import array
+from orderguard_models.readers.modernbert import read_modernbert
+from orderguard_models.readers.modules import UnsupportedError, array
 from orderguard_models.readers.t5 import read_t5
 from orderguard_models.spec import EncoderSpec, Spec, Stack
 
@@ -38,6 +41,8 @@ ENCODERS: dict[str, Callable[[Any], Stack]] = {
     "xlm-roberta": read_roberta,
     "camembert": read_roberta,
     "mpnet": read_mpnet,
+    "deberta-v2": read_deberta,
+    "modernbert": read_modernbert,
 }
 TRANSLATORS: dict[str, Callable[[Any], Spec]] = {
     "t5": read_t5,
@@ -92,12 +97,13 @@ def _read(files: Files) -> Checkpoint:
 def _encoder(model: Any, family: str, segmented: bool) -> EncoderSpec | SingleOutput:
     if family == "bart" and hasattr(model, "classification_head"):
         model, segmented = reading_last_token(model), False
-    if family not in ENCODERS or getattr(model.config, "is_decoder", False):
-        return SingleOutput(model, segmented)
-    stack = ENCODERS[family](model.base_model)
-    if stack.segments is not None and not segmented:
-        stack = replace(stack, segments=stack.segments[:1])
-    return with_head(model, stack)
+    if family in ENCODERS and not getattr(model.config, "is_decoder", False):
+        with suppress(UnsupportedError):
+            stack = ENCODERS[family](model.base_model)
+            if stack.segments is not None and not segmented:
+                stack = replace(stack, segments=stack.segments[:1])
+            return with_head(model, stack)
+    return SingleOutput(model, segmented)
 
 
 def _load(maker: Any, folder: Path) -> Any:

@@ -20,6 +20,10 @@ ACTIVATIONS: dict[str, Activation] = {
 }
 
 
+class UnsupportedError(ModelError):
+    """A configuration that a Spec cannot describe. An encoder then goes through torch's exporter."""
+
+
 def array(tensor: torch.Tensor) -> Floats:
     return tensor.detach().float().cpu().numpy()
 
@@ -29,10 +33,13 @@ def linear(module: Any) -> Linear:
 
 
 def layer_norm(module: Any) -> Norm:
-    return Norm(array(module.weight), array(module.bias), module.eps)
+    bias = torch.zeros_like(module.weight) if module.bias is None else module.bias
+    return Norm(array(module.weight), array(bias), module.eps)
 
 
 def activation(name: str) -> Activation:
     if name not in ACTIVATIONS:
-        raise ModelError(f"the activation {name!r} is not supported; these are: {', '.join(ACTIVATIONS)}")
+        raise UnsupportedError(
+            f"the activation {name!r} is not supported; these are: {', '.join(ACTIVATIONS)}"
+        )
     return ACTIVATIONS[name]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from orderguard.runtime.engine import Encoding
@@ -60,16 +61,17 @@ def _spec(network: Translator | Classifier, shape: Shape) -> Spec:
 
 
 def _stack(stack: Any, tokens: Floats, shape: Shape) -> Stack:
-    positions: PositionTable | Rotary | None = None
+    positions = rotary = None
     if shape.positions == "rotary":
-        positions = Rotary(BASE, shape.max_length)
+        size = shape.width // shape.heads
+        rotary = Rotary(BASE ** (-np.arange(0, size, 2) / size), shape.max_length)
     elif shape.positions != "none":
         positions = PositionTable(array(stack.positions.table))
     return Stack(
         tokens=tokens,
         token_scale=stack.token_scale,
         positions=positions,
-        blocks=tuple(map(_block, stack.blocks)),
+        blocks=tuple(_block(block, rotary) for block in stack.blocks),
         final_norm=layer_norm(stack.norm),
         heads=shape.heads,
         norm_first=True,
@@ -77,15 +79,15 @@ def _stack(stack: Any, tokens: Floats, shape: Shape) -> Stack:
     )
 
 
-def _block(block: Any) -> Block:
+def _block(block: Any, rotary: Rotary | None) -> Block:
     feedforward = block.feedforward
     return Block(
-        _attention(block.attention),
+        _attention(block.attention, rotary),
         FeedForward(linear(feedforward.up), linear(feedforward.down), layer_norm(feedforward.norm)),
         _attention(block.cross_attention) if hasattr(block, "cross_attention") else None,
     )
 
 
-def _attention(heads: Any) -> Attention:
+def _attention(heads: Any, rotary: Rotary | None = None) -> Attention:
     query, key, value, output = map(linear, (heads.query, heads.key, heads.value, heads.output))
-    return Attention(query, key, value, output, layer_norm(heads.norm))
+    return Attention(query, key, value, output, layer_norm(heads.norm), rotary)
