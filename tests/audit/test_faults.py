@@ -9,6 +9,7 @@ import pytest
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.inference.loading import open_model
 from tests.support import surgery
+from tests.support.checkpoints import TRACED
 from tests.support.faults import FAMILIES, FAULTS, TRANSLATORS
 from tests.support.matrix import UNAIDED, cases, textbook_calls_blind
 
@@ -89,7 +90,7 @@ def test_the_textbook_rule_passes_a_model_whose_positions_stop(specimens, tmp_pa
     assert not textbook_calls_blind(case.open(specimens, tmp_path / "model"), "encoder", 0)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [family for family in FAMILIES if family not in TRACED])
 def test_a_healthy_export_passes_and_says_where_positions_enter(specimens, family, device):
     report = audit(specimens.foreign(family), device=device)
     assert not alarms(report)

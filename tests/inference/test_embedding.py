@@ -44,7 +44,9 @@ def source(checkpoint, tmp_path):
     return shutil.copytree(checkpoint("bert+embedder"), tmp_path / "source")
 
 
-@pytest.mark.parametrize("family", ["bert", "distilbert", "mpnet", "modernbert"])
+@pytest.mark.parametrize(
+    "family", ["bert", "distilbert", "mpnet", "deberta-v2", "modernbert", "modernbert-traced"]
+)
 def test_built_and_traced_graphs_give_the_source_s_vectors(checkpoint, built, device, family):
     model = open_model(built(f"{family}+embedder"), device=device)
     np.testing.assert_allclose(vectors(model), expected(checkpoint(f"{family}+embedder")), atol=1e-5)

@@ -45,7 +45,9 @@ def assert_like_the_pipeline(model, source):
 
 
 @pytest.mark.filterwarnings("ignore:Tokenizer does not support real words")
-@pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2"])
+@pytest.mark.parametrize(
+    "family", ["bert", "roberta", "mpnet", "deberta-v2", "modernbert", "deberta-v2-traced"]
+)
 def test_built_and_traced_graphs_give_the_pipeline_s_entities(checkpoint, built, device, family):
     model = open_model(built(f"{family}+tagger"), device=device)
     assert_like_the_pipeline(model, checkpoint(f"{family}+tagger"))

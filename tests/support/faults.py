@@ -8,11 +8,12 @@ import numpy as np
 from onnx import TensorProto
 
 from tests.support import surgery
+from tests.support.checkpoints import TRACED
 from tests.support.surgery import takes_past
 
 TABLES = ("bert", "roberta", "marian", "own-learned", "own-sinusoidal")
-LEARNED = (*TABLES, "deberta-v2", "t5")
-FAMILIES = (*LEARNED, "modernbert", "own-rotary")
+LEARNED = (*TABLES, "deberta-v2", "t5", "deberta-v2-traced")
+FAMILIES = (*LEARNED, "modernbert", "own-rotary", "modernbert-traced")
 TRANSLATORS = ("t5", "marian", "own-learned", "own-rotary")
 CACHED = ("t5", "marian")
 
@@ -36,7 +37,9 @@ class Fault:
         return self.says == DIFFERS
 
     def fits(self, family, kind, component):
-        exists = component == "encoder" or family in TRANSLATORS
+        exists = (component == "encoder" or family in TRANSLATORS) and (
+            kind == "built" or family not in TRACED
+        )
         return exists and family in self.families and f"{kind} {component}" in self.places
 
     def expected(self, component, cut):

@@ -12,7 +12,7 @@ from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
 from tests.support import surgery
-from tests.support.checkpoints import MAX_LENGTH
+from tests.support.checkpoints import MAX_LENGTH, TRACED
 from tests.support.faults import CACHED, FAMILIES, FAULTS, Fault
 
 UNAIDED = set(CHECKS) - {"reference", "paired_order", "order_sensitivity"}
@@ -63,6 +63,7 @@ def cases(seed=0, longest=MAX_LENGTH):
     """The seed draws each case's cut-off length, decoder layout and audit seed."""
     rng = random.Random(seed)
     axes = FAULTS, FAMILIES, ("foreign", "built"), ("fp32", "int8"), ("encoder", "decoder")
+    places = sorted(itertools.product(*axes), key=lambda place: place[1] in TRACED)
     return [
         Case(
             fault,
@@ -74,7 +75,7 @@ def cases(seed=0, longest=MAX_LENGTH):
             decoders=rng.choice(["merged", "separate"]),
             seed=rng.randrange(2**31),
         )
-        for fault, family, kind, precision, component in itertools.product(*axes)
+        for fault, family, kind, precision, component in places
         if fault.fits(family, kind, component)
     ]
 

@@ -99,6 +99,8 @@ def _position_uses(graph, tables):
         looks_up = node.op_type == "Gather" and node.input[0] in tables
         if looks_up and "position_embeddings" in node.input[0]:
             uses.append((node, 1))
+        elif node.op_type == "RotaryEmbedding":
+            pending.append((node, 1))
         elif looks_up or node.op_type in ("GatherElements", "Cos"):
             pending.append((node, len(node.input) - 1))
     while pending:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
@@ -43,7 +42,7 @@ def _buckets(encoder: Any, length: int) -> Integers:
         distances = make_log_bucket_position(
             distances, encoder.position_buckets, encoder.max_relative_positions
         )
-    return np.clip(distances.long().numpy() + count // 2, 0, count - 1)
+    return (distances.long() + count // 2).clamp(0, count - 1).numpy()
 
 
 def _block(layer: Any, relative: torch.Tensor, buckets: Integers) -> Block:

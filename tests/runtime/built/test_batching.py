@@ -18,7 +18,7 @@ TEXTS = sentences(64, seed=7, longest=30)
 
 
 @pytest.mark.parametrize(
-    ("family", "precision"), [("bert", "int8"), ("roberta", "fp32"), ("modernbert", "int8")]
+    ("family", "precision"), [("bert", "int8"), ("roberta", "fp32"), ("modernbert-traced", "int8")]
 )
 def test_logits_alone_and_among_63_others(built, family, precision):
     model = open_model(built(family, precision))
