@@ -41,7 +41,7 @@ def test_models_are_listed_with_their_verdicts(models):
         "bert": ("classification", True, "warn"),
         "ranker": ("classification", True, "pass"),
         "embedder": ("embedding", True, "pass"),
-        "tagger": ("tagging", True, "warn"),
+        "tagger": ("tagging", True, "pass"),
         "blind": ("classification", False, "fail"),
         "blind-t5": ("translation", False, "fail"),
     }
