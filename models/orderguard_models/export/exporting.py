@@ -28,6 +28,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.types import Precision, PrecisionChoice
 from orderguard_models.export.calibration import calibrate
+from orderguard_models.export.overflow import refuse_overflow
 from orderguard_models.export.recording import record
 from orderguard_models.export.shortlisting import MOST_MISSES, miss_rate
 from orderguard_models.export.staging import hash_files, publish, staging, write_files
@@ -74,6 +75,8 @@ def export(
             checkpoint, profile, partial(Build, exact_stage, out.name, device), exact_stage
         )
         reason = ""
+        if precision == "fp16":
+            refuse_overflow(checkpoint, reference.answers)
         if precision != "fp32":
             lower: Precision = "int8" if precision == "auto" else precision
             lower_device = Device(threads=device.threads) if lower == "int8" else device
