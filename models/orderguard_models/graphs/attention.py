@@ -190,7 +190,9 @@ class FusedKernels(Kernels):
 
     def _fused(self, inputs: list[Value | None], key_heads: int, **options: object) -> list[Value]:
         options |= {"num_heads": self.heads, "kv_num_heads": key_heads, "scale": self.scale, "causal": 0}
-        return self.graph.ops("com.microsoft.GroupQueryAttention", 3, *inputs, **options)
+        # Asked for no cache, the operator does not copy its keys and values into one.
+        count = 1 if inputs[3] is None else 3
+        return self.graph.ops("com.microsoft.GroupQueryAttention", count, *inputs, **options)
 
     def _sequence_lengths(self, last: Value) -> list[Value]:
         """Each row's last position, and the longest length, as the operator wants them."""

@@ -40,7 +40,7 @@ class Graph:
     """A builder that appends operators to `body`, which is an empty graph by default."""
 
     def __init__(self, weights: WeightFile, opset: int = 17, body: ir.Graph | None = None) -> None:
-        self.opset, self._weights = opset, weights
+        self.opset, self.is_traced, self._weights = opset, body is not None, weights
         self._body = ir.Graph([], [], nodes=[], name="orderguard") if body is None else body
         self._body.opset_imports.update({"": opset, "com.microsoft": 1})
         self.model = ir.Model(self._body, ir_version=8, producer_name="orderguard")

@@ -87,10 +87,18 @@ class Layers:
         peak = op("ReduceMax", sizes, axes=[-1]) if self.graph.opset < 18 else op("ReduceMax", sizes, [-1])
         if lowest is not None:
             peak = op("Max", peak, abs(lowest) * levels / LEVELS_BELOW_ZERO)
-        tokens = op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
+        tokens = self._quantize(x, peak, levels, zero)
         integers, scales = quantize_rows(weight, in_pairs=True)
         operands: tuple[Any, ...] = (tokens, integers.T, peak, scales / np.float32(levels), zero, np.int8(0))
         return op("com.microsoft.MatMulIntegerToFloat", *operands)
+
+    def _quantize(self, x: Value, peak: Value, levels: int, zero: np.uint8) -> Value:
+        """x with each token's peak at `levels`: in one pass, unless its tokens lie along several axes."""
+        op = self.graph.op
+        if self.graph.is_traced:
+            return op("QuantizeLinear", op("Div", x, peak), 1 / levels, zero)
+        steps = op("Mul", op("Reshape", peak, [-1]), 1 / levels)
+        return op("QuantizeLinear", x, steps, op("Expand", zero, op("Shape", steps)), axis=0)
 
     def normalize(self, x: Value, norm: Norm | None) -> Value:
         """The norm alone: on a CPU, SkipLayerNormalization is several times slower than adding first."""
@@ -104,4 +112,6 @@ class Layers:
     def activate(self, x: Value, activation: Activation) -> Value:
         if activation == "silu":
             return self.graph.op("Mul", x, self.graph.op("Sigmoid", x))
+        if activation == "gelu" and self.precision == "int8":
+            activation = "gelu_tanh"  # It is cheaper, and within 0.0005: a tenth of int8's finest step.
         return self.graph.op(ACTIVATIONS[activation], x)
