@@ -1,6 +1,7 @@
 PYTHON ?= python3
 TORCH := 2.13.0
 BIN := .venv/bin
+PEERS := optimum ctranslate2 litserve openvino fastembed sentence-transformers py-spy
 
 # Packages are installed uncompiled, so each module is compiled on first use, and must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
@@ -43,7 +44,7 @@ webgpu: .venv/serving
 bundled: .venv/exporting
 	$(BIN)/python -m orderguard_models.training.bundled models/bundled
 
-benchmark: .venv/developing .venv-optimum/ready .venv-ctranslate2/ready .venv-litserve/ready
+benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
 .venv/serving: pyproject.toml
@@ -67,6 +68,6 @@ benchmark: .venv/developing .venv-optimum/ready .venv-ctranslate2/ready .venv-li
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)
-	$(if $(filter clients mlserver,$*),,$(call cpu_torch,$(@D)))
+	$(if $(filter clients mlserver openvino fastembed py-spy,$*),,$(call cpu_torch,$(@D)))
 	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
