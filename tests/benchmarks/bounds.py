@@ -49,6 +49,10 @@ FILES = {
     "a.yml": lambda count: "".join(f"k{key:06x}: A dog.\n" for key in range(count)),
     "a.po": lambda count: "".join(f'msgid "Dog {key:06x}."\nmsgstr ""\n\n' for key in range(count)),
     "a.srt": lambda count: "1\n00:00:01,000 --> 00:00:02,000\nA dog.\n\n" * count,
+    "a.vtt": lambda count: "WEBVTT\n\n" + "00:01.000 --> 00:02.000\na dog\n\n" * count,
+    "a.xlf": lambda count: f"<xliff>{'<trans-unit><source>A dog.</source></trans-unit>' * count}</xliff>",
+    "a.txt": lambda count: "é\n" * count,
+    "numbers.json": lambda count: json.dumps({f"{key:06x}": "123" for key in range(count)}),
 }
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data; boundary=edge"
 
@@ -175,6 +179,8 @@ class Outcome:
     status: int = 0
     """0 for a hang-up."""
     probe: float = 0
+    probe_cpu: float = 0
+    """The most CPU time that the server used during one probe, which a busy machine distorts less."""
     peak: int = 0
     """Above the memory just before the request."""
     total: int = 0
@@ -233,10 +239,11 @@ class Bench:
         def probe():
             with closing(http.client.HTTPConnection(*self._address)) as prober:
                 while not done.wait(0.025):
-                    began = time.monotonic()
+                    began, cpu = time.monotonic(), self._cpu()
                     prober.request("GET", "/health/live")
                     assert b"ok" in prober.getresponse().read()
                     outcome.probe = max(outcome.probe, time.monotonic() - began)
+                    outcome.probe_cpu = max(outcome.probe_cpu, self._cpu() - cpu)
 
         # The kernel keeps the peak, and this starts it again.
         Path(f"/proc/{self._process.pid}/clear_refs").write_text("5")
@@ -269,7 +276,7 @@ def run(models, size, seconds, only):
             headers = {"authorization": f"Bearer {KEY}"}
             server.post(path, json=body(["a dog"] * 64), headers=headers)
         (bench := Bench(server)).rest()
-        print(f"{'route':26} {'shape':18} {'MB':>5} status probe, ms  peak, MB total, MB  CPU after, s")
+        print(f"{'route':26} {'shape':21} MB status probe, ms   its CPU  peak, MB total, MB  CPU after, s")
         for case in (case for case in cases() if re.search(only, f"{case.path} {case.shape}")):
             body = case.body(size)
             outcomes = [bench.run(case, body, HANG_UP_SECONDS)]
@@ -277,11 +284,11 @@ def run(models, size, seconds, only):
             rows.append(worst := Outcome(*map(max, zip(*map(astuple, outcomes), strict=True))))
             print(
                 f"{case.path:26} {case.shape:18} {len(body) / 1e6:5.2f} {worst.status:6} "
-                f"{1000 * worst.probe:9.0f} {worst.peak / 1e6:9.0f} {worst.total / 1e6:9.0f} "
-                f"{worst.cpu_after:13.2f}",
+                f"{1000 * worst.probe:9.0f} {1000 * worst.probe_cpu:9.0f} "
+                f"{worst.peak / 1e6:9.0f} {worst.total / 1e6:9.0f} {worst.cpu_after:13.2f}",
                 flush=True,
             )
-    _, probe, peak, total, cpu = map(max, zip(*map(astuple, rows), strict=True))
+    _, probe, _, peak, total, cpu = map(max, zip(*map(astuple, rows), strict=True))
     # text-embeddings-inference's routes report a failure as 424.
     failures = sum(row.status in (424, 500) for row in rows)
     print(f"{len(rows)} bodies, {failures} failures; slowest liveness probe {1000 * probe:.0f} ms")

@@ -32,11 +32,10 @@ class Document:
     """Iterating gives the texts to translate. The source is split no further than they are asked for."""
 
     def __init__(self, parts: Iterable[Part], cut: Callable[[Passage], Iterable[Piece]]) -> None:
-        self._cut = cut
+        self._layout = _Layout(cut)
         self._pieces: list[Piece] = []
-        self._nested: dict[Nested, list[list[Piece]]] = {}
         self._sentences: list[str] = []
-        self._unread = self._read(parts, self._pieces)
+        self._unread = self._layout.read(parts, self._pieces)
 
     def __iter__(self) -> Iterator[str]:
         yield from list(self._sentences)
@@ -50,27 +49,44 @@ class Document:
         """All the texts to translate."""
         return list(self)
 
-    def _read(self, parts: Iterable[Part], pieces: list[Piece]) -> Iterator[Segment]:
-        for part in parts:
-            for piece in self._cut(part) if isinstance(part, Passage) else [part]:
-                if piece:
-                    pieces.append(piece)
-                if isinstance(piece, Segment):
-                    yield piece
-                for nested in piece.written if isinstance(piece, Segment) else [piece]:
-                    if isinstance(nested, Nested):
-                        texts = self._nested[nested] = []
-                        for text in nested.texts:
-                            texts.append([])
-                            yield from self._read(text, texts[-1])
-
     def join(self, translations: Sequence[str]) -> str:
         """The translated document, from one translation for each of `sentences`."""
         if len(translations) != len(self.sentences):
             raise ValueError(f"{len(translations)} translations for {len(self.sentences)} sentences")
-        return self._join(self._pieces, translations)
+        return self._layout.join(self._pieces, translations)
 
-    def _join(self, pieces: Iterable[Piece], translations: Sequence[str]) -> str:
+
+class _Layout:
+    """Cuts parts into pieces, and joins them again. What has no sentence is kept only as its text.
+
+    It does not refer to its Document, so one that is dropped half read is freed at once.
+    """
+
+    def __init__(self, cut: Callable[[Passage], Iterable[Piece]]) -> None:
+        self._cut = cut
+        self._nested: dict[Nested, list[list[Piece]]] = {}
+
+    def read(self, parts: Iterable[Part], pieces: list[Piece]) -> Iterator[Segment]:
+        """Appends the parts' pieces to `pieces`, and yields every Segment, however deeply it is nested."""
+        for part in parts:
+            for piece in self._cut(part) if isinstance(part, Passage) else [part]:
+                if isinstance(piece, Segment):
+                    yield piece
+                    for nested in piece.written:
+                        yield from self._read_nested(nested) if isinstance(nested, Nested) else ()
+                elif isinstance(piece, Nested):
+                    yield from self._read_nested(piece)
+                    if all(isinstance(each, str) for text in self._nested[piece] for each in text):
+                        piece = piece.write(*(self.join(text, ()) for text in self._nested.pop(piece)))
+                _append(pieces, piece)
+
+    def _read_nested(self, nested: Nested) -> Iterator[Segment]:
+        texts = self._nested[nested] = []
+        for text in nested.texts:
+            texts.append([])
+            yield from self.read(text, texts[-1])
+
+    def join(self, pieces: Iterable[Piece], translations: Sequence[str]) -> str:
         joined: list[str] = []
         before: Piece = ""
         for piece in pieces:
@@ -78,13 +94,21 @@ class Document:
                 if isinstance(before, Segment) and _needs_space(before.sources[0], joined[-1]):
                     joined.append(" ")
                 own = translations[piece.first : piece.first + len(piece.sources)]
-                joined.append(self._join(piece.rebuild(own), translations))
+                joined.append(self.join(piece.rebuild(own), translations))
             elif isinstance(piece, Nested):
-                joined.append(piece.write(*(self._join(text, translations) for text in self._nested[piece])))
+                joined.append(piece.write(*(self.join(text, translations) for text in self._nested[piece])))
             else:
                 joined.append(piece)
             before = piece
         return "".join(joined)
+
+
+def _append(pieces: list[Piece], piece: Piece) -> None:
+    """Short texts are run together, since each string costs 60 bytes beyond its characters."""
+    if isinstance(piece, str) and pieces and isinstance(last := pieces[-1], str) and len(last) < 1024:
+        pieces[-1] = last + piece
+    elif piece:
+        pieces.append(piece)
 
 
 def _needs_space(source: str, translation: str) -> bool:

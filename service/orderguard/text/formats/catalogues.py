@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from heapq import merge
+from itertools import islice
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import Any
 
@@ -18,6 +20,9 @@ from orderguard.text.languages import is_language, language_code
 from orderguard.text.passages import Nested, Part
 
 MAX_DEPTH = 64
+MAX_JSON_VALUES = 250_000
+"""The parser holds a whole file, at up to 200 bytes for each value."""
+_STRING_OR_MARK = re.compile(r'"[^"]*+"?|([,\[{])')
 _FRONT_MATTER_KEYS = ("title", "subtitle", "description", "summary", "excerpt", "sidebar_label")
 _NO_PROSE = re.compile(r"(?:[\w.~-]*+/)++[\w~-]++(?:\.\w++)++|\.{0,2}/\S++|#[0-9a-fA-F]{3,8}|:\w++")
 """A path, a colour or a Ruby symbol."""
@@ -42,16 +47,16 @@ class _Value:
 
 
 def read_json(text: str, *, existing: str | None, target: str | None) -> Iterator[Part]:
-    values, finished = list(_json_values(text)), _finished(_json_values, existing)
+    tree, finished = _json_tree(text), _finished(lambda old: _json_values(old, _json_tree(old)), existing)
     finished.pop(("@@locale",), None)
-    added = _added_forms(values, finished)
+    added = _added_forms(_json_values(text, tree), finished)
     if target:
         finished["@@locale",] = target.replace("-", "_")
-    return edited(text, sorted([*_edits(text, values, finished), *added], key=_place))
+    return edited(text, merge(_edits(text, _json_values(text, tree), finished), added, key=_place))
 
 
 def read_yaml(text: str, *, existing: str | None, language: str | None, target: str | None) -> Iterator[Part]:
-    values, finished = list(_yaml_values(text)), _finished(_yaml_values, existing)
+    finished = _finished(_yaml_values, existing)
     renamed: list[Edit] = []
     # Rails puts each catalogue under its own language.
     root = _locale_key(text)
@@ -60,8 +65,8 @@ def read_yaml(text: str, *, existing: str | None, language: str | None, target: 
             finished = {(key[0], root.text, *key[2:]): each for key, each in finished.items()}
         if (name := earlier.text if earlier else target) and name != root.text:
             renamed.append((root.start, root.end, root.write(name)))
-    added = _added_forms(values, finished)
-    return edited(text, sorted([*renamed, *_edits(text, values, finished), *added], key=_place))
+    added = _added_forms(_yaml_values(text), finished)
+    return edited(text, merge(renamed, _edits(text, _yaml_values(text), finished), added, key=_place))
 
 
 def read_front_matter(text: str) -> Iterator[Part]:
@@ -82,19 +87,23 @@ def _finished(read: Callable[[str], Iterable[_Value]], existing: str | None) -> 
 
 
 def _added_forms(values: Iterable[_Value], finished: dict[Key, str]) -> list[Edit]:
-    """Keeps the plural forms that only the earlier translation has. Any other such entry is refused."""
+    """Keeps the plural forms that only the earlier translation has. Any other such entry is refused.
+
+    It reads all the values, so a fault at the file's end is found before any of it is translated.
+    """
 
     def stem(key: Key) -> Key | None:
         form = _PLURAL_FORM.fullmatch(key[-1]) if key and isinstance(key[-1], str) else None
         return (*key[:-1], form[1]) if form else None
 
-    known = {value.key: value for value in values}
-    adders = {stem(key): value.add for key, value in known.items() if stem(key)}
+    unknown, adders = dict(finished), {}
+    for value in values:
+        unknown.pop(value.key, None)
+        if finished and (own := stem(value.key)):
+            adders[own] = value.add
     added, lost = [], []
-    for key, text in finished.items():
-        if key in known:
-            continue
-        if add := adders.get(stem(key)):
+    for key, text in unknown.items():
+        if add := (own := stem(key)) and adders.get(own):
             added.append(add(f"{_quoted(str(key[-1]))}: {_quoted(text)}"))
         else:
             lost.append(".".join(map(str, key))[:80].removeprefix("0.") or "0")
@@ -103,7 +112,7 @@ def _added_forms(values: Iterable[_Value], finished: dict[Key, str]) -> list[Edi
             f"the earlier translation has entries that the source lacks ({len(lost):,}), and they would be "
             f"lost: {', '.join(lost[:10])}; delete them there, or add them to the source"
         )
-    return added
+    return sorted(added, key=_place)
 
 
 def _place(edit: Edit) -> tuple[int, int]:
@@ -121,44 +130,44 @@ def _edits(source: str, values: Iterable[_Value], finished: dict[Key, str]) -> I
             yield value.start, value.end, Nested([read_plain(value.text)], partial(write, value))
 
 
-def _json_values(text: str) -> Iterator[_Value]:
-    def located(source: str, start: int, strict: bool) -> tuple[_Value, int]:
-        value, end = scanstring(source, start, strict)
-        return _Value((), value, start - 1, end, _quoted, partial(add_after, end)), end
-
-    def add_after(end: int, entry: str) -> Edit:
-        indent = re.search(r"\r?\n[ \t]*+(?=.*+\Z)", text[max(0, end - 4096) : end])
-        return end, end, f",{indent[0] if indent else ' '}{entry}"
-
+def _json_tree(text: str) -> Any:
+    """Objects as tuples of pairs, arrays as lists, and each string as the index of its first character."""
+    found = _STRING_OR_MARK.finditer(text.replace("\\\\", "").replace('\\"', ""))
+    if any(islice((match for match in found if match[1]), MAX_JSON_VALUES, None)):
+        raise InvalidInputError(f"a JSON catalogue may hold {MAX_JSON_VALUES:,} values: split the file")
     # The scanner in C cannot say where a string was.
-    decoder: Any = json.JSONDecoder(object_pairs_hook=tuple, parse_int=len, parse_float=len)
-    decoder.parse_string = located
+    decoder: Any = json.JSONDecoder(object_pairs_hook=tuple, parse_int=bool, parse_float=bool)
+    decoder.parse_string = lambda source, start, strict: (start, scanstring(source, start, strict)[1])
     decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
     try:
-        yield from _walk(decoder.decode(text), ())
+        return decoder.decode(text)
     except json.JSONDecodeError as error:
         raise malformed("JSON", text, error.pos, error.msg.removesuffix(" at")) from error
     except RecursionError as error:
         raise _too_deep() from error
 
 
-def _walk(node: Any, key: Key) -> Iterator[_Value]:
+def _json_values(text: str, node: Any, key: Key = ()) -> Iterator[_Value]:
     if len(key) > MAX_DEPTH:
         raise _too_deep()
-    if isinstance(node, _Value):
-        yield replace(node, key=key)
+    if type(node) is int:
+        value, end = scanstring(text, node)
+        yield _Value(key, value, node - 1, end, _quoted, partial(_add_after, text, end))
     elif isinstance(node, list):
         for index, child in enumerate(node):
-            yield from _walk(child, (*key, index))
+            yield from _json_values(text, child, (*key, index))
     elif isinstance(node, tuple):
-        names = {name for name, child in node if isinstance(child, _Value)}
         # Chrome and FormatJS keep notes for the translator beside each message, and Flutter under @name.
-        notes = (
-            {"description", "placeholders", "id"} if key and names & {"message", "defaultMessage"} else set()
-        )
+        has_notes = any(name in ("message", "defaultMessage") and type(child) is int for name, child in node)
+        notes = ("description", "placeholders", "id") if key and has_notes else ()
         for name, child in node:
             if name == "@@locale" or not (name in notes or name.startswith("@") or name == "$schema"):
-                yield from _walk(child, (*key, name))
+                yield from _json_values(text, child, (*key, name))
+
+
+def _add_after(text: str, end: int, entry: str) -> Edit:
+    indent = re.search(r"\r?\n[ \t]*+(?=.*+\Z)", text[max(0, end - 4096) : end])
+    return end, end, f",{indent[0] if indent else ' '}{entry}"
 
 
 def _too_deep() -> InvalidInputError:

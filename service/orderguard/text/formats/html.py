@@ -2,13 +2,13 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.formats.messages import arguments, icu_escape
-from orderguard.text.formats.source import NEWLINE, Edit, edited
+from orderguard.text.formats.source import Edit, edited, line_at
 from orderguard.text.formats.tokens import ENTITY, Token, next_markup, read_tokens, spelled, unescape
 from orderguard.text.passages import Nested, Part
 from orderguard.text.protected import TEMPLATE
@@ -95,12 +95,12 @@ def inline_tag(written: str) -> Token:
     return _tag(match, written) if match and match["name"] else Token(written, "point")
 
 
-def _tokens(source: str, words: dict[int, Token]) -> Iterator[Token]:
+def _tokens(source: str, argument_at: Callable[[int], Token | None]) -> Iterator[Token]:
     done = scanned = 0
     while match := next_markup(_MARKUP, source, scanned):
         start, scanned = match.span()
         if match["argument"]:
-            token = words.get(start)
+            token = argument_at(start)
         elif match["field"] or match["php"]:
             # It may hold what looks like a tag. Any other field is found with the text.
             token = Token(match[0], "word") if "<" in match[0] else None
@@ -129,7 +129,7 @@ def _element(match: re.Match[str], source: str) -> Token:
     if not match["end"]:
         raise InvalidInputError(
             f"the HTML ends inside the tag that starts at character {start + 1}, on line "
-            f"{len(NEWLINE.findall(source, 0, start)) + 1}; write a literal < as &lt;"
+            f"{line_at(source, start)}; write a literal < as &lt;"
         )
     if name in _RAW_TEXT and not match["slash"]:
         # XHTML may close such an element in its own tag. If an end tag comes next, the slash was a slip.

@@ -1,29 +1,19 @@
 """Markdown as GitHub reads it. pulldown-cmark gives the place of every piece, so the rest stays as it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-
-import pyromark
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.formats.catalogues import read_front_matter
 from orderguard.text.formats.html import inline_tag, read_html
-from orderguard.text.formats.source import as_bytes
+from orderguard.text.formats.markdown_events import Event, events
+from orderguard.text.formats.source import as_bytes, checked
 from orderguard.text.formats.tokens import Token, gap, read_tokens, spelled, unescape
 from orderguard.text.passages import Nested, Part
 
-_OPTIONS = (
-    pyromark.Options.ENABLE_TABLES
-    | pyromark.Options.ENABLE_FOOTNOTES
-    | pyromark.Options.ENABLE_STRIKETHROUGH
-    | pyromark.Options.ENABLE_TASKLISTS
-    | pyromark.Options.ENABLE_MATH
-    | pyromark.Options.ENABLE_GFM
-)
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*+(?>\r\n?|\n)(?![\r\n])(.*?)(?<=[\r\n])(?:\1|\.\.\.)[ \t]*+(?![^\r\n])", re.DOTALL
-)
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+(?>\r\n?|\n)(?![\r\n])")
 _DIRECTIVE = re.compile(r":::|!!! |\?\?\?\+? |import .* from ['\"]|\[\[?_?TOC_?\]")
 """A line that a site generator reads, which Markdown takes for text."""
 _CHARACTER = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w++;|.", re.DOTALL)
@@ -34,16 +24,16 @@ _SYNTAX = re.compile(
 _SPANS = ("Emphasis", "Strong", "Strikethrough", "Link")
 _WORDS = ("Code", "InlineMath", "DisplayMath")
 
-Event = tuple[str, str, Any, int, int]
-"""Its kind, the tag that starts or ends, that tag's details, and its range of bytes."""
-
 
 def read_markdown(text: str) -> Iterator[Part]:
     if front := _FRONT_MATTER.match(text):
-        yield text[: front.start(2)]
-        yield from read_front_matter(front[2]) if front[1] == "---" else [front[2]]
-        yield text[front.end(2) : front.end()]
-        text = text[front.end() :]
+        closing = re.compile(rf"[\r\n]({re.escape(front[1])}|\.\.\.)[ \t]*+(?![^\r\n])")
+        if end := closing.search(text, front.end() - 1):
+            matter = text[front.end() : end.start(1)]
+            yield front[0]
+            yield from read_front_matter(matter) if front[1] == "---" else [matter]
+            yield text[end.start(1) : end.end()]
+            text = text[end.end() :]
     yield from _Walk(text).parts()
 
 
@@ -55,29 +45,19 @@ def _decode(written: str) -> tuple[str, Sequence[str]]:
     return spelled(_CHARACTER.findall(written), lambda each: each[-1] if each[0] == "\\" else unescape(each))
 
 
-def _events(text: str) -> Iterator[Event]:
-    def tagged(value: Any) -> tuple[str, Any]:
-        return next(iter(value.items())) if isinstance(value, dict) else (value, None)
-
-    for event, place in pyromark.events_with_range(text, options=_OPTIONS):
-        kind, content = tagged(event)
-        tag, details = tagged(content) if kind in ("Start", "End") else ("", None)
-        yield kind, tag, details, place["start"], place["end"]
-
-
 class _Walk:
     """Goes through the events, and hands out the source's bytes once each."""
 
     def __init__(self, text: str) -> None:
         self._source, self._done = as_bytes(text, "Markdown"), 0
-        self._events = _events(text)
+        self._events = events(self._source)
         self._event = next(self._events, None)
 
     def parts(self) -> Iterator[Part]:
         while self._event:
             kind, tag, _, start, end = self._event
             if kind == "Start" and tag in ("CodeBlock", "HtmlBlock"):
-                self._skip_element()
+                deque(self._element(), maxlen=0)
                 yield self._take(start)
                 yield from _html_block(self._take(end)) if tag == "HtmlBlock" else ()
             elif self._is_inline():
@@ -121,7 +101,7 @@ class _Walk:
 
     def _link(self, tag: str, details: dict[str, Any], start: int, end: int) -> Token:
         """An image, or a link whose text is also its target. A translated label keeps its target."""
-        inside = self._skip_element()
+        _, *inside, _ = self._element()
         collapsed = details["link_type"] == "Collapsed"
         written = self._take(end + 2 * (collapsed and self._source[end : end + 2] == b"[]"))
         if not inside or any(event[0] != "Text" for event in inside) or written[0] not in "![":
@@ -150,15 +130,14 @@ class _Walk:
         self._event = next(self._events, None)
         return end
 
-    def _skip_element(self) -> list[Event]:
-        """Moves past the element that starts here, and returns the events inside it."""
-        events: list[Event] = []
+    def _element(self) -> Iterator[Event]:
+        """Moves through the element that starts here."""
         depth = 0
-        while self._event and (depth or not events):
-            events.append(self._event)
-            depth += {"Start": 1, "End": -1}.get(self._event[0], 0)
+        while event := self._event:
             self._advance()
-        return events[1:-1]
+            yield event
+            if not (depth := depth + {"Start": 1, "End": -1}.get(event[0], 0)):
+                return
 
     def _take(self, end: int) -> str:
         start, self._done = self._done, max(self._done, end)
@@ -169,9 +148,9 @@ def _has_own_text(link: dict[str, Any]) -> bool:
     return link["link_type"] in ("Inline", "Reference")
 
 
-def _html_block(source: str) -> Sequence[Part]:
+def _html_block(source: str) -> Iterable[Part]:
     """A block may end inside a tag, or have a quotation's > before each line. Then it is left alone."""
     try:
-        return [source] if re.search(r"\n[ \t]*+> ", source) else list(read_html(source))
+        return [source] if re.search(r"\n[ \t]*+> ", source) else checked(lambda: read_html(source))
     except InvalidInputError:
         return [source]

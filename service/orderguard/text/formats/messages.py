@@ -1,11 +1,13 @@
 """Keeps an app's messages valid: ICU plurals and selects, and syntax that the model must not add."""
 
 import re
+from array import array
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 
+from orderguard.errors import InvalidInputError
 from orderguard.text.formats.tokens import Token
 from orderguard.text.passages import Escape, Nested, Part
 from orderguard.text.protected import FIELD, PRINTF
@@ -13,37 +15,41 @@ from orderguard.text.sections import sections
 
 MAX_BRACES = 32
 """How deep braces may nest. Each level is read again, so this keeps the work linear."""
+MAX_BRANCHES = 10_000
 
 _HEAD = re.compile(r"\{\s*+[\w.-]++\s*+,\s*+(?:plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?")
 _SELECTOR = re.compile(r"\s*+[^\s{}]++\s*+\{")
 _BRACE = re.compile(r"''|'[{}][^'\n]{0,40}'(?!\w)|[{}]")
 _NUMBER = re.compile(r"'#'|(?<!&)#")
 _PRINTF = re.compile(PRINTF, re.VERBOSE)
-_DOUBLED_APOSTROPHE = re.compile(r"\w''\w")
+_DOUBLED_APOSTROPHE = re.compile(r"''(?<=\w'')\w")
 
 ReadBranch = Callable[[str], Iterable[Part]]
 
 
-def arguments(text: str, read_branch: ReadBranch, *, in_branch: bool) -> dict[int, Token]:
-    """The outermost plurals and selects by their start, each a word whose branches are texts of their own.
+def arguments(text: str, read_branch: ReadBranch, *, in_branch: bool) -> Callable[[int], Token | None]:
+    """A finder of the plural or select that starts at an index: a word whose branches are texts of their own.
 
     In a branch, each # is a word too.
     """
-    found = {match.start(): Token(match[0], "word") for match in _NUMBER.finditer(text)} if in_branch else {}
-    closers = _closers(text) if _HEAD.search(text) else {}
-    done = 0
-    for head in _HEAD.finditer(text) if closers else ():
-        if head.start() >= done and (cuts := _branch_edges(text, head, closers)):
-            done = cuts[-1]
-            pieces = [text[start:end] for start, end in pairwise(cuts)]
-            nested = Nested(map(read_branch, pieces[1::2]), partial(_write, pieces))
-            found[head.start()] = Token(text[head.start() : done], "word", translated=nested)
-    return found
+    closers = _closers(text) if _HEAD.search(text) else ()
+
+    def argument_at(start: int) -> Token | None:
+        if in_branch and (number := _NUMBER.match(text, start)):
+            return Token(number[0], "word")
+        if not ((head := _HEAD.match(text, start)) and (cuts := _branch_edges(text, head, closers))):
+            return None
+        pieces = [text[first:last] for first, last in pairwise(cuts)]
+        nested = Nested(map(read_branch, pieces[1::2]), partial(_write, pieces))
+        return Token(text[start : cuts[-1]], "word", translated=nested)
+
+    return argument_at
 
 
-def _closers(text: str) -> dict[int, int]:
+def _closers(text: str) -> Sequence[int]:
+    """For each character, the index of the brace that closes it, or 0."""
     opened: deque[int] = deque(maxlen=MAX_BRACES)
-    closers = {}
+    closers = array("I", [0]) * len(text)
     for match in _BRACE.finditer(text):
         if match[0] == "{":
             opened.append(match.start())
@@ -52,12 +58,14 @@ def _closers(text: str) -> dict[int, int]:
     return closers
 
 
-def _branch_edges(text: str, head: re.Match[str], closers: dict[int, int]) -> list[int] | None:
+def _branch_edges(text: str, head: re.Match[str], closers: Sequence[int]) -> list[int] | None:
     """The argument's start, the start and end of each branch, and its end. None if it is not well formed."""
-    if (end := closers.get(head.start())) is None:
+    if not (end := closers[head.start()]):
         return None
     cuts, done = [head.start()], head.end()
-    while (selector := _SELECTOR.match(text, done, end)) and selector.end() - 1 in closers:
+    while (selector := _SELECTOR.match(text, done, end)) and closers[selector.end() - 1]:
+        if len(cuts) > 2 * MAX_BRANCHES:
+            raise InvalidInputError(f"a plural or a select may have {MAX_BRANCHES:,} branches")
         cuts += [selector.end(), closers[selector.end() - 1]]
         done = cuts[-1] + 1
     return None if text[done:end].strip() else [*cuts, end + 1]

@@ -11,7 +11,6 @@ from orderguard.text.passages import Escape, Part
 from orderguard.text.protected import TEMPLATE, UNNUMBERED
 
 FENCE = re.compile(r"^ *+`{3,}+[^`\n]*+$", re.MULTILINE)
-_FENCED = re.compile(rf"({FENCE.pattern}.*?{FENCE.pattern})", re.MULTILINE | re.DOTALL)
 _BREAK = re.compile(r"((?<!\s)\s*?[\t\n\r\v\f\x85\u2028\u2029]\s*+)")
 _BULLET = re.compile(r"\s*+(?:(?:[-*+•–>]+|#{1,6}|\d{1,2}[.)]|\[[ x]\]) +)*+")
 _ONE_NEWLINE = re.compile(r" *(?:\r\n|\n|\r)[ \t]*")
@@ -28,8 +27,12 @@ def read_plain(text: str, *, lines: bool = True) -> Iterator[Part]:
     if not lines:
         yield from read_tokens(inline_tokens(text), escape=escape)
         return
-    for index, part in enumerate(_FENCED.split(text) if "```" in text else [text]):
-        yield from [part] if index % 2 else read_tokens(_by_line(inline_tokens(part)), escape=escape)
+    fences, done = FENCE.finditer(text if "```" in text else ""), 0
+    for opening, closing in zip(fences, fences, strict=False):
+        yield from read_tokens(_by_line(inline_tokens(text[done : opening.start()])), escape=escape)
+        yield text[opening.start() : closing.end()]
+        done = closing.end()
+    yield from read_tokens(_by_line(inline_tokens(text[done:])), escape=escape)
 
 
 def _read_branch(text: str) -> Iterator[Part]:
@@ -54,7 +57,7 @@ def _escape(source: str, *, in_branch: bool) -> Escape:
 
 def inline_tokens(text: str, *, in_branch: bool = False) -> Iterator[Token]:
     """The text, and the tags, plurals and template fields in it."""
-    words = arguments(text, _read_branch, in_branch=in_branch)
+    argument_at = arguments(text, _read_branch, in_branch=in_branch)
     tag_token = partial(_tag_token, *_tag_names(text))
     done = scanned = 0
     while match := next_markup(_MARKUP, text, scanned):
@@ -65,7 +68,7 @@ def inline_tokens(text: str, *, in_branch: bool = False) -> Iterator[Token]:
             # It may hold what looks like a tag or a line's end. Any other field is found with the text.
             token = Token(match[0], "word") if re.search(r".[<\t\r\n]", match[0]) else None
         else:
-            token = words.get(match.start())
+            token = argument_at(match.start())
         if token:
             yield Token(text[done : match.start()], "text")
             yield token

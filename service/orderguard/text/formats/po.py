@@ -2,58 +2,74 @@
 
 import gettext
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import polib
 
 from orderguard.errors import InvalidInputError, MalformedFileError
 from orderguard.text.formats.plain import read_plain
-from orderguard.text.formats.source import LINE, newline_of
+from orderguard.text.formats.source import LINE, Edit, edited, newline_of
 from orderguard.text.languages import language_code
 from orderguard.text.passages import Nested, Part
 from orderguard.text.protected import FIELD
 
 MAX_PLURAL_FORMS = 6
+MAX_ENTRY_CHARACTERS = 2**17
+"""Without its comments. polib copies a whole string for each line that it adds."""
 _STRING = re.compile(
-    r'\s*+(?:(?P<keyword>msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*+)?"(?:[^"\\]|\\.)*+"\s*+'
+    r'\s*+(?:(?P<keyword>msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*+)?"(?:[^"\\]++|\\.)*+"\s*+'
 )
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*(\d)\s*;\s*plural\s*=([^;]++)")
-_FLAGS_OR_LATER = re.compile(r"\s*+(?:#[,|]|msg)")
 _MAY_FOLLOW = {"msgctxt": ("msgid",), "msgid": ("msgid_plural", "msgstr"), "msgid_plural": ("msgstr[0]",)}
 
 
+@dataclass(frozen=True, slots=True)
+class _Block:
+    """An entry's place in the file."""
+
+    flags: int
+    """Where its line of flags starts, or would."""
+    msgstr: int
+    end: int
+    lines: dict[int, str]
+    """Its flags and strings, by their lines' numbers."""
+
+
 def read_po(text: str, *, target: str | None) -> Iterator[Part]:
-    blocks, newline = list(_blocks(text)), newline_of(text)
-    catalogue = _parse(text)
-    entries = {(entry.msgctxt, entry.msgid): entry for entry in catalogue if not entry.obsolete}
-    forms = [
-        [entry.msgstr, *entry.msgstr_plural.values()][bool(entry.msgid_plural) :]
-        for entry in entries.values()
-    ]
-    if all(map(all, forms)):
-        if text.isascii() or _declares_utf8(catalogue.metadata):
+    metadata: dict[str, str] | None = None
+    is_started, is_finished, newline = False, True, newline_of(text)
+    for block in _blocks(text):
+        catalogue = _parse_block(block)
+        if not catalogue and not metadata:
+            metadata = catalogue.metadata
+        for each in catalogue:
+            forms = each.msgstr_plural.values() if each.msgid_plural else [each.msgstr]
+            is_started, is_finished = is_started or any(forms), is_finished and all(forms)
+    if is_finished:
+        if text.isascii() or _declares_utf8(metadata or {}):
             yield text
             return
         target = None  # Only the charset changes.
-    header = _header(catalogue.metadata, target, is_started=any(map(any, forms)))
+    header = _header(metadata or {}, target, is_started=is_started)
     singular = _forms_of_one(header.get("Plural-Forms", ""))
     header_lines = _strings(
         "msgstr", "".join(f"{name}: {value}\n" for name, value in header.items()), newline
     )
-    found = [next((each for each in _parse("".join(block)) if not each.obsolete), None) for block in blocks]
-    if all(found):
+
+    def edits() -> Iterator[Edit]:
+        for block in _blocks(text):
+            if (entry := next(iter(_parse_block(block)), None)) is None:
+                yield from [(block.msgstr, block.end, header_lines)] if header != metadata else ()
+            elif not (entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values()))):
+                sources = [entry.msgid, entry.msgid_plural] if entry.msgid_plural else [entry.msgid]
+                write = partial(_write, text[block.flags : block.msgstr], entry, singular, newline)
+                yield block.flags, block.end, Nested(map(read_plain, sources), write)
+
+    if metadata is None:
         yield f'msgid ""{newline}{header_lines}{newline}'
-    for block, entry in zip(blocks, found, strict=True):
-        if entry is None:
-            yield "".join(block if header == catalogue.metadata else [*_above_msgstr(block), header_lines])
-        elif entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values())):
-            yield "".join(block)
-        else:
-            sources = [entry.msgid, entry.msgid_plural] if entry.msgid_plural else [entry.msgid]
-            yield Nested(map(read_plain, sources), partial(_write, block, entry, singular, newline))
-    yield text[sum(len(line) for block in blocks for line in block) :]
+    yield from edited(text, edits())
 
 
 def finished_entries(text: str) -> set[tuple[str | None, ...]]:
@@ -64,35 +80,60 @@ def finished_entries(text: str) -> set[tuple[str | None, ...]]:
     }
 
 
-def _parse(text: str) -> polib.POFile:
+def _parse(text: str, numbers: Sequence[int] = ()) -> polib.POFile:
+    """`numbers` are those that the text's lines have in their file."""
     # polib cuts lines at characters that gettext does not, and needs a space after a comment's mark.
     text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
     text = re.sub(r"^#[.,:]?+(?=[^\s|~])", r"\g<0> ", text, flags=re.MULTILINE)
     try:
         return polib.pofile(f"{text}\n\n", encoding="utf-8")  # It would open a text that is a file's name.
     except OSError as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise MalformedFileError("PO", int(line[1]) if line else 1, "a line that is out of place") from error
+        line = int(match[1]) if (match := re.search(r"line (\d+)", str(error))) else 1
+        number = numbers[line - 1] if 0 < line <= len(numbers) else line
+        raise MalformedFileError("PO", number, "a line that is out of place") from error
 
 
-def _blocks(text: str) -> Iterator[list[str]]:
-    """The lines of each entry, with the comments above it. polib would let a cut-off entry pass."""
-    lines, ends, last, last_number = LINE.findall(text), [0], "", 0
-    for number, line in enumerate(lines, 1):
-        if line.isspace() or line.lstrip().startswith("#"):
+def _parse_block(block: _Block) -> polib.POFile:
+    """A catalogue of one entry, or of none if the block is the header."""
+    return _parse("".join(block.lines.values()), list(block.lines))
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    """The entries that are not obsolete. polib would let a cut-off entry pass."""
+    lines: dict[int, str] = {}
+    flag_lines: dict[int, str] = {}
+    last, flags, next_flags, msgstr, end, size = "", 0, -1, 0, 0, 0
+    for number, found in enumerate(LINE.finditer(text), 1):
+        line = found[0].lstrip()
+        if line.startswith("#~"):
+            size -= sum(map(len, flag_lines.values()))
+            flag_lines, next_flags = {}, -1
+        elif next_flags < 0 and line.startswith(("#,", "#|", "msg")):
+            next_flags = found.start()
+        if line.startswith("#") and not line.startswith("#,"):
             continue
-        if not (match := _STRING.fullmatch(line)):
+        if (size := size + len(line)) > MAX_ENTRY_CHARACTERS:
+            raise MalformedFileError("PO", number, f"an entry may have {MAX_ENTRY_CHARACTERS:,} characters")
+        if line.startswith("#,"):
+            flag_lines[number] = line
+        if not line or line.startswith("#,"):
+            continue
+        if not (match := _STRING.fullmatch(line)) or not (last or match["keyword"]):
             raise MalformedFileError("PO", number, "expected a keyword and a string in double quotes")
         if keyword := match["keyword"]:
             if keyword not in _MAY_FOLLOW.get(last, [keyword]):
                 raise MalformedFileError("PO", number, f"expected {' or '.join(_MAY_FOLLOW[last])}")
-            if last.startswith("msgstr") and not keyword.startswith("msgstr"):
-                ends.append(last_number)
+            if keyword.startswith("msgstr"):
+                msgstr = found.start() if last in _MAY_FOLLOW else msgstr
+            elif last not in _MAY_FOLLOW:
+                yield from [_Block(flags, msgstr, end, lines)] if lines else ()
+                lines, flags, size = {}, next_flags, len(line)
             last = keyword
-        last_number = number
+        lines |= {**flag_lines, number: line}
+        flag_lines, next_flags, end = {}, -1, found.end()
     if last in _MAY_FOLLOW:
-        raise MalformedFileError("PO", last_number, "the last entry has no msgstr")
-    return (lines[start:end] for start, end in pairwise([*ends, last_number]) if start < end)
+        raise MalformedFileError("PO", max(lines), "the last entry has no msgstr")
+    yield from [_Block(flags, msgstr, end, lines)] if lines else ()
 
 
 def _header(old: dict[str, str], target: str | None, *, is_started: bool) -> dict[str, str]:
@@ -136,21 +177,17 @@ def _forms_of_one(plural_forms: str) -> list[tuple[bool, bool]]:
 
 
 def _write(
-    block: list[str],
+    above: str,
     entry: polib.POEntry,
     forms: list[tuple[bool, bool]],
     newline: str,
     one: str,
     many: str = "",
 ) -> str:
-    lines = _above_msgstr(block)
     if not entry.fuzzy:
-        own = max((index for index, line in enumerate(lines) if line.startswith("#~")), default=0)
-        first = next(index for index in range(own, len(lines)) if _FLAGS_OR_LATER.match(lines[index]))
-        flags = lines[first].lstrip()
-        lines[first] = (
-            f"#, fuzzy{flags[1:]}" if flags.startswith("#,") else f"#, fuzzy{newline}{lines[first]}"
-        )
+        flags = above.lstrip()
+        above = f"#, fuzzy{flags[1:]}" if flags.startswith("#,") else f"#, fuzzy{newline}{above}"
+    lines = [above]
     if not entry.msgid_plural:
         return "".join([*lines, _strings("msgstr", one, newline)])
     # Russian writes 21 as it writes 1, so "one file" will not do for that form.
@@ -159,10 +196,6 @@ def _write(
         new = one if is_for_one and (counts or not is_for_more) else many
         lines.append(_strings(f"msgstr[{form}]", entry.msgstr_plural.get(form) or new, newline))
     return "".join(lines)
-
-
-def _above_msgstr(block: list[str]) -> list[str]:
-    return block[: next(index for index, line in enumerate(block) if line.lstrip().startswith("msgstr"))]
 
 
 def _strings(keyword: str, text: str, newline: str) -> str:

@@ -1,11 +1,14 @@
 """Edits a file's own text, so that all that is not translated comes back as it was."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from orderguard.errors import MalformedFileError
 from orderguard.text.passages import Part
 
+T = TypeVar("T")
 Edit = tuple[int, int, Part]
 
 NEWLINE = re.compile(r"\r\n?|\n")
@@ -28,7 +31,18 @@ def newline_of(text: str) -> str:
 
 def malformed(format: str, text: str, index: int, reason: str) -> MalformedFileError:
     """The error for a fault at a character of the text."""
-    return MalformedFileError(format, len(NEWLINE.findall(text, 0, index)) + 1, reason)
+    return MalformedFileError(format, line_at(text, index), reason)
+
+
+def line_at(text: str, index: int) -> int:
+    """The number of a character's line."""
+    return 1 + text.count("\n", 0, index) + text.count("\r", 0, index) - text.count("\r\n", 0, index)
+
+
+def checked(read: Callable[[], Iterator[T]]) -> Iterator[T]:
+    """Reads twice: so a fault at a file's end is found before any of it is translated, and little is held."""
+    deque(read(), maxlen=0)
+    return read()
 
 
 def as_bytes(text: str, format: str) -> bytes:

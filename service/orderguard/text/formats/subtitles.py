@@ -5,18 +5,22 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Literal
 
 from webvtt import Caption, srt, vtt
 
 from orderguard.errors import MalformedFileError
 from orderguard.text.formats.plain import inline_tokens
-from orderguard.text.formats.source import LINE, NEWLINE, Edit, edited, newline_of
+from orderguard.text.formats.source import LINE, NEWLINE, Edit, checked, edited, malformed, newline_of
 from orderguard.text.formats.tokens import Token, gap, literally, read_tokens, with_entities
 from orderguard.text.passages import Nested, Part
+from orderguard.text.sections import SECTION_CHARACTERS
 
 LONGEST_PAUSE = 1.5
 """The seconds between two cues after which a capital starts a new sentence."""
+LINES_AT_ONCE = 8192
+"""How many lines the parser is given. They must hold two cues, of which the second may be cut off."""
 
 _TAG = r"<[^<>]*+>|\{\\[^{}]*+\}"
 _LEADING = re.compile(rf"(?:{_TAG}|\s)*+")
@@ -31,6 +35,7 @@ _TIMING = re.compile(r"\s*+\d++:\d++[:.,]|.*-->")
 class _Line(str):
     """A line that knows its place. The parser hands these back as a cue's text."""
 
+    __slots__ = ("number", "start")
     number: int
     start: int
 
@@ -52,7 +57,7 @@ def read_subtitles(text: str, format: Literal["srt", "vtt"]) -> Iterator[Part]:
 
 def _edits(text: str, format: str) -> Iterator[Edit]:
     newline = newline_of(text)
-    for run in _runs(_cues(text, format)):
+    for run in _runs(checked(partial(_cues, text, format))):
         if format == "vtt":
             parts = read_tokens(_tokens(run), escape=partial(html.escape, quote=False), decode=with_entities)
         else:
@@ -61,30 +66,57 @@ def _edits(text: str, format: str) -> Iterator[Edit]:
 
 
 def _cues(text: str, format: str) -> Iterator[_Cue]:
-    name, lines = format.upper().replace("VTT", "WebVTT"), []
-    for number, match in enumerate(LINE.finditer(text), 1):
-        lines.append(line := _Line("" if match[0].isspace() else match[0].rstrip("\r\n")))
-        line.number, line.start = number, match.start()
-    if format == "vtt" and not vtt.is_valid_content(lines):
+    name = format.upper().replace("VTT", "WebVTT")
+    if format == "vtt" and not text.startswith("WEBVTT"):
         raise MalformedFileError(name, 1, "the file must start with WEBVTT")
-    try:
-        captions = vtt.parse(lines).captions if format == "vtt" else srt.parse_captions(lines)
-    except ValueError as error:
-        raise MalformedFileError(name, 1, "a number is too long") from error
+    for caption in _captions(name, _numbered(text)):
+        own = _own_lines(caption)
+        first, last = own[0].start, own[-1].start + len(own[-1])
+        if last - first > SECTION_CHARACTERS:
+            raise malformed(name, text, first, f"a cue may have {SECTION_CHARACTERS:,} characters")
+        start = leading.end() if (leading := _LEADING.match(text, first, last)) else first
+        end = body.end() if (body := _BODY.match(text, start, last)) else last
+        times = _seconds(caption.start), _seconds(caption.end)
+        if start < end:
+            yield _Cue(start, end, text[start:end], _VOICE.findall(text, first, start), times)
+
+
+def _numbered(text: str) -> Iterator[_Line]:
+    for number, match in enumerate(LINE.finditer(text), 1):
+        line = _Line("" if match[0].isspace() else match[0].rstrip("\r\n"))
+        line.number, line.start = number, match.start()
+        yield line
+
+
+def _captions(name: str, unread: Iterator[_Line]) -> Iterator[Caption]:
+    """The captions that have text. The last of each batch of lines is parsed again with the next batch."""
+    lines: list[_Line] = []
+    while True:
+        lines += islice(unread, LINES_AT_ONCE - len(lines))
+        try:
+            parsed = vtt.parse_items(lines).captions if name == "WebVTT" else srt.parse_captions(lines)
+        except ValueError as error:
+            raise MalformedFileError(name, lines[0].number, "a number is too long") from error
+        captions = list(filter(_own_lines, parsed))
+        if len(lines) < LINES_AT_ONCE or len(captions) < 2:
+            break
+        done = _own_lines(captions[-2])[-1].number + 1 - lines[0].number
+        _check_all_read(name, lines[:done], captions)
+        yield from captions[:-1]
+        del lines[:done]
     _check_all_read(name, lines, captions)
-    for caption in captions:
-        if own := [line for line in caption.lines if isinstance(line, _Line)]:
-            first, last = own[0].start, own[-1].start + len(own[-1])
-            start = leading.end() if (leading := _LEADING.match(text, first, last)) else first
-            end = body.end() if (body := _BODY.match(text, start, last)) else last
-            times = _seconds(caption.start), _seconds(caption.end)
-            if start < end:
-                yield _Cue(start, end, text[start:end], _VOICE.findall(text, first, start), times)
+    if len(lines) == LINES_AT_ONCE:
+        raise MalformedFileError(name, lines[0].number, f"expected two cues within {LINES_AT_ONCE:,} lines")
+    yield from captions
+
+
+def _own_lines(caption: Caption) -> list[_Line]:
+    return [line for line in caption.lines if isinstance(line, _Line)]
 
 
 def _check_all_read(name: str, lines: Sequence[_Line], captions: Sequence[Caption]) -> None:
     """The parser skips a cue that it cannot read, or takes it for more of the one before."""
-    read = {line.number for caption in captions for line in caption.lines if isinstance(line, _Line)}
+    read = {line.number for caption in captions for line in _own_lines(caption)}
     timings = (vtt.WebVTTCueBlock if name == "WebVTT" else srt.SRTCueBlock).CUE_TIMINGS_PATTERN
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if "-->" in line and line.number not in read:
@@ -107,12 +139,17 @@ def _runs(cues: Iterator[_Cue]) -> Iterator[list[_Cue]]:
     """The cues in groups that no sentence crosses."""
     run: list[_Cue] = []
     for cue in cues:
-        if run and not _continues(run[-1], cue):
+        if run and (_is_full(run) or not _continues(run[-1], cue)):
             yield run
             run = []
         run.append(cue)
     if run:
         yield run
+
+
+def _is_full(run: Sequence[_Cue]) -> bool:
+    """Whether a run is a section long. It may grow to two while it has no full stop to end at."""
+    return run[-1].end - run[0].start > SECTION_CHARACTERS * (1 if run[-1].text.endswith(".") else 2)
 
 
 def _continues(before: _Cue, cue: _Cue) -> bool:

@@ -14,6 +14,8 @@ from orderguard.text.sections import is_long, sections
 MAX_DEPTH = 256
 LONGEST_PASSAGE = 2**17
 """A paragraph of this many characters ends at its next tag, since each character takes up to 200 bytes."""
+MOST_TOKENS = 2**14
+"""So does one of this many tags and runs of text."""
 ENTITY = r"&#?\w++;?"
 
 Decode = Callable[[str], tuple[str, Sequence[str]]]
@@ -107,7 +109,7 @@ class _Element:
 class _Reader:
     def __init__(self, escape: Escape, decode: Decode) -> None:
         self._escape, self._decode = escape, decode
-        self._passage = Passage(escape)
+        self._passage, self._tokens = Passage(escape), 0
         self._open: list[_Element] = []
         self._open_names: Counter[str] = Counter()
         self._protected: list[str] = []
@@ -137,11 +139,9 @@ class _Reader:
             self._passage.add_protected(written, symbol=token.kind == "symbol")
         else:
             self._passage.add_mark(mark)
-        return (
-            self.end_passage()
-            if len(self._passage.characters) > LONGEST_PASSAGE and not self._protecting
-            else ()
-        )
+        self._tokens += 1
+        is_full = len(self._passage.characters) > LONGEST_PASSAGE or self._tokens > MOST_TOKENS
+        return self.end_passage() if is_full and not self._protecting else ()
 
     def _protect(self, token: Token, mark: Mark, element: _Element) -> Sequence[Part]:
         self._protected.append(token.written)
@@ -156,7 +156,7 @@ class _Reader:
         parts: list[Part] = ["".join(self._protected)] if self._protected else []
         if self._passage.characters or self._passage.marks:
             parts.insert(0, self._passage)
-            self._passage = Passage(self._escape)
+            self._passage, self._tokens = Passage(self._escape), 0
         self._protecting, self._protected = None, []
         return parts
 

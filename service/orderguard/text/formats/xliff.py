@@ -10,12 +10,15 @@ from xml.sax.saxutils import escape, quoteattr
 
 from orderguard.errors import InvalidInputError, MalformedFileError
 from orderguard.text.formats.plain import read_plain
-from orderguard.text.formats.source import Edit, as_bytes
+from orderguard.text.formats.source import Edit, as_bytes, checked
 from orderguard.text.formats.tokens import MAX_DEPTH
 from orderguard.text.languages import language_code
 from orderguard.text.passages import Nested, Part
 
-_TAG = re.compile(rb"""<([^\s/>]++)(?:[^"'>]|"[^"]*+"|'[^']*+')*+>""")
+MAX_UNIT_ELEMENTS = 10_000
+_BYTES_AT_ONCE = 2**14
+_UNITS = ("trans-unit", "segment")
+_TAG = re.compile(rb"""<([^\s/>]++)(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _DECLARED_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[\w-]++""", re.IGNORECASE)
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
@@ -29,6 +32,7 @@ class _Element:
 
     name: str
     attributes: dict[str, str]
+    translate: bool
     line: int
     start: int
     inner_start: int
@@ -43,11 +47,8 @@ class _Element:
 
 
 def read_xliff(text: str, *, target: str | None) -> Iterator[Part]:
-    source = as_bytes(_DECLARED_ENCODING.sub(r"\1UTF-8", text), "XLIFF")
-    root, done = _parse(source), 0
-    if root.name != "xliff":
-        raise MalformedFileError("XLIFF", root.line, f"the root is <{root.name[:40]}>, not <xliff>")
-    for start, end, part in _File(source, target).edits(root, translate=True):
+    source, done = as_bytes(_DECLARED_ENCODING.sub(r"\1UTF-8", text), "XLIFF"), 0
+    for start, end, part in checked(lambda: _File(source, target).edits()):
         yield source[done:start].decode()
         yield part
         done = end
@@ -56,28 +57,45 @@ def read_xliff(text: str, *, target: str | None) -> Iterator[Part]:
 
 def finished_entries(text: str) -> set[tuple[str | None, ...]]:
     """The source and target of each unit that is translated, and is no machine's suggestion."""
-    source = as_bytes(text, "XLIFF")
-    return set(_File(source, None).finished(_parse(source)))
+    return set(_File(as_bytes(text, "XLIFF"), None).finished())
 
 
-def _parse(source: bytes) -> _Element:
+def _elements(source: bytes) -> Iterator[_Element]:
+    """Each unit with all that it holds, and each element outside the units without its content."""
     parser = expat.ParserCreate("utf-8")
-    stack = [_Element("", {}, 0, 0, 0)]
+    parser.buffer_text = True
+    stack: list[_Element] = []
+    ready: list[_Element] = []
+    unit: _Element | None = None
+    held = 0
 
     def tag_end() -> int:
         return match.end() if (match := _TAG.match(source, parser.CurrentByteIndex)) else 0
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        if len(stack) > MAX_DEPTH:
-            raise MalformedFileError(
-                "XLIFF", parser.CurrentLineNumber, f"over {MAX_DEPTH} levels of elements"
-            )
-        place = parser.CurrentLineNumber, parser.CurrentByteIndex, tag_end()
-        stack[-1].children.append(element := _Element(name.rpartition(":")[2], attributes, *place))
+        nonlocal unit, held
+        line, name = parser.CurrentLineNumber, name.rpartition(":")[2]
+        if len(stack) == MAX_DEPTH:
+            raise MalformedFileError("XLIFF", line, f"over {MAX_DEPTH} levels of elements")
+        if not stack and name != "xliff":
+            raise MalformedFileError("XLIFF", line, f"the root is <{name[:40]}>, not <xliff>")
+        translate = attributes.get("translate", "yes" if not stack or stack[-1].translate else "no") == "yes"
+        element = _Element(name, attributes, translate, line, parser.CurrentByteIndex, tag_end())
+        if unit:
+            if (held := held + 1) > MAX_UNIT_ELEMENTS:
+                raise MalformedFileError("XLIFF", line, f"a unit may hold {MAX_UNIT_ELEMENTS:,} elements")
+            stack[-1].children.append(element)
+        elif name in _UNITS:
+            unit, held = element, 0
+        else:
+            ready.append(element)
         stack.append(element)
 
     def end(name: str) -> None:
-        element = stack.pop()
+        nonlocal unit
+        if (element := stack.pop()) is unit:
+            ready.append(element)
+            unit = None
         if source[element.inner_start - 2 : element.inner_start] == b"/>":
             element.inner_end = element.end = element.inner_start
         else:
@@ -90,13 +108,15 @@ def _parse(source: bytes) -> _Element:
         )
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda data: stack[-1].children.append(data)
+    parser.CharacterDataHandler = lambda data: unit and stack[-1].children.append(data)
     parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = refuse_declaration
-    try:
-        parser.Parse(source, True)
-    except expat.ExpatError as error:
-        raise MalformedFileError("XLIFF", error.lineno, expat.ErrorString(error.code)) from error
-    return next(each for each in stack[0].children if isinstance(each, _Element))
+    for done in range(0, len(source) + 1, _BYTES_AT_ONCE):
+        try:
+            parser.Parse(source[done : done + _BYTES_AT_ONCE], done + _BYTES_AT_ONCE > len(source))
+        except expat.ExpatError as error:
+            raise MalformedFileError("XLIFF", error.lineno, expat.ErrorString(error.code)) from error
+        yield from ready
+        ready.clear()
 
 
 class _File:
@@ -106,31 +126,25 @@ class _File:
         self._prefix = f"x{sha256(source).hexdigest()[:10]}-"
         """What the tags that stand for inline elements are named after, so that no text has one."""
 
-    def edits(self, element: _Element, *, translate: bool) -> Iterator[Edit]:
-        translate = element.attributes.get("translate", "yes" if translate else "no") == "yes"
-        if element.name in ("trans-unit", "segment"):
-            yield from self._unit(element, translate=translate)
-            return
-        if self._target and (name := _language_attribute(element)):
-            declared = element.attributes.get(name, "")
-            if language_code(declared) != language_code(self._target):
-                self._other_language = declared
-                yield element.start, element.inner_start, self._start_tag(element, {name: self._target})
-        for child in element.children:
-            if isinstance(child, _Element):
-                yield from self.edits(child, translate=translate)
+    def edits(self) -> Iterator[Edit]:
+        for element in _elements(self._source):
+            if element.name in _UNITS:
+                yield from self._unit(element)
+            elif self._target and (name := _language_attribute(element)):
+                declared = element.attributes.get(name, "")
+                if language_code(declared) != language_code(self._target):
+                    self._other_language = declared
+                    yield element.start, element.inner_start, self._start_tag(element, {name: self._target})
 
-    def finished(self, element: _Element) -> Iterator[tuple[str, str]]:
-        source, target = element.child("source"), element.child("target")
-        if element.name not in ("trans-unit", "segment"):
-            for child in element.children:
-                yield from self.finished(child) if isinstance(child, _Element) else ()
-        elif source and target and self._is_finished(element, source, target):
-            is_suggestion = _REVIEW.items() <= target.attributes.items()
-            if element.attributes.get("approved") == "yes" or not is_suggestion:
-                yield self._inner(source), self._inner(target)
+    def finished(self) -> Iterator[tuple[str, str]]:
+        for element in _elements(self._source):
+            source, target = element.child("source"), element.child("target")
+            if source and target and self._is_finished(element, source, target):
+                is_suggestion = _REVIEW.items() <= target.attributes.items()
+                if element.attributes.get("approved") == "yes" or not is_suggestion:
+                    yield self._inner(source), self._inner(target)
 
-    def _unit(self, unit: _Element, *, translate: bool) -> Iterator[Edit]:
+    def _unit(self, unit: _Element) -> Iterator[Edit]:
         source, target = unit.child("seg-source") or unit.child("source"), unit.child("target")
         if not source:
             raise MalformedFileError("XLIFF", unit.line, f"<{unit.name}> has no <source>")
@@ -141,7 +155,7 @@ class _File:
                     f"and the target is {self._target}"
                 )
             return
-        if not translate or not source.children:
+        if not unit.translate or not source.children:
             return
         review = _REVIEW
         if unit.name == "segment":  # In XLIFF 2, `translated` is the state before `reviewed`.
