@@ -272,9 +272,8 @@ def run(models, size, seconds, only):
     options = ["--api-key", KEY, "--timeout", seconds, "--max-body-bytes", size, "--audit-interval", 0]
     rows = []
     with serve_command("en-es", *sources, *options, "--on-fail", "warn") as server:
-        for path, body in (NATIVE | ADAPTED).items():  # What is loaded at first use is no request's cost.
-            headers = {"authorization": f"Bearer {KEY}"}
-            server.post(path, json=body(["a dog"] * 64), headers=headers)
+        for path, body in NATIVE.items():  # A model's first run sets aside memory that is no request's cost.
+            server.post(path, json=body(["a dog"] * 64), headers={"authorization": f"Bearer {KEY}"})
         (bench := Bench(server)).rest()
         print(f"{'route':26} {'shape':21} MB status probe, ms   its CPU  peak, MB total, MB  CPU after, s")
         for case in (case for case in cases() if re.search(only, f"{case.path} {case.shape}")):

@@ -1,10 +1,16 @@
 """Tells which of some languages a text is in."""
 
+import lzma
+import shutil
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
+from zipfile import ZipFile
 
 import langcodes
+import numpy as np
 
 from orderguard.errors import InvalidInputError
 from orderguard.text.languages import ANY, closest_language, language_tag
@@ -57,7 +63,23 @@ def _known(candidates: tuple[str, ...]) -> dict[str, tuple[str, float]]:
 
 @cache
 def _identifier() -> Any:
-    """The detector, which takes a second and 100 MB to load, so a server with one source never does."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    """The detector, which takes a second to unpack, so only a server that detects does.
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    Its tables are mapped, since a text touches little of them. py3langid's own loader would take 107 MB.
+    """
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+
+    with TemporaryDirectory() as folder, TemporaryFile() as archive:
+        with lzma.open(MODEL_DIR / MODEL_FILE) as packed:
+            shutil.copyfileobj(packed, archive)
+        ZipFile(archive).extractall(folder)
+        tables = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in Path(folder).iterdir()}
+    return LanguageIdentifier(
+        nb_ptc=tables["ptc"],
+        nb_pc=tables["pc"],
+        nb_classes=tables["classes"].tolist(),
+        tk_nextmove=tables["nextmove"].data,
+        tk_row=tables["nextmove_row"].data,
+        tk_output=tables["out_feat"].data,
+        norm_probs=True,
+    )

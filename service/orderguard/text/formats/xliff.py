@@ -108,7 +108,7 @@ def _elements(source: bytes) -> Iterator[_Element]:
         )
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda data: unit and stack[-1].children.append(data)
+    parser.CharacterDataHandler = lambda data: stack[-1].children.append(data) if unit else None
     parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = refuse_declaration
     for done in range(0, len(source) + 1, _BYTES_AT_ONCE):
         try:
