@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orderguard.api import bodies, connections, gate
+from orderguard.api import bodies, connections
 from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
 from orderguard.api.replies import write_json
 from orderguard.inference import translation
@@ -168,8 +168,7 @@ def test_a_reply_written_in_pieces_off_the_loop_is_the_same(server, monkeypatch,
     threads = []
     monkeypatch.setattr("orderguard.api.replies.SCALARS_AT_ONCE", 5)
     monkeypatch.setattr(
-        gate,
-        "write_json",
+        "orderguard.api.replies.write_json",
         lambda *a, **k: threads.append(threading.current_thread().name) or write_json(*a, **k),
     )
     small, padded = (server.post(path, content=json.dumps(body).ljust(n), headers=JSON) for n in (0, 5000))

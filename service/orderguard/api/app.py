@@ -11,8 +11,10 @@ from orderguard.api import health, native, page
 from orderguard.api.adapters import huggingface, libretranslate, libretranslate_files, oip, openai, tei
 from orderguard.api.adapters.tensors import HEADER_LENGTH
 from orderguard.api.examples import fit_examples
+from orderguard.api.gate import shortcuts_of
 from orderguard.api.lanes import Lane
 from orderguard.api.problems import problem
+from orderguard.api.shortcuts import Shortcuts
 from orderguard.serving.service import Service
 
 REFUSALS = {"v2": oip.PROTOCOL.refuse, "models": huggingface.PROTOCOL.refuse}
@@ -32,18 +34,11 @@ def create_app(service: Service) -> FastAPI:
         from orderguard.api.traces import Traces  # It needs an extra.
 
         app.state.traces = Traces(endpoint)
-    for protocol in (
-        native,
-        health,
-        libretranslate,
-        libretranslate_files,
-        huggingface,
-        tei,
-        openai,
-        oip,
-        page,
-    ):
-        app.include_router(protocol.routes(service))
+    protocols = native, health, libretranslate, libretranslate_files, huggingface, tei, openai, oip, page
+    routers = [protocol.routes(service) for protocol in protocols]
+    for router in routers:
+        app.include_router(router)
+    app.add_middleware(Shortcuts, handlers=shortcuts_of(routers))
     describe = app.openapi
     app.openapi = lambda: fit_examples(describe(), service.statuses())  # type: ignore[method-assign]
     if origins := service.settings.cors_origin:

@@ -7,8 +7,8 @@ import inspect
 import logging
 import re
 import time
-from collections.abc import Callable, Coroutine
-from secrets import token_hex
+from collections.abc import Callable, Iterable
+from random import getrandbits
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, Security
@@ -22,9 +22,10 @@ from orderguard import errors
 from orderguard.api.bodies import SMALL_BYTES, BoundedRequest, SlowBodyError, field_values, most_texts
 from orderguard.api.lanes import Lane, on_lane
 from orderguard.api.problems import problem, status_of
-from orderguard.api.replies import write_json
+from orderguard.api.replies import json_response
+from orderguard.api.shortcuts import Handler, direct_handler
 from orderguard.logs import requests_log
-from orderguard.serving.calls import Call, current_call, interruptible
+from orderguard.serving.calls import Call, current_call
 from orderguard.serving.service import Service, missed_deadline
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,6 @@ REQUEST_ID = re.compile(r"[\w.:=-]{1,128}", re.ASCII)
 
 Refuse = Callable[[int, str], Response]
 """A protocol's reply to an error, from the native status and the message."""
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 INLINE_BYTES, INLINE_COMMAS = 2048, 32
 """A request within both is quicker to answer on the server's loop than to hand to a lane."""
@@ -48,6 +48,8 @@ def gated_router(
     class GatedRoute(APIRoute):
         def __init__(self, path: str, endpoint: Callable[..., Any], **settings: Any) -> None:
             super().__init__(path, _writing_in_pieces(endpoint, self), **settings)
+            direct = direct_handler(endpoint, exclude_none=self.response_model_exclude_none)
+            self.shortcut = direct and Gate(service, self.path, direct, refuse, key_field).handle
 
         def get_route_handler(self) -> Handler:
             return Gate(service, self.path, super().get_route_handler(), refuse, key_field).handle
@@ -57,14 +59,23 @@ def gated_router(
     return APIRouter(route_class=GatedRoute, dependencies=described, **options)
 
 
+def shortcuts_of(routers: Iterable[APIRouter]) -> dict[str, Handler]:
+    """The gated handler of each fixed path that needs nothing from FastAPI."""
+    routes = [route for router in routers for route in router.routes if isinstance(route, APIRoute)]
+    return {
+        route.path: shortcut
+        for route in routes
+        if (shortcut := getattr(route, "shortcut", None)) and not route.param_convertors
+    }
+
+
 def _writing_in_pieces(endpoint: Callable[..., Any], route: APIRoute) -> Callable[..., Any]:
     @functools.wraps(endpoint)
     async def wrapped(**arguments: Any) -> Any:
         reply = await endpoint(**arguments)
         if not on_lane.get() or isinstance(reply, Response) or route.dependant.response_param_name:
             return reply
-        content = interruptible(write_json, reply, exclude_none=route.response_model_exclude_none)
-        return Response(content, route.status_code or 200, media_type="application/json")
+        return json_response(reply, route.status_code or 200, exclude_none=route.response_model_exclude_none)
 
     return wrapped if inspect.iscoroutinefunction(endpoint) else endpoint
 
@@ -82,7 +93,7 @@ class Gate:
         most_texts.set(max(limits.max_texts for limits in self._service.limits))
         request = BoundedRequest(incoming, self._service.settings)
         given = request.headers.get("x-request-id", "")
-        request_id = given if REQUEST_ID.fullmatch(given) else token_hex(16)
+        request_id = given if REQUEST_ID.fullmatch(given) else f"{getrandbits(128):032x}"
         try:
             response = await self._answer(request, call)
         except errors.OrderguardError as error:

@@ -1,4 +1,4 @@
-"""Writes a large reply's JSON a piece at a time. One call for all of it would hold the GIL until it ends."""
+"""Writes a reply's JSON, a large one a piece at a time: one call would hold the GIL until it ends."""
 
 import dataclasses
 import functools
@@ -6,11 +6,27 @@ from collections.abc import Callable, Iterator
 from io import BytesIO
 from typing import Any
 
+from fastapi import Response
 from pydantic import BaseModel, TypeAdapter
+
+from orderguard.api.lanes import on_lane
+from orderguard.serving.calls import interruptible
 
 SCALARS_AT_ONCE = 8192
 
 _adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
+
+
+def json_response(reply: Any, status: int = 200, *, exclude_none: bool) -> Response:
+    if on_lane.get():
+        content = interruptible(write_json, reply, exclude_none=exclude_none)
+    else:
+        content = _dump(reply, exclude_none=exclude_none)
+    return Response(content, status, media_type="application/json")
+
+
+def _dump(value: Any, *, exclude_none: bool) -> bytes:
+    return _adapter(type(value)).dump_json(value, by_alias=True, exclude_none=exclude_none)
 
 
 def write_json(value: Any, *, exclude_none: bool = False) -> bytes:
@@ -21,9 +37,7 @@ def write_json(value: Any, *, exclude_none: bool = False) -> bytes:
 
 
 def _pieces(value: Any, exclude_none: bool) -> Iterator[bytes]:
-    def dump(part: Any) -> bytes:
-        return _adapter(type(part)).dump_json(part, by_alias=True, exclude_none=exclude_none)
-
+    dump = functools.partial(_dump, exclude_none=exclude_none)
     if isinstance(value, list) and value:
         step = SCALARS_AT_ONCE if isinstance(value[0], str | int | float) else 1
         for start in range(0, len(value), step):

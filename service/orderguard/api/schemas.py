@@ -1,9 +1,10 @@
 """The native routes' requests and replies."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from orderguard.audit.report import Status, Verdict
 from orderguard.inference.classification import Classification
@@ -14,6 +15,19 @@ from orderguard.inference.zero_shot import HYPOTHESIS
 from orderguard.runtime.profile import Direction, Pooling
 from orderguard.serving.status import State
 from orderguard.types import Combination, Precision, Side, TaskName, TextFormat
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
+    """Parses data by a schema, and fails as FastAPI's own validation does, naming the field."""
+    try:
+        return schema.model_validate(data, from_attributes=True)
+    except ValidationError as error:
+        problems = [
+            each | {"loc": ("body", *within, *each["loc"])} for each in error.errors(include_url=False)[:3]
+        ]
+        raise RequestValidationError(problems) from error
 
 
 def _as_list(value: Any) -> Any:

@@ -26,8 +26,6 @@ from orderguard.runtime.vocabularies import SETTINGS, read_tokenizer
 from orderguard.text.sections import is_long, sections
 from orderguard.types import Side
 
-LONG_TEXT = 2000
-
 
 @dataclass(frozen=True, slots=True)
 class Alignment:
@@ -148,13 +146,12 @@ class FastTokenizer:
         kept = sorted(special + shorter + _truncate(longer, room - len(shorter), side))
         return Encoding([ids[at] for at in kept], [segments[at] for at in kept])
 
-    def _encode(self, text: str, pair: str | None, *, special: bool = True) -> tokenizers.Encoding:
-        if len(text) + len(pair or "") > LONG_TEXT:  # Only the batch call lets other threads run.
-            (encoding,) = self._tokenizer.encode_batch(
-                [text if pair is None else (text, pair)], add_special_tokens=special
-            )
-        else:
-            encoding = self._tokenizer.encode(text, pair, add_special_tokens=special)
+    def _encode(
+        self, text: str, pair: str | None, *, special: bool = True, offsets: bool = False
+    ) -> tokenizers.Encoding:
+        # Only the batch calls release the GIL.
+        encode = self._tokenizer.encode_batch if offsets else self._tokenizer.encode_batch_fast
+        (encoding,) = encode([text if pair is None else (text, pair)], add_special_tokens=special)
         # A SentencePiece vocabulary holds its control tokens as pieces, and so finds them in text.
         for token, sequence in zip(encoding.ids, encoding.sequence_ids, strict=True):
             if sequence is not None and token in self._control_ids:
@@ -192,7 +189,7 @@ class FastTokenizer:
         return Encoding(ids, segments), spans[0], spans.get(1, range(0))
 
     def align(self, text: str) -> Alignment:
-        encoding = self._encode(text, None)
+        encoding = self._encode(text, None, offsets=True)
         owners = encoding.sequence_ids
         lead = owners.index(0) if 0 in owners else len(owners)
         own = slice(lead, lead + owners.count(0))
@@ -204,7 +201,7 @@ class FastTokenizer:
         return list(self._tokenizer.encode(text).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(ids)).strip()
+        return str(self._tokenizer.decode_batch([ids])[0]).strip()
 
     spell = decode
 

@@ -3,20 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from fastapi import APIRouter, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from orderguard.api.bodies import read_json as read_json
 from orderguard.api.gate import gated_router
 from orderguard.api.problems import STATUSES, error_reply
+from orderguard.api.schemas import validate as validate
 from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
 from orderguard.types import Side
 
-Parsed = TypeVar("Parsed", bound=BaseModel)
 TruncationDirection = Literal["Left", "Right", "left", "right"]
 
 
@@ -65,17 +64,6 @@ def side_of(options: Any) -> Side | None:
     if "truncation_direction" not in options.model_fields_set:
         return None
     return "left" if options.truncation_direction.lower() == "left" else "right"
-
-
-def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
-    """Parses data by a schema, and fails as FastAPI's own validation does, naming the field."""
-    try:
-        return schema.model_validate(data)
-    except ValidationError as error:
-        problems = [
-            each | {"loc": ("body", *within, *each["loc"])} for each in error.errors(include_url=False)[:3]
-        ]
-        raise RequestValidationError(problems) from error
 
 
 def request_body(schema: type[BaseModel], *media_types: str) -> dict[str, Any]:
