@@ -104,6 +104,7 @@ class Settings(ModelOptions):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|(cuda|webgpu)(:\d+)?)$")] = "auto"
     threads: PositiveInt | None = None
     workers: PositiveInt | None = None
+    result_cache: NonNegativeFloat = 0
     cache_dir: Path = Field(default_factory=_default_cache)
     unready_on_block: bool = False
     drain_delay: NonNegativeFloat = 0

@@ -21,6 +21,12 @@ def server(releases):
         yield client
 
 
+def distinct(count, words):
+    """Texts of one length that all differ, since equal ones would run once."""
+    orders = itertools.product([" dog", " cat"], repeat=words)
+    return list(map("".join, itertools.islice(orders, count)))
+
+
 def classify(server, text="a cat", **options):
     return server.post("/v1/classify", json={"text": text}, **options)
 
@@ -41,7 +47,7 @@ def test_a_caller_who_hangs_up_frees_its_place_and_costs_no_work(server):
     rows_before = server.metric("orderguard_batch_size_sum") or 0
     with stalled(server, "sorter"), httpx.Client(base_url=server.url, trust_env=False) as leaver:
         with pytest.raises(httpx.ReadTimeout):
-            classify(leaver, ["a cat"] * 100, timeout=httpx.Timeout(60, read=0.5))
+            classify(leaver, distinct(100, 7), timeout=httpx.Timeout(60, read=0.5))
         wait_for(lambda: server.metric("orderguard_requests_total", code="499"))
         wait_for_queue(server, "sorter", 0)
     assert server.metric("orderguard_batch_size_sum") == rows_before + 1
@@ -53,7 +59,7 @@ def test_a_huge_request_does_not_starve_a_small_one(server):
         intercepted(server, "sorter", lambda rows: batches.append({len(row.ids) for row in rows})),
         stalled(server, "sorter") as send,
     ):
-        huge = send([" dog" * 30] * 2000)
+        huge = send(distinct(2000, 30))
         wait_for_queue(server, "sorter", 2000)
         small = send(" dog" * 20)
         wait_for_queue(server, "sorter", 2001)
@@ -111,7 +117,7 @@ def test_a_dead_worker_fails_liveness_and_its_caller_gets_the_deadline(releases,
 @pytest.mark.parametrize("texts", [1, 8])
 def test_three_times_capacity_is_shed_on_the_predicted_wait(releases, texts):
     """The engine is slowed to 40 texts a second, and the queue's length alone would refuse nothing."""
-    calls = itertools.repeat(Call("/v1/classify", {"text": [" dog" * 60] * texts}))
+    calls = itertools.repeat(Call("/v1/classify", {"text": distinct(texts, 60)}))
     with serve({"sorter": releases["first"]}, max_wait=0.5, audit_interval=0) as server:
         with (
             intercepted(server, "sorter", lambda rows: time.sleep(len(rows) / 40)),

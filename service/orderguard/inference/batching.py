@@ -31,6 +31,8 @@ class Job:
     search: Search | None = None
     postprocess: Callable[[Floats], Any] | None = None
     """Shrinks the encoder's output at once, so that a large request does not hold all of them."""
+    options: str | None = None
+    """All that `search` and `postprocess` make the result depend on. Without it, theirs is never reused."""
     abandoned: bool = False
     result: Any = None
 

@@ -103,7 +103,8 @@ class EmbeddingTask(EncoderTask):
                 f"{model.name} has no prompt of that name; it has {', '.join(rules.prompts) or 'none'}"
             )
         prompt = rules.prompts.get(request.prompt_name or "", rules.default_prompt)
-        pool = partial(_pool, rules, skip=_prompt_tokens(model, prompt))
+        skip = _prompt_tokens(model, prompt)
+        pool = partial(_pool, rules, skip=skip)
         cuts: list[bool] = []
 
         def jobs() -> Iterator[Job]:
@@ -116,7 +117,7 @@ class EmbeddingTask(EncoderTask):
                     side=request.truncation_side,
                 )
                 cuts.append(cut)
-                yield Job(encoding, postprocess=pool)
+                yield Job(encoding, postprocess=pool, options=f"skip {skip}")
 
         def answer(pooled: Floats, truncated: bool) -> Embedding:
             if (dimensions or 0) > (size := len(pooled[: rules.dimensions])):

@@ -182,7 +182,8 @@ def _jobs(alignment: Alignment, limit: int) -> Iterator[Job]:
     for window in windows(count, size):
         encoding = frame.around(tokens[window.start : window.start + size])
         first = lead + window.kept.start - window.start
-        yield Job(encoding, postprocess=partial(_predictions, slice(first, first + len(window.kept))))
+        kept = slice(first, first + len(window.kept))
+        yield Job(encoding, postprocess=partial(_predictions, kept), options=repr(kept))
 
 
 def _predictions(kept: slice, logits: Floats) -> Floats:

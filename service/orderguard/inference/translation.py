@@ -176,6 +176,7 @@ class TranslationTask:
                     text, request, prompt, functools.partial(encode, prompt), target, glossaries
                 )
                 planned.append((document, prompt, detection))
+                options = f"{beam_size} {max_tokens} {prompt.rules.model_dump_json()}"
                 for sentence in document:
                     if len((encoding := encode(prompt, sentence)).ids) > limit:
                         raise InvalidTextError(
@@ -188,7 +189,7 @@ class TranslationTask:
                     search = new_search(
                         prompt.rules, beam_size=beam_size, max_tokens=max_tokens, avoided=avoided
                     )
-                    yield Job(encoding, search)
+                    yield Job(encoding, search, options=options)
 
         def answers(results: Sequence[Hypothesis]) -> list[Translation]:
             remaining, translations = iter(results), []

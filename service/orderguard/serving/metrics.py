@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -28,9 +28,13 @@ GAUGES = {
 
 
 @dataclass(frozen=True)
-class BatchMeters:
-    size: Histogram
-    wait: Histogram
+class ModelMeters:
+    """One model's series, looked up once."""
+
+    batch_size: Histogram
+    queue_wait: Histogram
+    hits: Counter
+    misses: Counter
 
 
 class Metrics:
@@ -59,17 +63,23 @@ class Metrics:
             "batch_size", "Texts in one step.", (1, 2, 4, 8, 16, 32, 64, 128, 256)
         )
         self._queue_wait = self._histogram("queue_wait_seconds", "Time from the queue to a batch.", SECONDS)
+        self._hits = self._counter("result_cache_hits", "Inputs answered from the result cache.")
+        self._misses = self._counter("result_cache_misses", "Inputs that the result cache did not have.")
+        self.cached_bytes = Gauge(
+            "orderguard_result_cache_bytes", "Memory that the result cache takes.", registry=self.registry
+        )
         self._audit_runs = self._counter("audit_runs", "Audits that finished.", "trigger", "verdict")
         self._audit_duration = self._histogram("audit_duration_seconds", "Time to audit.", SECONDS, "trigger")
 
-    def add_model(self, model: str) -> BatchMeters:
+    def add_model(self, model: str) -> ModelMeters:
         for trigger in get_args(Trigger):
             for verdict in get_args(Verdict):
                 self._audit_runs.labels(model, trigger, verdict)
         for result in ("swapped", "refused"):
             self.reloads.labels(model, result)
         self.truncated.labels(model)
-        return BatchMeters(self._batch_size.labels(model), self._queue_wait.labels(model))
+        families: list[Any] = [self._batch_size, self._queue_wait, self._hits, self._misses]
+        return ModelMeters(*(each.labels(model) for each in families))
 
     def request_meters(self, route: str, model: str, code: int) -> tuple[Counter, Histogram]:
         return self._requests.labels(model, route, code), self._request_duration.labels(model, route)

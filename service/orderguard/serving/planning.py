@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from orderguard.inference.batching import Job
 from orderguard.serving.calls import Call, interruptible
+from orderguard.serving.results import Results
 from orderguard.serving.scheduler import Submission
 from orderguard.serving.served import Loaded
 
@@ -17,21 +18,26 @@ TURN_SECONDS = 0.01
 
 async def run_in_parts(jobs: Iterable[Job], loaded: Loaded, call: Call) -> tuple[list[Any], int]:
     """The jobs' results in order, and the count of their tokens."""
-    remaining, results, tokens = iter(jobs), list[Any](), 0
+    remaining, tokens = iter(jobs), 0
+    # A model that answers though it failed its audit may be random, or depend on its batch.
+    results = Results(None if loaded.auditor.report.verdict == "fail" else loaded.cache)
     running: Submission | None = None
     try:
         while part := await next_part(remaining, call):
-            if running:
-                results += await _results(running, call)
-            running = loaded.scheduler.submit(part, admitted=running is not None)
-            loaded.traffic.draw_from(part)
             tokens += _tokens(part)
+            if new := results.select(part):
+                if running:
+                    results.add(await _finished(running, call))
+                running = loaded.scheduler.submit(new, admitted=running is not None)
+            else:
+                await asyncio.sleep(0)
+            loaded.traffic.draw_from(part)
         if running:
-            results += await _results(running, call)
+            results.add(await _finished(running, call))
     finally:
         if running:
             running.cancel()
-    return results, tokens
+    return results.in_order(), tokens
 
 
 async def next_part(remaining: Iterator[Job], call: Call) -> list[Job]:
@@ -58,9 +64,10 @@ async def next_part(remaining: Iterator[Job], call: Call) -> list[Job]:
     return part
 
 
-async def _results(submission: Submission, call: Call) -> list[Any]:
+async def _finished(submission: Submission, call: Call) -> Sequence[Job]:
     try:
-        return await asyncio.wrap_future(submission)
+        await asyncio.wrap_future(submission)
+        return submission.jobs
     finally:
         call.record("queue", submission.queued_at, submission.started_at)
         if submission.started_at:

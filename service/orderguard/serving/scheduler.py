@@ -17,7 +17,7 @@ from orderguard.errors import ModelError, first_line
 from orderguard.inference.batching import Batch, Job, new_batch, run_jobs
 from orderguard.runtime.model import Model
 from orderguard.serving.admission import Admission
-from orderguard.serving.metrics import BatchMeters
+from orderguard.serving.metrics import ModelMeters
 from orderguard.serving.pool import Account, Pool
 from orderguard.settings import ModelOptions
 
@@ -43,7 +43,7 @@ class Submission(Future[list[Any]]):
 class Scheduler:
     """A fair queue. Threads come and go with the work, so nothing needs closing."""
 
-    def __init__(self, model: Model, meters: BatchMeters, limits: ModelOptions, pool: Pool) -> None:
+    def __init__(self, model: Model, meters: ModelMeters, limits: ModelOptions, pool: Pool) -> None:
         self._model, self._meters, self._pool, self._account = model, meters, pool, Account()
         self._most_batches = 1 if model.on_gpu else pool.workers
         self._admission = Admission(model.name, limits, self._most_batches)
@@ -128,7 +128,7 @@ class Scheduler:
     def _step(self, batch: Batch, joining: list[Job], asked: float) -> Batch:
         """Returns the batch to go on with. The pace includes the wait for a worker, from when it `asked`."""
         jobs, saturated = [*batch.running, *joining], bool(self._queue)
-        self._meters.size.observe(len(jobs))
+        self._meters.batch_size.observe(len(jobs))
         try:
             finished = batch.step(joining)
         except Exception as error:
@@ -151,7 +151,7 @@ class Scheduler:
                 joining.append(submission.waiting.popleft())
                 self._running[joining[-1]] = submission
                 submission.started_at = submission.started_at or now
-                self._meters.wait.observe(now - submission.queued_at)
+                self._meters.queue_wait.observe(now - submission.queued_at)
                 if submission.waiting:
                     self._queue.append(submission)
             self.waiting -= len(joining)

@@ -23,6 +23,7 @@ from orderguard.runtime.sources import Source
 from orderguard.serving.auditor import Auditor
 from orderguard.serving.metrics import Metrics
 from orderguard.serving.pool import Pool
+from orderguard.serving.results import ModelCache, ResultCache
 from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.status import ModelStatus, State
 from orderguard.serving.swaps import name_changes, on_probes_of
@@ -48,6 +49,7 @@ class Resources:
 
     device: Device
     pool: Pool
+    results: ResultCache
     cache_dir: Path
     metrics: Metrics
     is_busy: Callable[[], bool]
@@ -63,6 +65,7 @@ class Loaded:
     scheduler: Scheduler
     auditor: Auditor
     traffic: TrafficSample
+    cache: ModelCache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,7 +239,8 @@ class ServedModel:
         self._record(auditor.report)
         traffic = TrafficSample(model, self.settings.traffic_sample, self._wake)
         scheduler = Scheduler(model, self._meters, self.settings, self._resources.pool)
-        self.loaded = Loaded(model, scheduler, auditor, traffic)
+        cache = ModelCache(self._resources.results, model.digest, self._meters)
+        self.loaded = Loaded(model, scheduler, auditor, traffic, cache)
         self.model = model
         release_free_memory()
         log.info(
@@ -252,6 +256,8 @@ class ServedModel:
             if not isinstance(error, StoppedError):
                 log.exception("%s: the %s audit could not finish", self.name, trigger)
             raise UnavailableError(f"the audit could not finish: {first_line(error)}") from error
+        if report.verdict == "fail":  # Nobody knows since when its answers have been wrong.
+            self.require_loaded().cache.forget()
         self._record(report)
         return report
 

@@ -25,6 +25,7 @@ from orderguard.serving.calls import Call, current_call, interruptible
 from orderguard.serving.metrics import Metrics
 from orderguard.serving.planning import next_part, run_in_parts
 from orderguard.serving.pool import Pool
+from orderguard.serving.results import ResultCache
 from orderguard.serving.served import Resources, ServedModel, SwapOptions
 from orderguard.serving.status import ModelStatus
 from orderguard.settings import ModelOptions, ModelSettings, Settings
@@ -55,9 +56,12 @@ class Service:
         device = choose_device(settings.device, settings.threads)
         # Workers that each take a batch beat threads that share one. The other cores help them all.
         workers = min(settings.workers or device.threads // 2 + 1, device.threads)
+        results = ResultCache(settings.result_cache)
+        self.metrics.cached_bytes.set_function(lambda: results.size)
         self._resources = Resources(
             device=replace(device, threads=device.threads - workers + 1),
             pool=Pool(workers),
+            results=results,
             cache_dir=settings.cache_dir,
             metrics=self.metrics,
             is_busy=self._is_busy,
