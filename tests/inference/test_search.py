@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orderguard.inference.search import best_tokens
+from orderguard.inference.ranking import best_tokens
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

@@ -7,7 +7,8 @@ import numpy as np
 
 from orderguard.audit.probes import sample_sentences
 from orderguard.inference.batching import DecoderBatch, Job
-from orderguard.inference.search import GuidedSearch, best_tokens
+from orderguard.inference.ranking import best_tokens
+from orderguard.inference.search import GuidedSearch
 from orderguard.runtime.built.encoder import BuiltEncoder, pack
 from orderguard.runtime.built.fused import FusedDecoding
 from orderguard.runtime.engine import Encoding

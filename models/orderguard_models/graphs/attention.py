@@ -101,7 +101,7 @@ class Kernels(ABC):
         return op("Range", 0, op("Gather", op("Shape", tensor), axis), 1)
 
     def _cache(self, kind: str, layer: int) -> list[Value]:
-        shape = ("rows", self.heads, f"{kind}_capacity", self.head_size)
+        shape = (f"{kind}_rows", self.heads, f"{kind}_capacity", self.head_size)
         return [self.graph.input(f"{kind}.{2 * layer + part}", self.cache_type, shape) for part in (0, 1)]
 
     def _record_cache(self, caches: list[Value], updated: list[Value]) -> None:

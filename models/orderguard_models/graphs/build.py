@@ -8,6 +8,7 @@ from orderguard_models.graphs.attention import FusedKernels, Kernels
 from orderguard_models.graphs.graph import Graph, Value, WeightFile
 from orderguard_models.graphs.layers import Layers
 from orderguard_models.graphs.portable import PortableKernels
+from orderguard_models.graphs.ranking import output_ranking
 from orderguard_models.graphs.shortlist import shortlist
 from orderguard_models.graphs.stack import StackBuilder
 from orderguard_models.spec import EncoderSpec, Spec, TranslatorSpec
@@ -19,11 +20,10 @@ def build_graphs(spec: Spec, layout: Layout, precision: Precision, weights: Weig
     if isinstance(spec, EncoderSpec):
         role = "classifier" if spec.pooling else "encoder"
         return {role: _with_head(spec, Layers(Graph(weights), precision), kernels)}
-    graphs = {
+    return {
         "encoder": _encoder(spec, Layers(Graph(weights), precision), kernels),
         "decoder": _decoder(spec, Layers(Graph(weights), precision), kernels),
     }
-    return graphs if layout == "fused" else graphs | {"rearrange": _rearrange(Graph(weights))}
 
 
 def _with_head(spec: EncoderSpec, layers: Layers, kernels: type[Kernels]) -> bytes:
@@ -66,7 +66,10 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
         builder.taps["shortlist_logits"] = logits
         graph.output("shortlist", ids, element=TensorProto.INT64)
     hidden = builder.taps["hidden"] = rows("slots")
-    return _finish(builder, layers.linear(hidden, spec.output))
+    logits = layers.linear(hidden, spec.output)
+    if kernels is PortableKernels:  # On a CPU the host reads the logits where they are.
+        output_ranking(graph, logits, len(spec.output.weight))
+    return _finish(builder, logits)
 
 
 def _finish(builder: StackBuilder, output: Value) -> bytes:
@@ -75,18 +78,3 @@ def _finish(builder: StackBuilder, output: Value) -> bytes:
     for name, value in builder.kernels.cache_outputs.items():
         builder.graph.output(name, value, 4, builder.kernels.cache_type)
     return builder.graph.serialize()
-
-
-def _rearrange(graph: Graph) -> bytes:
-    """A graph that picks rows from two cache tensors, resized to one length, without leaving the device."""
-    resized = [
-        graph.op(
-            "Pad",
-            graph.input(name, TensorProto.FLOAT, [f"{name}_rows", "heads", f"{name}_length", "head_size"]),
-            graph.input(f"{name}_pads", TensorProto.INT64, [8]),
-        )
-        for name in ("old", "new")
-    ]
-    rows = graph.input("rows", TensorProto.INT64, ["rows"])
-    graph.output("cache", graph.op("Gather", graph.op("Concat", *resized, axis=0), rows), 4)
-    return graph.serialize()

@@ -22,17 +22,28 @@ class PortableKernels(Kernels):
             self.graph.output(f"memory.{index}", part, 4)
 
     def self_attend_step(self, qkv: Value, layer: int) -> Value:
+        """Each row continues the row of the cache that `parents` names, so reordering takes no run."""
         op, cache = self.graph.op, self._cache("self", layer)
-        cells = self.graph.input("cache_cells", TensorProto.INT64, ["rows", self.heads, 1, 3])
+        parents = self.graph.input("parents", TensorProto.INT64, ["tokens"])
+        cells = self.graph.input("cache_cells", TensorProto.INT64, ["tokens", self.heads, 1, 3])
         query, *new = self._split_heads(op("Unsqueeze", qkv, [1]), 3)
-        key, value = (op("ScatterND", old, cells, part) for old, part in zip(cache, new, strict=True))
+        key, value = (
+            op("ScatterND", op("Gather", old, parents), cells, part)
+            for old, part in zip(cache, new, strict=True)
+        )
         self._record_cache(cache, [key, value])
         return self._flat(self._attend(query, key, value, self._decoder_mask))
 
     def cross_attend_step(self, query: Value, layer: int) -> Value:
-        query = self.graph.op("Reshape", query, [-1, self.heads, 1, self.head_size])
+        """A source is cached once. `beams` finds the rows that read it, and `beam_cells` leads back."""
+        op = self.graph.op
+        beams = self.graph.input("beams", TensorProto.INT64, ["cross_rows", "beam_size"])
+        by_head = op("Reshape", op("Gather", query, beams), [0, 0, self.heads, self.head_size])
         key, value = self._cache("cross", layer)
-        return self._flat(self._attend(query, key, value, self._source_mask))
+        context = self._attend(op("Transpose", by_head, perm=[0, 2, 1, 3]), key, value, self._source_mask)
+        return op(
+            "Gather", self._flat(context), self.graph.input("beam_cells", TensorProto.INT64, ["tokens"])
+        )
 
     def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
         op, heads, size, half = self.graph.op, self.heads, self.head_size, len(rotary.frequencies)

@@ -1,18 +1,26 @@
 """Greedy, beam and guided search, one step at a time, with the same results as transformers' `generate`."""
 
-from collections.abc import Callable, Collection, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, pairwise
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Decoding, Shortlisted
+from orderguard.inference.ranking import rank
+from orderguard.runtime.engine import LOWEST_LOGIT, Decoding, Ranking, Shortlisted
 from orderguard.runtime.profile import Generation
 from orderguard.types import FinishReason, Floats, Integers
 
-GROUP = 128
 DETOUR_BEAM_SIZE = 4
+NOT_FINITE = "the model's output is not a finite number; if it is fp16, export it as fp32"
+
+Penalties = dict[int, float | None]
+"""The tokens that the rules name for one row, each with its repetition penalty, or None if it is banned."""
+RankedRow = tuple[Penalties, list[float], list[int], list[float], float]
+"""A row's named tokens and their logits, its best other tokens and their logits, and the others' total."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +36,12 @@ class Search:
 
     size = 1
     """The most rows that it takes in a batch."""
-    width = 1
-    """How many of each row's best tokens `extend` needs."""
 
     def __init__(self, rules: Generation, max_tokens: int, *, avoided: Collection[int] = ()) -> None:
         """`avoided` tokens are never written. Unlike a ban, that leaves every other token's score alone."""
-        self.rules, self.max_tokens, self._avoided = rules, max_tokens, list(avoided)
-        self._needs_all_logits = not rules.is_memoryless
+        self.rules, self.max_tokens, self._avoided = rules, max_tokens, avoided
+        self._is_memoryless = rules.is_memoryless
+        self._needs_all_logits = not self._is_memoryless
 
     def start(self) -> None:
         """Starts from the first token, as a job does again after its batch has failed."""
@@ -50,52 +57,56 @@ class Search:
             not self._needs_all_logits and self._forced is None and len(self.beams[0]) > self.rules.min_tokens
         )
 
-    def constrain(self, scores: Floats) -> None:
-        """Applies the model's generation rules, in place, to the logits of this text's rows."""
-        self._apply_rules(scores)
-        self._avoid(scores)
+    def penalties(self) -> list[Penalties]:
+        """For each row, the tokens that a rule may treat unlike the rest. The end token is always one."""
+        beams = self.beams
+        if self._is_memoryless and len(beams) > 1:
+            return [self._penalties(beams[0])] * len(beams)
+        return list(map(self._penalties, beams))
 
-    def _avoid(self, scores: Floats) -> None:
-        if self._avoided:
-            scores[:, self._avoided] = -np.inf
-
-    def _apply_rules(self, scores: Floats) -> None:
-        rules, written = self.rules, len(self.beams[0]) - 1
-        if (forced := self._forced) is not None:
-            _force(scores, forced)
-            return
-        if written < rules.min_tokens:
-            scores[:, rules.end_id] = -np.inf
-        for row, beam in enumerate(self.beams):
-            if rules.repetition_penalty != 1:
-                seen = scores[row, beam]
-                scores[row, beam] = np.where(
-                    seen < 0, seen * rules.repetition_penalty, seen / rules.repetition_penalty
-                )
-            repeats = zip(*(beam[skip:] for skip in range(rules.no_repeat_ngram_size)), strict=False)
-            for *before, last in (*rules.banned, *repeats):
-                if beam[len(beam) - len(before) :] == before:
-                    scores[row, last] = -np.inf
+    def _penalties(self, beam: list[int]) -> Penalties:
+        rules = self.rules
+        penalties: Penalties = dict.fromkeys((rules.end_id, *self._avoided), 1.0)
+        if rules.repetition_penalty != 1:
+            penalties.update(dict.fromkeys(beam, rules.repetition_penalty))
+        if len(beam) <= rules.min_tokens:
+            penalties[rules.end_id] = None
+        for *before, last in rules.banned:
+            if beam[len(beam) - len(before) :] == before:
+                penalties[last] = None
+        if size := rules.no_repeat_ngram_size:
+            before = beam[len(beam) + 1 - size :]
+            for at in range(len(beam) + 1 - size):
+                if beam[at : at + size - 1] == before:
+                    penalties[beam[at + size - 1]] = None
+        return penalties
 
     def constrain_shortlist(self, ids: Integers, scores: Floats) -> None:
         for banned in chain(*self.rules.banned, self._avoided):
             scores[ids == banned] = -np.inf
 
-    def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
-        """Takes each row's best tokens. Returns the row that each new beam continues: none at the end."""
-        beam, token = self.beams[0], tokens[0][0]
+    def extend(self, rows: Sequence[RankedRow]) -> list[int]:
+        """Takes one step. Returns the row that each new beam continues: none at the end."""
+        if (token := self._forced) is None:
+            [(penalties, logits, ids, best, _)] = rows
+            token, highest = ids[0], best[0]
+            for named, score in _penalised(penalties, logits, 0).items():
+                if (score, token) > (highest, named) and named not in self._avoided:
+                    token, highest = named, score
+        return self.write(token)
+
+    def write(self, token: int) -> list[int]:
         if self._ends(token):
-            self.result = self._hypothesis(beam, token)
+            self.result = self._hypothesis(self.beams[0], token)
             return []
-        beam.append(token)
+        self.beams[0].append(token)
         return [0]
 
     def follow(self, logits: Floats) -> Hypothesis | None:
         """What greedy search writes given each step's logits, or None if it has not ended by the last."""
         self.start()
         for scores in logits:
-            self.constrain(scores[None])
-            if not self.extend([[int(scores.argmax())]], []):
+            if _from_logits([self], scores[None]) == [[]]:
                 break
         return self.result
 
@@ -132,9 +143,9 @@ class CautiousSearch(Search):
         super().__init__(rules, max_tokens)
         self._dead_ends = avoided
 
-    def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
-        if tokens[0][0] not in self._dead_ends:
-            return super().extend(tokens, scores)
+    def write(self, token: int) -> list[int]:
+        if token not in self._dead_ends:
+            return super().write(token)
         self.successor = BeamSearch(self.rules, self.max_tokens, DETOUR_BEAM_SIZE, avoided=self._dead_ends)
         return []
 
@@ -146,8 +157,8 @@ class GuidedSearch(Search):
         super().__init__(rules, steps)
         self._choose, self._needs_all_logits = choose, True
 
-    def constrain(self, scores: Floats) -> None:
-        _force(scores, self._choose(len(self.beams[0]) - 1, scores[0]))
+    def read(self, logits: Floats) -> list[int]:
+        return self.write(self._choose(len(self.beams[0]) - 1, logits))
 
     def _ends(self, token: int) -> bool:
         return self._at_limit
@@ -160,7 +171,7 @@ class BeamSearch(Search):
         self, rules: Generation, max_tokens: int, size: int, *, avoided: Collection[int] = ()
     ) -> None:
         super().__init__(rules, max_tokens, avoided=avoided)
-        self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
+        self.size = size
         self._needs_all_logits = True
 
     def start(self) -> None:
@@ -168,32 +179,34 @@ class BeamSearch(Search):
         self._totals = [0.0]
         self._finished: list[tuple[float, Hypothesis]] = []
 
-    def constrain(self, scores: Floats) -> None:
-        # Imported here so that probes can be chosen and scored without ONNX Runtime.
-        from orderguard.runtime.sessions import log_softmax
+    def _candidates(self, rows: Sequence[RankedRow]) -> list[tuple[float, int, int]]:
+        """The ways to go on: each one's cost, which is minus its score, its row and its token."""
+        if (forced := self._forced) is not None:
+            return [(-total, row, forced) for row, total in enumerate(self._totals)]
+        candidates, renormalizes = [], self.rules.renormalizes
+        for row, (penalties, logits, ids, best, rest) in enumerate(rows):
+            normaliser = _log_sum_exp(rest, logits)
+            named, cost = _penalised(penalties, logits, normaliser), -self._totals[row]
+            if renormalizes:
+                cost += _log_sum_exp(rest - normaliser, named.values())
+            for token, score in named.items():
+                if token not in self._avoided:
+                    candidates.append((cost - score, row, token))
+            cost += normaliser
+            for token, logit in zip(ids, best[: self.size], strict=False):
+                if logit > LOWEST_LOGIT:
+                    candidates.append((cost - logit, row, token))
+        return candidates
 
-        # Before rules that only forbid tokens, one normalising after them does the work of both.
-        if not self.rules.renormalizes or self.rules.repetition_penalty != 1:
-            scores[:] = log_softmax(scores)
-        self._apply_rules(scores)
-        if self.rules.renormalizes:
-            scores[:] = log_softmax(scores)
-        self._avoid(scores)
-
-    def extend(self, tokens: Sequence[Sequence[int]], scores: Sequence[Sequence[float]]) -> list[int]:
+    def extend(self, rows: Sequence[RankedRow]) -> list[int]:
         length = len(self.beams[0])
-        candidates = [
-            (-(total + score), row, token)
-            for row, total in enumerate(self._totals)
-            for token, score in zip(tokens[row][: self.width], scores[row], strict=False)
-        ]
         running: list[tuple[float, int, int]] = []
-        for rank, (cost, row, token) in enumerate(sorted(candidates)):
-            if cost == np.inf or (rank >= self.size and (len(running) == self.size or self._at_limit)):
+        for place, (cost, row, token) in enumerate(sorted(self._candidates(rows))):
+            if cost == math.inf or (place >= self.size and (len(running) == self.size or self._at_limit)):
                 break
             if not self._ends(token):
                 running.append((-cost, row, token))
-            elif rank < self.size:
+            elif place < self.size:
                 hypothesis = self._hypothesis(self.beams[row], token)
                 self._finished.append((self._per_length(-cost, length), hypothesis))
         self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: self.size]
@@ -235,6 +248,8 @@ def new_search(
 def advance(decoding: Decoding, searches: Sequence[Search]) -> list[list[int]]:
     """Runs the decoder once and extends every search. Returns what each one's `extend` returned."""
     tokens = [beam[-1] for search in searches for beam in search.beams]
+    if (ranker := decoding.rank) and not any(isinstance(search, GuidedSearch) for search in searches):
+        return _from_ranking(searches, partial(ranker, tokens))
     if not (shortlist := decoding.shortlist):
         return _from_logits(searches, decoding.step(tokens))
     listed = {search: search.can_use_shortlist for search in searches}
@@ -246,25 +261,47 @@ def advance(decoding: Decoding, searches: Sequence[Search]) -> list[list[int]]:
 
 def require_finite(scores: Floats) -> None:
     if not np.isfinite(scores).all():
-        raise ModelError("the model's output is not a finite number; if it is fp16, export it as fp32")
+        raise ModelError(NOT_FINITE)
 
 
-def _force(scores: Floats, token: int) -> None:
-    scores[:] = -np.inf
-    scores[:, token] = 0
+def _penalised(penalties: Penalties, logits: Sequence[float], normaliser: float) -> dict[int, float]:
+    """The scores of the named tokens that are not banned."""
+    scores = {}
+    for (token, penalty), logit in zip(penalties.items(), logits, strict=True):
+        if penalty is not None:
+            score = logit - normaliser
+            scores[token] = score * penalty if score < 0 else score / penalty
+    return scores
 
 
-def _from_logits(searches: Sequence[Search], scores: Floats) -> list[list[int]]:
-    if not searches:
-        return []
-    starts = accumulate((len(search.beams) for search in searches), initial=0)
-    spans = {search: slice(*ends) for search, ends in zip(searches, pairwise(starts), strict=True)}
-    for search, span in spans.items():
-        search.constrain(scores[span])
-    best, best_scores = best_tokens(scores, max(search.width for search in searches))
-    require_finite(best_scores[:, 0])
-    tokens, values = best.tolist(), best_scores.tolist()
-    return [search.extend(tokens[span], values[span]) for search, span in spans.items()]
+def _log_sum_exp(total: float, others: Collection[float]) -> float:
+    for other in others:
+        total = (total if total > other else other) + math.log1p(math.exp(-abs(total - other)))
+    return total
+
+
+def _from_logits(searches: Sequence[Search], logits: Floats) -> list[list[int]]:
+    owners = [search for search in searches for _ in search.beams]
+    guided = {row: search for row, search in enumerate(owners) if isinstance(search, GuidedSearch)}
+    parents: dict[Search, list[int]] = {search: search.read(logits[row]) for row, search in guided.items()}
+    if others := [search for search in searches if search not in parents]:
+        logits = np.delete(logits, list(guided), axis=0) if guided else logits
+        parents.update(zip(others, _from_ranking(others, partial(rank, logits)), strict=True))
+    return [parents[search] for search in searches]
+
+
+def _from_ranking(searches: Sequence[Search], ranker: Callable[[Integers, int], Ranking]) -> list[list[int]]:
+    named = [penalties for search in searches for penalties in search.penalties()]
+    pairs = [part for row, tokens in enumerate(named) for token in tokens for part in (row, token)]
+    ranking = ranker(np.array(pairs, np.int64).reshape(-1, 2), max(search.size for search in searches))
+    require_finite(ranking.totals)
+    ids, best, totals, apart = (array.tolist() for array in ranking)
+    if not all(logit < math.inf for logit in apart):
+        raise ModelError(NOT_FINITE)
+    in_turn = iter(apart)
+    logits = [list(islice(in_turn, len(tokens))) for tokens in named]
+    rows: Iterator[RankedRow] = zip(named, logits, ids, best, totals, strict=True)
+    return [search.extend(list(islice(rows, len(search.beams)))) for search in searches]
 
 
 def _from_shortlists(searches: Sequence[Search], shortlisted: Shortlisted) -> list[list[int]]:
@@ -275,29 +312,4 @@ def _from_shortlists(searches: Sequence[Search], shortlisted: Shortlisted) -> li
         search.constrain_shortlist(own_ids, own_scores)
     places = np.arange(len(ids)), scores.argmax(axis=1)
     require_finite(scores[places])
-    return [
-        search.extend([[token]], []) for search, token in zip(searches, ids[places].tolist(), strict=True)
-    ]
-
-
-def best_tokens(scores: Floats, count: int) -> tuple[Integers, Floats]:
-    """Each row's `count` best tokens and their scores, best first."""
-    rows, vocabulary = scores.shape
-    groups = vocabulary // GROUP
-    if count == 1:
-        tokens = scores.argmax(axis=1)[:, None]
-        return tokens, np.take_along_axis(scores, tokens, axis=1)
-    if groups <= count:
-        tokens = np.broadcast_to(np.arange(vocabulary), scores.shape)
-    else:
-        # The best tokens lie in the best groups, and finding those is far cheaper than a partition.
-        peaks = scores[:, : groups * GROUP].reshape(rows, GROUP, groups).max(axis=1)
-        leading = np.argpartition(peaks, -count, axis=1)[:, -count:]
-        members = (leading[:, :, None] + groups * np.arange(GROUP)).reshape(rows, -1)
-        tokens = np.hstack([members, np.tile(np.arange(groups * GROUP, vocabulary), (rows, 1))])
-    values = np.take_along_axis(scores, tokens, axis=1)
-    if count < values.shape[1]:
-        best = np.argpartition(values, -count, axis=1)[:, -count:]
-        tokens, values = np.take_along_axis(tokens, best, axis=1), np.take_along_axis(values, best, axis=1)
-    order = np.lexsort((tokens, -values), axis=1)
-    return np.take_along_axis(tokens, order, axis=1), np.take_along_axis(values, order, axis=1)
+    return [search.write(token) for search, token in zip(searches, ids[places].tolist(), strict=True)]

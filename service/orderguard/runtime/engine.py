@@ -6,7 +6,7 @@ raises ModelError.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from orderguard.types import Floats, Integers
 
@@ -23,6 +23,24 @@ output:   logits, or the encoder's last hidden state.
 Shortlisted = tuple[Integers, Floats]
 """A few dozen token ids for each row, almost surely with the best among them, and their logits."""
 Shortlister = Callable[[Sequence[int], Sequence[bool]], tuple[Floats, Shortlisted]]
+
+LOWEST_LOGIT = -1e30
+"""Takes a token out of a ranking. Not every device has infinities."""
+
+
+class Ranking(NamedTuple):
+    """All that search needs of a step's logits, once the tokens that its rules name are set apart."""
+
+    ids: Integers
+    """Each row's best tokens among the rest, best first."""
+    logits: Floats
+    totals: Floats
+    """The log-sum-exp of the rest of each row. Asking for one token, as greedy search does, may skip it."""
+    apart: Floats
+    """The logits of the tokens set apart."""
+
+
+Ranker = Callable[[Sequence[int], Integers, int], Ranking]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +96,13 @@ class Decoding(Protocol):
     @property
     def shortlist(self) -> Shortlister | None:
         """A cheaper `step`, if the graph has one: the rows marked true get a shortlist, the rest logits."""
+
+    @property
+    def rank(self) -> Ranker | None:
+        """A `step` that leaves the logits on the device, if the graph can rank them.
+
+        It also takes the [row, token] pairs to set apart, and how many of the other tokens to give.
+        """
 
     def trace(self, tokens: Sequence[int]) -> Trace:
         """A step that also returns the inner tensors of the tokens fed, [rows, width]."""

@@ -148,6 +148,7 @@ def test_an_open_direction_is_the_one_that_makes_the_targets_likeliest(built):
             admit=lambda rows: (asked.append(rows), admit(rows)),
             reorder=decoding.reorder,
             shortlist=None,
+            rank=None,
             step=decoding.step,
         )
 

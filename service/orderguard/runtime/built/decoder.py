@@ -1,8 +1,7 @@
-"""A built translator, and what both layouts' decoders share: one run a token, with caches in place."""
+"""A built translator, and what both layouts' decoders share: one run a token, with caches on the device."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -45,10 +44,9 @@ class BuiltDecoding(ABC):
         self.slots: Integers = np.zeros(0, np.int64)
         self.positions: Integers = np.zeros(0, np.int64)
         self.lengths: Integers = np.zeros(0, np.int64)
-        in_place = {
+        self._written = {
             name: f"{name}.written" for name in decoder.inputs if f"{name}.written" in decoder.outputs
         }
-        self._bound = lru_cache(maxsize=1)(partial(decoder.bind, in_place=in_place))
 
     def step(self, tokens: Sequence[int]) -> Floats:
         return np.asarray(self.run(tokens, "output")[0])
@@ -62,15 +60,17 @@ class BuiltDecoding(ABC):
         return {"output": output, "embedded": embedded[self.slots], "attended": attended[self.slots]}
 
     @abstractmethod
-    def cache_feeds(self) -> dict[str, Any]:
-        """The caches, with room for one more token in every row."""
+    def run_graph(self, feeds: dict[str, Any], outputs: tuple[str, ...]) -> list[Any]:
+        """Runs the decoder on these feeds and the caches, which gain one token in every row."""
 
     def append(self, lengths: Integers) -> None:
         self.slots = np.concatenate([self.slots, len(self.slots) + np.arange(len(lengths))])
         self.positions = np.concatenate([self.positions, np.zeros_like(lengths)])
         self.lengths = np.concatenate([self.lengths, lengths])
 
-    def run(self, tokens: Sequence[int], *outputs: str, shortlisted: Sequence[bool] = ()) -> list[Any]:
+    def run(
+        self, tokens: Sequence[int], *outputs: str, shortlisted: Sequence[bool] = (), **others: Integers
+    ) -> list[Any]:
         ids, marked = np.empty_like(self.slots), np.full(len(self.slots), shortlisted or False)
         ids[self.slots] = tokens
         feeds = {
@@ -80,7 +80,7 @@ class BuiltDecoding(ABC):
             "slots": self.slots[~marked],
             "shortlist_slots": self.slots[marked],
         }
-        results = self._bound(outputs)(feeds | self.cache_feeds())
+        results = self.run_graph(feeds | others, outputs)
         self.positions = self.positions + 1
         return results
 

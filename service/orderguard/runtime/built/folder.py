@@ -6,7 +6,7 @@ from orderguard.errors import ModelError
 from orderguard.runtime.built.decoder import BuiltTranslator
 from orderguard.runtime.built.encoder import BuiltEncoder
 from orderguard.runtime.built.fused import FusedDecoding
-from orderguard.runtime.built.portable import PortableDecoding
+from orderguard.runtime.built.portable import PortableDecoding, rearranger
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files, sha256
@@ -93,7 +93,7 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, pa
     encoder, decoder = session("encoder"), session("decoder")
     if layout == "fused":
         return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))
-    return BuiltTranslator(encoder, partial(PortableDecoding, encoder, decoder, session("rearrange")))
+    return BuiltTranslator(encoder, partial(PortableDecoding, encoder, decoder, rearranger(decoder)))
 
 
 def _altered(files: Files, manifest: Manifest) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import math
 import mmap
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -50,11 +51,14 @@ class Cache:
 
 
 class FusedDecoding(BuiltDecoding):
+    rank = None
+
     def __init__(self, encoder: Session, decoder: Session) -> None:
         super().__init__(encoder, decoder)
         self._own, self._cross = Cache("self", self), Cache("cross", self)
         self._sentences: Integers = np.zeros(0, np.int64)
         self._admitted = 0
+        self._bound = lru_cache(maxsize=1)(partial(decoder.bind, in_place=self._written))
 
     def admit(self, rows: Sequence[Encoding]) -> None:
         feeds = pack(rows)
@@ -82,7 +86,11 @@ class FusedDecoding(BuiltDecoding):
         self.positions, self.lengths = self.positions[origins], self.lengths[origins]
         self._sentences = self._sentences[origins]
 
+    def run_graph(self, feeds: dict[str, Any], outputs: tuple[str, ...]) -> list[Any]:
+        return self._bound(outputs)(feeds | self.cache_feeds())
+
     def cache_feeds(self) -> dict[str, Any]:
+        """The caches, with room for one more token in every row."""
         count = len(self.slots)
         self._own.fit(count, int(self.positions.max()) + 1, self.positions)
         nothing = np.zeros((count, 0, self.heads * self.head_size), np.float32)

@@ -91,7 +91,7 @@ class GraphTranslator:
 
 
 class GraphDecoding:
-    shortlist = None
+    shortlist = rank = None
 
     def __init__(self, engine: GraphTranslator) -> None:
         self._engine = engine

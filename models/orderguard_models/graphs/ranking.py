@@ -1,0 +1,33 @@
+"""Ranks a step's logits on the device, so that only a few numbers a row are copied to the host."""
+
+import numpy as np
+from onnx import TensorProto
+
+from orderguard.runtime.engine import LOWEST_LOGIT
+from orderguard_models.graphs.graph import Graph, Value
+
+GROUP = 64
+
+
+def output_ranking(graph: Graph, logits: Value, vocabulary: int) -> None:
+    """Outputs what makes a Ranking: the `count` best tokens of each row, but for those set `apart`."""
+    op, groups = graph.op, -(-vocabulary // GROUP)
+    apart = graph.input("apart", TensorProto.INT64, ["apart", 2])
+    count = graph.input("count", TensorProto.INT64, [1])
+
+    def best(values: Value, most: int) -> list[Value]:
+        return graph.ops("TopK", 2, values, op("Clip", count, 1, most))
+
+    logits_apart = op("GatherND", logits, apart)
+    rest = op("ScatterND", logits, apart, op("Min", logits_apart, LOWEST_LOGIT))
+    rest = op("Pad", rest, [0, 0, 0, groups * GROUP - vocabulary], LOWEST_LOGIT)
+    # The best tokens lie in the best groups, and a device sorts a short row far faster than a vocabulary.
+    peaks = op("ReduceMax", op("Reshape", rest, [0, GROUP, groups]), axes=[1])
+    leading = op("Cast", best(peaks, groups)[1], to=TensorProto.INT32)
+    members = op("Flatten", op("Add", leading, groups * np.arange(GROUP, dtype=np.int32)[:, None]))
+    best_logits, places = best(op("GatherElements", rest, members, axis=1), groups * GROUP)
+    ids = op("GatherElements", members, places, axis=1)
+    graph.output("ranked", ids, element=TensorProto.INT32)
+    graph.output("ranked_logits", best_logits)
+    graph.output("ranked_probabilities", op("GatherElements", op("Softmax", rest), ids, axis=1))
+    graph.output("logits_apart", logits_apart, 1)
