@@ -23,10 +23,12 @@ def output_ranking(graph: Graph, logits: Value, vocabulary: int) -> None:
     rest = op("Pad", rest, [0, 0, 0, groups * GROUP - vocabulary], LOWEST_LOGIT)
     # The best tokens lie in the best groups, and a device sorts a short row far faster than a vocabulary.
     peaks = op("ReduceMax", op("Reshape", rest, [0, GROUP, groups]), axes=[1])
-    leading = op("Cast", best(peaks, groups)[1], to=TensorProto.INT32)
-    members = op("Flatten", op("Add", leading, groups * np.arange(GROUP, dtype=np.int32)[:, None]))
-    best_logits, places = best(op("GatherElements", rest, members, axis=1), groups * GROUP)
-    ids = op("GatherElements", members, places, axis=1)
+    # Token ids are floats here, which are all that WebGPU's GatherElements takes.
+    leading = op("Cast", best(peaks, groups)[1], to=TensorProto.FLOAT)
+    members = op("Flatten", op("Add", leading, float(groups) * np.arange(GROUP)[:, None]))
+    candidates = op("GatherElements", rest, op("Cast", members, to=TensorProto.INT32), axis=1)
+    best_logits, places = best(candidates, groups * GROUP)
+    ids = op("Cast", op("GatherElements", members, places, axis=1), to=TensorProto.INT32)
     graph.output("ranked", ids, element=TensorProto.INT32)
     graph.output("ranked_logits", best_logits)
     graph.output("ranked_probabilities", op("GatherElements", op("Softmax", rest), ids, axis=1))

@@ -17,6 +17,7 @@ from orderguard.audit.checks import batch, cache, causality, length, padding, pe
 from orderguard.audit.checks.integrity import integrity
 from orderguard.audit.checks.order_sensitivity import Texts, on_own_texts, order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
+from orderguard.audit.checks.ranking import ranking
 from orderguard.audit.checks.reference import reference, shortlist
 from orderguard.audit.checks.tokenizer import tokenizer
 from orderguard.audit.probes import Probes, load_probes
@@ -201,6 +202,7 @@ def _findings(
     elif name == "reference":
         yield reference(model, options.reference)
         yield from shortlist(model)
+        yield from ranking(model)
     elif name == "tokenizer":
         yield tokenizer(model, options.reference)
     else:

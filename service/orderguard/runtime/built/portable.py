@@ -84,7 +84,8 @@ class PortableDecoding(BuiltDecoding):
     def _rank(self, tokens: Sequence[int], apart: Integers, count: int) -> Ranking:
         outputs = "ranked", "ranked_logits", "ranked_probabilities", "logits_apart"
         ids, logits, shares, logits_apart = self.run(tokens, *outputs, apart=apart, count=np.array([count]))
-        return Ranking(ids, logits, logits[:, 0] - np.log(shares[:, 0]), logits_apart)
+        with np.errstate(divide="ignore"):  # Search refuses a total that is not finite.
+            return Ranking(ids, logits, logits[:, 0] - np.log(shares[:, 0]), logits_apart)
 
     def _beam_feeds(self) -> dict[str, Integers]:
         """The rows of each cached source, on a grid. A source that has left keeps its line, with any row."""
