@@ -12,12 +12,12 @@ from tests.support.checkpoints import TRANSLATORS
 
 # From the CUDA table of ONNX Runtime's docs/OperatorKernels.md, at opset 17. Those with a float32 kernel:
 FLOAT_ONLY = """
-LayerNormalization MatMul Pad Relu Sigmoid SimplifiedLayerNormalization Softmax Tanh
+LayerNormalization MatMul Pad ReduceMax Relu Sigmoid SimplifiedLayerNormalization Softmax Tanh TopK
 com.microsoft.FastGelu com.microsoft.Gelu
 """
 # and those with an int64 one too:
 INTEGERS_TOO = """
-Add Cast Clip Concat Div Gather Less Mul Range Reshape ScatterND Shape
+Add Cast Clip Concat Div Flatten Gather GatherElements GatherND Less Min Mul Range Reshape ScatterND Shape
 Split Squeeze Sub Transpose Unsqueeze Where
 """
 
@@ -58,7 +58,7 @@ def test_auto_takes_the_cpu_and_cuda_fails_loudly():
 @without_cuda
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_a_session_never_falls_back_by_itself(built):
-    graph = (built("t5") / "rearrange.portable.onnx").read_bytes()
+    graph = (built("t5") / "encoder.portable.onnx").read_bytes()
     with pytest.raises(ModelError, match="fell back to the CPU"):
         Session(graph, Device("cuda"))
 
