@@ -1,5 +1,7 @@
 """What can be known of the CUDA path with no GPU."""
 
+from pathlib import Path
+
 import onnx
 import onnxruntime
 import pytest
@@ -32,6 +34,7 @@ without_cuda = pytest.mark.skipif(
         *((family, "fp32") for family in ["bert", "distilbert", *TRANSLATORS]),
         ("bert", "fp16"),
         ("marian", "fp16"),
+        ("marian", "int8"),
     ],
 )
 def test_every_operator_of_a_portable_graph_has_a_cuda_kernel(built, family, precision):
@@ -63,8 +66,8 @@ def test_a_session_never_falls_back_by_itself(built):
         Session(graph, Device("cuda"))
 
 
-def test_int8_is_refused_on_cuda_unless_the_device_was_left_to_us(built):
-    with pytest.raises(ModelError, match="runs only on a CPU"):
-        open_model(built("bert", "int8"), device=Device("cuda"))
-    model = open_model(built("bert", "int8"), device=Device("cuda", optional=True))
-    assert model.provider == "CPUExecutionProvider"
+def test_an_older_int8_folder_is_refused_on_a_gpu_unless_the_device_was_left_to_us():
+    folder = Path(__file__).parents[1] / "released" / "stored" / "classifier"
+    with pytest.raises(ModelError, match="runs only on a CPU: run `orderguard export CHECKPOINT --out "):
+        open_model(folder, device=Device("cuda"))
+    assert open_model(folder, device=Device("cuda", optional=True)).provider == "CPUExecutionProvider"

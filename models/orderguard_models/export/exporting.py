@@ -39,7 +39,7 @@ from orderguard_models.readers import Checkpoint
 from orderguard_models.spec import Spec, TranslatorSpec
 
 LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
-    "int8": ("fused",),
+    "int8": ("fused", "portable"),
     "fp32": ("fused", "portable"),
     "fp16": ("portable",),
 }
@@ -79,16 +79,18 @@ def export(
             refuse_overflow(checkpoint, reference.answers)
         if precision != "fp32":
             lower: Precision = "int8" if precision == "auto" else precision
-            lower_device = Device(threads=device.threads) if lower == "int8" else device
             if lower == "int8" and isinstance(graphs, Spec):
                 graphs = calibrate(graphs, build.open("fused", packs_weights=False))
 
             def build_lower(network: Spec | onnx.GraphProto) -> Build:
                 manifest = _write(lower_stage, checkpoint, network, profile, lower)
-                return Build(lower_stage, out.name, lower_device, manifest)
+                return Build(lower_stage, out.name, device, manifest)
 
             lowered, note = _tried(build_lower, graphs)
-            found = distances(lowered.open(), reference.answers)
+            found = max(
+                (distances(lowered.open(layout), reference.answers) for layout in lowered.manifest.layouts),
+                key=mean,
+            )
             limit = AUTO_INT8_MEAN if precision == "auto" else MEAN_LIMIT[lower]
             agreement = f"{lower} logits are {mean(found):.1%} from the source's (the limit is {limit:.0%})"
             if mean(found) <= limit:
@@ -98,7 +100,7 @@ def export(
             else:
                 raise ModelError(f"{agreement}: use --precision fp32")
         # The other fp32 layout is compared only if it is published.
-        for layout in build.manifest.layouts[1:]:
+        for layout in build.manifest.layouts[1:] if build.manifest.precision == "fp32" else ():
             worst = max(worst, _worst_distance(build.open(layout, packs_weights=False), layout, reference))
         build = build.recording(reference.model_copy(update={"exported_distance": worst}))
         if judge:
@@ -115,7 +117,9 @@ class Build:
     manifest: Manifest
 
     def open(self, layout: Layout | None = None, *, packs_weights: bool = True) -> Model:
-        device = replace(self.device, kind="cpu") if layout == "fused" else self.device
+        device = (
+            self.device if layout in (None, self.manifest.gpu_layout) else Device(threads=self.device.threads)
+        )
         return open_built(
             Files(self.stage), self.manifest, self.name, device, layout, packs_weights=packs_weights
         )
@@ -149,7 +153,7 @@ def _tried(
     build = build_of(network)
     if not (isinstance(network, TranslatorSpec) and network.shortlist):
         return build, ""
-    missed = miss_rate(build.open(), len(network.encoder.tokens))
+    missed = miss_rate(build.open("fused"), len(network.encoder.tokens))
     note = f"{missed:.1%} of trial steps (the limit is {MOST_MISSES:.0%})"
     if missed <= MOST_MISSES:
         return build, f"; greedy search uses a shortlist, which missed on {note}"
@@ -167,8 +171,11 @@ def _write(
     with (stage / WEIGHTS).open("wb") as file:
         weights = WeightFile(file)
         if isinstance(network, onnx.GraphProto):
-            layouts = ("traced",)
-            graphs = {graph_file("encoder", "traced"): rewrite(network, precision, weights)}
+            layouts = ("traced", "traced-portable") if precision == "int8" else ("traced",)
+            graphs = {
+                graph_file("encoder", layout): rewrite(network, layout, precision, weights)
+                for layout in layouts
+            }
         else:
             layouts = LAYOUTS[precision]
             graphs = {

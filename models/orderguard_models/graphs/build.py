@@ -5,6 +5,7 @@ from onnx import TensorProto
 from orderguard.runtime.manifest import Layout
 from orderguard.types import Precision
 from orderguard_models.graphs.attention import FusedKernels, Kernels
+from orderguard_models.graphs.dequantized import layers_for
 from orderguard_models.graphs.graph import Graph, Value, WeightFile
 from orderguard_models.graphs.layers import Layers
 from orderguard_models.graphs.portable import PortableKernels
@@ -19,10 +20,10 @@ def build_graphs(spec: Spec, layout: Layout, precision: Precision, weights: Weig
     kernels = FusedKernels if layout == "fused" else PortableKernels
     if isinstance(spec, EncoderSpec):
         role = "classifier" if spec.pooling else "encoder"
-        return {role: _with_head(spec, Layers(Graph(weights), precision), kernels)}
+        return {role: _with_head(spec, layers_for(Graph(weights), layout, precision), kernels)}
     return {
-        "encoder": _encoder(spec, Layers(Graph(weights), precision), kernels),
-        "decoder": _decoder(spec, Layers(Graph(weights), precision), kernels),
+        "encoder": _encoder(spec, layers_for(Graph(weights), layout, precision), kernels),
+        "decoder": _decoder(spec, layers_for(Graph(weights), layout, precision), kernels),
     }
 
 
@@ -61,7 +62,7 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
         """The hidden states of these slots, so that the caller reorders neither cache nor logits."""
         return graph.op("Gather", by_slot, graph.input(slots, TensorProto.INT64, [slots]))
 
-    if spec.shortlist:
+    if spec.shortlist and kernels is FusedKernels:
         ids, logits = shortlist(layers, rows("shortlist_slots"), spec.output, spec.shortlist)
         builder.taps["shortlist_logits"] = logits
         graph.output("shortlist", ids, element=TensorProto.INT64)

@@ -13,9 +13,10 @@ import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
 from orderguard.errors import ModelError, first_line
+from orderguard.runtime.manifest import Layout
 from orderguard.types import Precision
+from orderguard_models.graphs.dequantized import layers_for
 from orderguard_models.graphs.graph import Graph, WeightFile
-from orderguard_models.graphs.layers import Layers
 
 OPSET = 18
 
@@ -99,11 +100,11 @@ EXPORTERS = (_with_torchscript, _with_dynamo)
 """In the order to try them. The first is many times faster, but may take a shape or a branch for constant."""
 
 
-def rewrite(traced: onnx.GraphProto, precision: Precision, weights: WeightFile) -> bytes:
+def rewrite(traced: onnx.GraphProto, layout: Layout, precision: Precision, weights: WeightFile) -> bytes:
     """The traced graph at a precision, without the exporter's notes, which name local paths."""
     body = ir.serde.deserialize_graph(traced)
     graph, constants = Graph(weights, OPSET, body), dict(body.initializers)
-    layers = Layers(graph, precision)
+    layers = layers_for(graph, layout, precision)
     for node in list(body):
         x, weight = node.inputs if node.op_type == "MatMul" else (None, None)
         if x and weight and weight.const_value and len(weight.const_value.shape) == 2:

@@ -15,8 +15,9 @@ WEIGHTS = "weights.bin"
 REFERENCE = "reference.json"
 PROBES = "probes.tsv"
 
-Layout = Literal["fused", "portable", "traced"]
-"""fused is tuned for a CPU, portable runs on CUDA too, and traced came from torch's exporter."""
+Layout = Literal["fused", "portable", "traced", "traced-portable"]
+"""fused is tuned for a CPU, and portable runs on a GPU too. traced came from torch's exporter, and runs
+on either unless it is int8."""
 
 
 def graph_file(role: str, layout: Layout) -> str:
@@ -30,6 +31,12 @@ class Manifest(Record):
     profile: Profile
     hashes: dict[str, str]
     """The SHA-256 of every other file."""
+
+    @property
+    def gpu_layout(self) -> Layout | None:
+        """The layout for a GPU. An int8 folder of version 1 has none."""
+        last = self.layouts[-1]
+        return last if self.precision != "int8" or last.endswith("portable") else None
 
 
 def read_manifest(files: Files) -> Manifest:

@@ -82,8 +82,7 @@ class Source:
             return self._path.parent.resolve() / self._path.name
         # A link that moves while the files are being read would mix two releases.
         folder = self.checkpoint(options.precision).resolve()
-        needs_float = options.precision in ("fp32", "fp16") or (device.is_gpu and not device.optional)
-        if self._is_bundled and not needs_float:
+        if self._is_bundled and options.precision in ("auto", "int8"):
             return folder.with_name("built")
         if (folder / MANIFEST).is_file() or any(folder.glob("*.onnx")):
             return folder

@@ -69,9 +69,14 @@ def open_built(
 
 
 def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
-    if device.is_gpu and manifest.precision == "int8":
-        raise ModelError(f"{files.folder} is int8, which runs only on a CPU: export it with --precision fp32")
-    return "portable" if device.is_gpu and "portable" in manifest.layouts else manifest.layouts[0]
+    if not device.is_gpu:
+        return manifest.layouts[0]
+    if not manifest.gpu_layout:
+        raise ModelError(
+            f"{files.folder} is an older int8 folder, which runs only on a CPU: "
+            f"run `orderguard export CHECKPOINT --out {files.folder}` again, or use --device cpu"
+        )
+    return manifest.gpu_layout
 
 
 def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, packs_weights: bool) -> Engine:
@@ -80,7 +85,7 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, pa
 
     # A graph that pools its tokens is a classifier. So was every traced one in format version 1.
     first = "classifier" if has("classifier") else "encoder"
-    if layout == "traced":
+    if layout.startswith("traced"):
         return GraphEncoder(Graph.read(files, graph_file(first, layout), device), manifest.profile.pad_id)
     external = {WEIGHTS: files.read(WEIGHTS)}
 

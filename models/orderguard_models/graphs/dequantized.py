@@ -1,0 +1,31 @@
+"""An int8 folder's layers for a GPU, which has no kernel for the CPU's integer products."""
+
+from onnx import TensorProto
+
+from orderguard.runtime.manifest import Layout
+from orderguard.types import Floats, Precision
+from orderguard_models.graphs.graph import Graph, Value
+from orderguard_models.graphs.layers import Layers, quantize_rows
+
+
+class DequantizedLayers(Layers):
+    """fp32 layers on the very integers that the int8 ones store, so that the folder does not grow.
+
+    ONNX Runtime folds each Cast and Mul into a float weight once, as it loads the graph.
+    """
+
+    def embed(self, table: Floats, ids: Value, scale: float) -> Value:
+        op = self.graph.op
+        integers, scales = quantize_rows(table)
+        rows = op("Gather", op("Cast", integers, to=TensorProto.FLOAT), ids)
+        return op("Mul", rows, op("Gather", scales[:, None] * scale, ids))
+
+    def multiply(self, x: Value, weight: Floats, lowest: float | None = None) -> Value:
+        op = self.graph.op
+        integers, scales = quantize_rows(weight, in_pairs=True)
+        return op("MatMul", x, op("Mul", op("Cast", integers.T, to=TensorProto.FLOAT), scales))
+
+
+def layers_for(graph: Graph, layout: Layout, precision: Precision) -> Layers:
+    dequantizes = precision == "int8" and layout.endswith("portable")
+    return DequantizedLayers(graph, "fp32") if dequantizes else Layers(graph, precision)
