@@ -78,6 +78,25 @@ def test_in_int8_every_token_is_the_same_alone_as_in_any_batch(built, family, th
         np.testing.assert_array_equal(np.concatenate(batched), alone)
 
 
+def test_int8_bears_the_large_channels_of_a_gated_encoder(tmp_path):
+    def enlarge(model):
+        """Channels 300 times the others' size, which the next weights make up for."""
+        for layer in model.layers:
+            for wide, narrow in [(layer.mlp.Wi, layer.mlp.Wo), (layer.attn.Wqkv, layer.attn.Wo)]:
+                wide.weight[-1] *= 300
+                narrow.weight[:, -1] /= 300
+            layer.mlp_norm.weight[0] *= 300
+            layer.mlp.Wi.weight[:, 0] /= 300
+
+    source = read(
+        make_checkpoint("modernbert+embedder", tmp_path / "source", edit=enlarge, num_attention_heads=8)
+    )
+    model = open_model(build(source, tmp_path / "built", "int8"))
+    wanted = np.concatenate([source.logits(row, ()) for row in rows_of(model)])
+    error = np.concatenate(outputs(model, rows_of(model))) - wanted
+    assert np.linalg.norm(error) < 0.1 * np.linalg.norm(wanted)
+
+
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_audit_passes_it_until_its_positions_are_zeroed(checkpoint, built, tmp_path, family, precision):

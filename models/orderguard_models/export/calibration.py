@@ -21,9 +21,14 @@ HEADROOM = 2
 
 def calibrate(spec: Spec, exact: Model) -> Spec:
     """The network with smoothed inputs, and keys and values within ±1. `exact` is its fused fp32 build."""
-    encoder = spec.encoder
-    if not encoder.norm_first:
-        encoder = _smooth_inputs(encoder, encoder_samples(exact, len(encoder.tokens)))
+    # Of the pre-norm encoders, ModernBERT needs it: its gates make values in the thousands.
+    encoder, gated = spec.encoder, isinstance(spec, EncoderSpec) and spec.encoder.blocks[0].feedforward.gate
+    if gated or not encoder.norm_first:
+        pools_first = isinstance(spec, EncoderSpec) and spec.pooling == "first"
+        samples = encoder_samples(exact, encoder, first_tokens_only=pools_first and not gated)
+        encoder = _smooth_inputs(encoder, samples)
+        if gated:
+            encoder = _smooth_products(encoder, samples)
     if isinstance(spec, EncoderSpec):
         return replace(spec, encoder=encoder)
     samples = decoder_samples(exact, len(spec.encoder.tokens))
@@ -35,7 +40,7 @@ def calibrate(spec: Spec, exact: Model) -> Spec:
 
 
 def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
-    """Smooths a post-norm stack, where a norm that also feeds the residual stream has large channels."""
+    """Smooths what the norms give to the linear layers."""
 
     def smooth(layer: int, block: Block) -> Block:
         own, cross, network = block.attention, block.cross_attention, block.feedforward
@@ -44,20 +49,43 @@ def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
         up, *gate = _smoothed(samples[f"feedforward.{layer}"], network.up, *filter(None, [network.gate]))
         if cross:
             cross = replace(cross, query=_smoothed(samples[f"cross_attention.{layer}"], cross.query)[0])
-        return Block(
-            replace(own, query=query, key=key, value=value),
-            replace(network, up=up, gate=gate[0] if gate else None),
-            cross,
-        )
+        own = replace(own, query=query, key=key, value=value)
+        network = replace(network, up=up, gate=gate[0] if gate else None)
+        return Block(own, network, cross)
 
     return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
 
 
-def _smoothed(inputs: Floats, *layers: Linear) -> list[Linear]:
-    """Smooths layers that have one input. The square root shares its range between it and their weights."""
-    centre = inputs.mean(axis=0)
+def _smooth_products(stack: Stack, samples: Samples) -> Stack:
+    """Smooths the attention's and the gate's results, at no cost: each is linear in an earlier layer's."""
+
+    def smooth(layer: int, block: Block) -> Block:
+        own, network = block.attention, block.feedforward
+        assert network.gate
+        padded = samples[f"context.{layer}"]
+        context = padded.reshape(len(padded), stack.heads, -1)[..., : len(own.value.weight) // stack.heads]
+        value, output = _shared(context.reshape(len(context), -1), own.value, own.output)
+        gate, down = _shared(samples[f"gated.{layer}"], network.gate, network.down)
+        return Block(replace(own, value=value, output=output), replace(network, gate=gate, down=down))
+
+    return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
+
+
+def _shared(between: Floats, before: Linear, after: Linear) -> tuple[Linear, Linear]:
+    shares = _shares(between, after)
+    return _scale_outputs(before, 1 / shares), replace(after, weight=after.weight * shares)
+
+
+def _shares(inputs: Floats, *layers: Linear) -> Floats:
+    """Factors that share each channel's range between the input and the weights."""
     sizes = np.max([np.abs(layer.weight).max(axis=0) for layer in layers], axis=0)
-    shares = np.sqrt(_floored(np.abs(inputs - centre).max(axis=0)) / _floored(sizes))
+    return np.sqrt(_floored(np.abs(inputs).max(axis=0)) / _floored(sizes))
+
+
+def _smoothed(inputs: Floats, *layers: Linear) -> list[Linear]:
+    """Smooths layers that have one input."""
+    centre = inputs.mean(axis=0)
+    shares = _shares(inputs - centre, *layers)
     return [
         Linear(
             layer.weight * shares,

@@ -1,5 +1,6 @@
 """Runs a fused fp32 model, to see what values its inner tensors take."""
 
+import io
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -12,8 +13,15 @@ from orderguard.inference.search import GuidedSearch
 from orderguard.runtime.built.encoder import BuiltEncoder, pack
 from orderguard.runtime.built.fused import FusedDecoding
 from orderguard.runtime.engine import Encoding
+from orderguard.runtime.manifest import WEIGHTS
 from orderguard.runtime.model import Model
+from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
+from orderguard_models.graphs.attention import FusedKernels
+from orderguard_models.graphs.graph import Graph, WeightFile
+from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.stack import StackBuilder
+from orderguard_models.spec import Stack
 
 ROWS = 16
 STEPS = 24
@@ -42,10 +50,22 @@ class _RecordingDecoding(FusedDecoding):
         return np.asarray(logits)
 
 
-def encoder_samples(model: Model, vocabulary: int) -> Samples:
+def encoder_samples(model: Model, stack: Stack, *, first_tokens_only: bool) -> Samples:
+    """The linear layers' inputs, from a graph of their own: as outputs, they would hold a server's memory."""
     assert isinstance(model.engine, BuiltEncoder)
-    names, short_rows = list(model.engine.session.outputs), _rows(model, vocabulary)[:-1]
-    return dict(zip(names, model.engine.session.run(pack(short_rows), names), strict=True))
+    weights = io.BytesIO()
+    builder = StackBuilder(stack, Layers(Graph(WeightFile(weights)), "fp32"), FusedKernels)
+    builder.encoder(first_tokens_only=first_tokens_only)
+    for name, value in builder.linear_inputs.items():
+        builder.graph.output(name, value)
+    session = Session(
+        builder.graph.serialize(),
+        model.engine.session.device,
+        external={WEIGHTS: weights.getvalue()},
+        packs_weights=False,
+    )
+    names, short_rows = list(builder.linear_inputs), _rows(model, len(stack.tokens))[:-1]
+    return dict(zip(names, session.run(pack(short_rows), names), strict=True))
 
 
 def decoder_samples(model: Model, vocabulary: int) -> Samples:

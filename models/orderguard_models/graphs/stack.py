@@ -36,6 +36,7 @@ class StackBuilder:
             int8_cache=layers.precision == "int8",
         )
         self.taps: dict[str, Value] = {}
+        self.linear_inputs: dict[str, Value] = {}  # for calibration
         # What depends only on positions is computed once, for all the layers that have it.
         self._rotation, self._window_bias = cache(self.kernels.rotation), cache(self.kernels.window_bias)
 
@@ -46,6 +47,7 @@ class StackBuilder:
                 x, context = self._first_tokens(x), self._first_tokens_attention(x, block.attention, index)
             else:
                 context = self._encoder_attention(x, block.attention, index)
+            self.linear_inputs[f"context.{index}"] = context
             x = self._feedforward(self._add_attention(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
 
@@ -61,6 +63,8 @@ class StackBuilder:
             query = self.layers.linear(inner, self._padded(cross.query))
             context = self.kernels.cross_attend_step(query, index)
             x = self._feedforward(self._add_attention(x, context, cross), block.feedforward, index)
+        if self.layers.precision == "fp32" and not self.stack.norm_first:
+            self.taps |= self.linear_inputs
         return self.layers.normalize(x, self.stack.final_norm)
 
     def output_cross_cache(self, encoded: Value) -> None:
@@ -90,9 +94,11 @@ class StackBuilder:
     def _self_attention(
         self, x: Value, attention: Attention, index: int, attend: Callable[[Value], Value]
     ) -> Value:
-        x = self._pre_norm(x, attention.norm, f"attention.{index}" if index else "embedded")
-        parts = (attention.query, attention.key, attention.value)
-        qkv = self.layers.linear(x, stacked(*map(self._padded, parts)))
+        parts = map(self._padded, (attention.query, attention.key, attention.value))
+        x, layer = self._folded(
+            x, attention.norm, stacked(*parts), f"attention.{index}" if index else "embedded"
+        )
+        qkv = self.layers.linear(x, layer)
         context = attend(self._rotation(attention.rotary)(qkv) if attention.rotary else qkv)
         if not index:
             self.taps |= {"embedded": x, "attended": context}
@@ -143,22 +149,29 @@ class StackBuilder:
         return self._residual(x, self.layers.linear(context, output), attention.norm)
 
     def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
-        layers, inner = self.layers, self._pre_norm(x, network.norm, f"feedforward.{index}")
-        activation = self.stack.activation
+        layers, activation = self.layers, self.stack.activation
+        first = stacked(network.up, network.gate) if network.gate else network.up
+        wide = layers.linear(*self._folded(x, network.norm, first, f"feedforward.{index}"))
         if network.gate:
-            both = layers.linear(inner, stacked(network.up, network.gate))
-            up, gate = self.graph.ops("Split", 2, both, axis=1)
-            update = layers.linear(self.graph.op("Mul", layers.activate(up, activation), gate), network.down)
+            up, gate = self.graph.ops("Split", 2, wide, axis=1)
+            gated = self.graph.op("Mul", layers.activate(up, activation), gate)
+            self.linear_inputs[f"gated.{index}"] = gated
+            update = layers.linear(gated, network.down)
         else:
-            update = layers.activated_linear(layers.linear(inner, network.up), activation, network.down)
+            update = layers.activated_linear(wide, activation, network.down)
         return self._residual(x, update, network.norm)
 
     def _pre_norm(self, x: Value, norm: Norm | None, name: str) -> Value:
-        if self.stack.norm_first:
-            return self.layers.normalize(x, norm)
-        if self.layers.precision == "fp32":  # for calibration
-            self.taps[name] = x
-        return x
+        self.linear_inputs[name] = self.layers.normalize(x, norm) if self.stack.norm_first else x
+        return self.linear_inputs[name]
+
+    def _folded(self, x: Value, norm: Norm | None, layer: Linear, name: str) -> tuple[Value, Linear]:
+        """A layer's input, and the layer. A norm that feeds nothing else does its smoothing for it."""
+        if self.stack.norm_first and norm and norm.bias is not None and layer.smoothing:
+            centre, factors = layer.smoothing.centre, layer.smoothing.factors
+            norm = replace(norm, weight=norm.weight * factors, bias=(norm.bias - centre) * factors)
+            layer = replace(layer, smoothing=None)
+        return self._pre_norm(x, norm, name), layer
 
     def _residual(self, x: Value, update: Value, norm: Norm | None) -> Value:
         x = self.graph.op("Add", x, update)
