@@ -58,6 +58,10 @@ class UnavailableError(OrderguardError):
     """The model is still loading, or its audit has blocked it."""
 
 
+class DeviceError(UnavailableError):
+    """The GPU has stopped working, which says nothing about the model or the text."""
+
+
 class OverloadedError(OrderguardError):
     """The model's queue is full."""
 

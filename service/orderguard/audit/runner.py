@@ -35,6 +35,7 @@ from orderguard.audit.report import (
 from orderguard.audit.samples import Samples
 from orderguard.audit.verdict import diagnose, verdict
 from orderguard.errors import ModelError
+from orderguard.runtime import device_health
 from orderguard.runtime.devices import cpu_name
 from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
@@ -109,7 +110,8 @@ def run_audit(
 ) -> Report:
     """Runs the checks. Each one's inputs depend only on the seed and its name, so it can be repeated alone.
 
-    A graph that cannot run is a finding. Any other exception from the engine ends the audit.
+    A graph that cannot run is a finding. Any other exception from the engine ends the audit,
+    and so does a GPU that has stopped working.
     """
     started = time.monotonic()
     findings = [
@@ -120,6 +122,8 @@ def run_audit(
         for finding in _run(name, component, model, options, seed)
     ]
     checks = [finding for finding in findings if isinstance(finding, Check)]
+    if verdict(checks) == "fail":
+        device_health.check(model.provider)
     command = f"{options.command or f'orderguard audit {shlex.quote(model.name)}'} --seed {seed}"
     return Report(
         model=model.name,

@@ -15,7 +15,7 @@ import onnxruntime
 from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError, first_line
-from orderguard.runtime import webgpu
+from orderguard.runtime import device_health, webgpu
 from orderguard.runtime.devices import PROVIDERS, Device, DeviceKind, NoDeviceError
 from orderguard.types import Floats
 
@@ -28,10 +28,12 @@ AUTO_ORDER = ("cuda", "webgpu")
 
 
 @contextmanager
-def _own_errors(action: str) -> Iterator[None]:
+def _own_errors(action: str, device: Device) -> Iterator[None]:
+    device_health.refuse_if_lost(device.provider)
     try:
         yield
     except Exception as error:  # ONNX Runtime's exception classes share no other base.
+        device_health.check(device.provider)
         # A shortage says nothing about the model, so an audit must not take it for a finding.
         # ONNX Runtime gives it no class or code of its own.
         if isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY):
@@ -102,7 +104,7 @@ class Session(_OnDevice):
             self._external = external
             options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
             options.add_session_config_entry("session.disable_prepacking", "1")
-        with self._lock, _own_errors("load the graph"):
+        with self._lock, _own_errors("load the graph", self.device):
             self._session = _create(graph, options, device)
         if device.is_gpu:
             self._refuse_fallback()
@@ -111,7 +113,7 @@ class Session(_OnDevice):
 
     def run(self, feeds: Mapping[str, Any], outputs: Sequence[str]) -> list[Any]:
         """Arrays in and out. Feeds that the graph does not take are left out."""
-        with self._lock, _own_errors("run the graph"):
+        with self._lock, _own_errors("run the graph", self.device):
             return list(self._session.run(outputs, {name: feeds[name] for name in self.inputs}))
 
     def bind(
@@ -130,7 +132,7 @@ class Session(_OnDevice):
 
     def resident_value(self, array: Any) -> "Resident":
         """The array on this session's device. On a CPU it is the same memory."""
-        with self._lock, _own_errors("copy to the device"):
+        with self._lock, _own_errors("copy to the device", self.device):
             kind, index = self.device.kind, self.device.index
             return Resident(onnxruntime.OrtValue.ortvalue_from_numpy(array, kind, index), self)
 
@@ -162,7 +164,7 @@ class Resident(_OnDevice):
         return cast(Sequence[int], self.value.shape())
 
     def numpy(self) -> Any:
-        with self._lock, _own_errors("copy from the device"):
+        with self._lock, _own_errors("copy from the device", self._owner.device):
             return self.value.numpy()
 
 
@@ -177,7 +179,7 @@ class Binding(_OnDevice):
         self._owner, self._outputs, self._resident, self._in_place = session, outputs, resident, in_place
 
     def __call__(self, feeds: Mapping[str, Any]) -> list[Any]:
-        with self._lock, _own_errors("run the graph"):
+        with self._lock, _own_errors("run the graph", self._owner.device):
             return self._run(feeds)
 
     def _run(self, feeds: Mapping[str, Any]) -> list[Any]:
@@ -254,4 +256,13 @@ def _start(gpu: Device) -> None:
         onnxruntime.preload_dlls()
     else:
         raise NoDeviceError("onnxruntime-gpu is not installed (`make gpu` installs it)")
-    one_operator("MatMul", ["x", "x"], gpu).run({"x": np.ones((2, 2), np.float32)}, ["y"])
+    probe = device_health.Probe(gpu, _probe_on(gpu), _probe_on(Device(threads=1)))
+    if fault := probe.fault():
+        raise ModelError(fault)
+    device_health.watch(probe)
+
+
+def _probe_on(device: Device) -> device_health.Run:
+    """Goes around `Session.run`, whose failure would run the probe again."""
+    session = Session(device_health.GRAPH, device)
+    return lambda outputs, feeds: session._session.run(outputs, feeds)

@@ -13,7 +13,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import closing, suppress
 from typing import Any
 
-from orderguard.errors import ModelError, first_line
+from orderguard.errors import DeviceError, ModelError, first_line
 from orderguard.inference.batching import Batch, Job, new_batch, run_jobs
 from orderguard.runtime.model import Model
 from orderguard.serving.admission import Admission
@@ -176,6 +176,9 @@ class Scheduler:
 
     def _isolate(self, jobs: Sequence[Job], error: Exception) -> None:
         """After a failed step, runs each text alone, so that a bad one fails by itself."""
+        if isinstance(error, DeviceError):
+            self._finish(jobs, error)
+            return
         if len(jobs) == 1:
             log.error(
                 "%s failed on a text of %d tokens",

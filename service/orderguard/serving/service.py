@@ -19,6 +19,7 @@ from orderguard.errors import (
 from orderguard.inference.batching import Job
 from orderguard.inference.tasks import task_of
 from orderguard.inference.types import Answer, Request
+from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.serving.calls import Call, current_call, interruptible
@@ -112,14 +113,16 @@ class Service:
     @property
     def live(self) -> bool:
         schedulers = [served.loaded.scheduler for served in self.models.values() if served.loaded]
-        return all(scheduler.longest_step_seconds < STUCK_SECONDS for scheduler in schedulers)
+        stuck = any(scheduler.longest_step_seconds >= STUCK_SECONDS for scheduler in schedulers)
+        return not (stuck or device_health.any_lost())
 
     @property
     def ready(self) -> bool:
         models = self.models.values()
         enough = all if self.settings.unready_on_block else any
         admitted = all(served.admitted for served in models)
-        return admitted and not self.draining and enough(served.state == "ready" for served in models)
+        able = not (self.draining or device_health.any_lost())
+        return admitted and able and enough(served.state == "ready" for served in models)
 
     def find(self, name: str) -> ServedModel:
         if not (served := self.models.get(name)):
