@@ -68,8 +68,9 @@ class BackgroundHandler(logging.Handler):
         self._writer.join(FLUSH_SECONDS)
 
     def _write(self) -> None:
+        encoding = os.device_encoding(2) or "utf-8"
         while (line := self._lines.get()) is not None:
-            rest = f"{line}\n".encode(errors="backslashreplace")
+            rest = f"{line}\n".encode(encoding, "backslashreplace")
             # Not through sys.stderr, whose lock Python would wait for at exit.
             with suppress(OSError):
                 while rest:

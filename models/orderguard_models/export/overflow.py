@@ -31,11 +31,8 @@ def refuse_overflow(checkpoint: Checkpoint, answers: Sequence[RecordedAnswer]) -
 
 def linear_peaks(checkpoint: Checkpoint, answers: Sequence[RecordedAnswer]) -> dict[str, float]:
     """The largest input, weight or output of each linear layer on these inputs, by the layer's name."""
-    with (
-        _Peaks() as watch,
-        register_module_forward_pre_hook(watch.enter),
-        register_module_forward_hook(watch.leave),
-    ):
+    watch = _Peaks()
+    with watch, register_module_forward_pre_hook(watch.enter), register_module_forward_hook(watch.leave):
         for answer in answers:
             checkpoint.logits(answer.encoding, answer.decoder_ids)
     return watch.peaks

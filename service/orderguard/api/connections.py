@@ -1,10 +1,10 @@
 """uvicorn's HTTP connection, with limits on what a caller can hold before any route has seen it."""
 
 import asyncio
-import resource
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+from orderguard.api import open_files
 from orderguard.api.problems import problem
 
 HEADER_BYTES = 64 * 2**10
@@ -29,7 +29,7 @@ class Connection(HttpToolsProtocol):
         return self.cycle is None or self.cycle.response_complete
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        if len(self.connections) > FILES_FOR_CONNECTIONS * resource.getrlimit(resource.RLIMIT_NOFILE)[0] > 0:
+        if len(self.connections) > FILES_FOR_CONNECTIONS * open_files.limit():
             self._close_an_idle_one()
         super().connection_made(transport)
         self._await_next_request()

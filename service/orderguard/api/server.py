@@ -3,17 +3,17 @@
 import gc
 import logging
 import math
-import resource
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from types import FrameType
 
 import uvicorn
+from uvicorn.server import HANDLED_SIGNALS
 
+from orderguard.api import open_files
 from orderguard.api.app import create_app
 from orderguard.api.connections import Connection
 from orderguard.errors import InvalidInputError
@@ -23,8 +23,9 @@ from orderguard.settings import Settings
 
 log = logging.getLogger(__name__)
 
+LOOP = "winloop:new_event_loop" if sys.platform == "win32" else "auto"
+"""On Windows, asyncio's own loop stops listening for good if a caller hangs up before it is accepted."""
 BACKLOG = 2048
-OPEN_FILES = 65536
 KEEP_ALIVE_SECONDS = 75  # Longer than most proxies', so that they close an idle connection first.
 UNREAD_SECONDS = 120
 """How long a caller may read nothing of its reply, which is held in memory meanwhile."""
@@ -39,6 +40,7 @@ class Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 self._app,
+                loop=LOOP,
                 http=Connection,
                 ws="none",
                 log_config=None,
@@ -94,12 +96,13 @@ class Server(uvicorn.Server):
         self.should_exit = self._service.draining = True
 
     def _set_up_process(self) -> None:
-        _raise_open_file_limit()
+        open_files.raise_limit()
         # A full collection stops every request, and would otherwise walk all that has been imported.
         gc.freeze()
         sys.setswitchinterval(SWITCH_SECONDS)
-        signal.signal(signal.SIGHUP, self._handle_hangup)
-        for stop in (signal.SIGTERM, signal.SIGINT):
+        if sys.platform != "win32":
+            signal.signal(signal.SIGHUP, self._handle_hangup)
+        for stop in HANDLED_SIGNALS:
             signal.signal(stop, self.handle_exit)
 
     def _handle_hangup(self, sig: int, frame: FrameType | None) -> None:
@@ -115,14 +118,6 @@ class Server(uvicorn.Server):
         return bool(self._service.failure) or await super().on_tick(counter)
 
 
-def _raise_open_file_limit() -> None:
-    """Raises the soft limit on open files, since the usual 1,024 is less than a full queue's callers."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = OPEN_FILES if hard < 0 else min(hard, OPEN_FILES)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-
-
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
@@ -130,7 +125,8 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         raise InvalidInputError(f"cannot listen on {host}: {error.strerror}") from error
     try:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if sys.platform != "win32":  # There it would let two servers share a port.
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux. Connections inherit it.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_SECONDS)
         listener.bind(address)

@@ -1,5 +1,6 @@
 """Thin commands. Exit 0: done. 1: an audit failed. 2: could not run."""
 
+import io
 import logging
 import sys
 from importlib import metadata
@@ -41,9 +42,14 @@ def orderguard(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write files and pipes in a code page that lacks most characters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     configure_logs()
     try:
-        app(prog_name="orderguard")
+        # On Windows, Click would replace the * of `--cors-origin *` with the names of files.
+        app(prog_name="orderguard", windows_expand_args=False)
     except OrderguardError as error:
         typer.echo(ERROR_PREFIX + " ".join(str(error).splitlines()), err=True)
         sys.exit(1 if isinstance(error, AuditFailedError) else 2)

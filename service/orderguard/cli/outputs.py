@@ -1,5 +1,6 @@
 """Where the offline commands write: standard output, or a file that is never left half written."""
 
+import errno
 import os
 import shutil
 import sys
@@ -12,6 +13,8 @@ from typing import IO
 import typer
 
 from orderguard.errors import InvalidInputError, first_line
+
+CLOSED_PIPE = {errno.EPIPE, errno.EINVAL} if sys.platform == "win32" else {errno.EPIPE}
 
 
 @contextmanager
@@ -63,6 +66,6 @@ def _standard_output() -> Iterator[IO[bytes]]:
         except OSError as error:
             # Otherwise Python tries the rest again as it exits, and complains.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
+            if error.errno in CLOSED_PIPE:
                 raise typer.Exit from None  # The reader has all that it wants, as `head` has.
             raise

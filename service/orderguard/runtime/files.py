@@ -31,7 +31,7 @@ class Files:
         return self.stand_ins[name] is not None if name in self.stand_ins else (self.folder / name).is_file()
 
     def read(self, name: str) -> bytes:
-        if Path(name).is_absolute() or ".." in Path(name).parts:
+        if Path(name).anchor or ".." in Path(name).parts:
             raise ModelError(f"{self.folder} refers to {name!r}, which is outside the folder")
         try:
             content = self.stand_ins.get(name) or (self.folder / name).read_bytes()

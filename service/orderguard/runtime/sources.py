@@ -123,7 +123,9 @@ def _export(arguments: list[str], is_stopping: Callable[[], bool]) -> None:
     """Exports in a child process, which keeps torch, its memory and its hold on the GIL out of the server."""
     command = [sys.executable, "-P", "-m", "orderguard", "export", *arguments]
     environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
-    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=environment) as process:
+    with subprocess.Popen(
+        command, stdout=PIPE, stderr=PIPE, env=environment, encoding="utf-8", errors="replace"
+    ) as process:
         while True:
             try:
                 summary, errors = process.communicate(timeout=0.2)
