@@ -5,7 +5,9 @@ from importlib import metadata
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
+from starlette.datastructures import State
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from orderguard.api import health, native, page
 from orderguard.api.adapters import huggingface, libretranslate, libretranslate_files, oip, openai, tei
@@ -21,7 +23,17 @@ REFUSALS = {"v2": oip.PROTOCOL.refuse, "models": huggingface.PROTOCOL.refuse}
 """By a path's first part, so that a client which asks for a route that we lack can read the error."""
 
 
-def create_app(service: Service) -> FastAPI:
+class App:
+    """The ASGI application, and the `state` that its routes share."""
+
+    def __init__(self, entry: ASGIApp, state: State) -> None:
+        self._entry, self.state = entry, state
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._entry(scope, receive, send)
+
+
+def create_app(service: Service) -> App:
     app: FastAPI = FastAPIOffline(
         title="orderguard",
         version=metadata.version("orderguard"),
@@ -38,17 +50,8 @@ def create_app(service: Service) -> FastAPI:
     routers = [protocol.routes(service) for protocol in protocols]
     for router in routers:
         app.include_router(router)
-    app.add_middleware(Shortcuts, handlers=shortcuts_of(routers))
     describe = app.openapi
     app.openapi = lambda: fit_examples(describe(), service.statuses())  # type: ignore[method-assign]
-    if origins := service.settings.cors_origin:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=origins,
-            allow_methods=["GET", "POST"],
-            allow_headers=["*"],
-            expose_headers=["Retry-After", "X-Request-Id", HEADER_LENGTH],
-        )
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:
@@ -57,4 +60,13 @@ def create_app(service: Service) -> FastAPI:
         response.headers.update(error.headers or {})
         return response
 
-    return app
+    entry: ASGIApp = Shortcuts(app, shortcuts_of(routers))
+    if origins := service.settings.cors_origin:
+        entry = CORSMiddleware(
+            entry,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "X-Request-Id", HEADER_LENGTH],
+        )
+    return App(entry, app.state)

@@ -6,6 +6,7 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from orderguard.api import open_files
 from orderguard.api.problems import problem
+from orderguard.api.sending import Sender
 
 HEADER_BYTES = 64 * 2**10
 """For the request line and the headers together."""
@@ -65,6 +66,8 @@ class Connection(HttpToolsProtocol):
         if self._refusal:
             raise ValueError  # Stops the parser, and uvicorn then calls `send_400_response`.
         super().on_headers_complete()
+        if self.scope["method"] == "POST" and not self.expect_100_continue:
+            self.cycle.transport = Sender(self.transport)  # type: ignore[assignment]
 
     def on_body(self, body: bytes) -> None:
         self._unparsed = 0

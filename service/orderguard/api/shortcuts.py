@@ -8,10 +8,10 @@ import inspect
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
-from fastapi import Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from orderguard.api.replies import json_response
 from orderguard.api.schemas import validate
@@ -20,9 +20,9 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class Shortcuts:
-    """Middleware that hands a POST of JSON with no query string straight to its path's handler."""
+    """Stands before the app, and hands a POST of JSON with no query string straight to its handler."""
 
-    def __init__(self, app: ASGIApp, handlers: Mapping[str, Handler]) -> None:
+    def __init__(self, app: FastAPI, handlers: Mapping[str, Handler]) -> None:
         self._app, self._handlers = app, handlers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -30,7 +30,7 @@ class Shortcuts:
         if not handler or scope["query_string"] or not _is_json(scope):
             await self._app(scope, receive, send)
             return
-        response = await handler(Request(scope, receive))
+        response = await handler(Request({**scope, "app": self._app}, receive))
         await response(scope, receive, send)
 
 

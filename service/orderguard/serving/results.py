@@ -95,7 +95,7 @@ class Results:
         if not self._own or (job.options is None and (job.search or job.postprocess)):
             return None
         described = repr(([*job.encoding.ids], [*(job.encoding.segments or ())], job.options))
-        return hashlib.sha256(self._prefix + described.encode()).digest()
+        return hashlib.blake2b(self._prefix + described.encode(), digest_size=24).digest()
 
     def _look_up(self, key: bytes | None) -> Any:
         if not (key and self._own and self._own.cache.limit):
