@@ -25,17 +25,20 @@ def faulty(tmp_path):
     return environment | {"VK_ICD_FILENAMES": str(tmp_path / "faulty.json")}
 
 
-def classify(server):
-    return server.post("/v1/classify", json={"text": "a dog"})
+def classify(server, text="a dog"):
+    return server.post("/v1/classify", json={"text": text})
 
 
 @pytest.mark.parametrize(
     ("fault", "noticed_by"),
-    [("lost", classify), ("idle", lambda server: server.post("/v1/models/sorter/audit"))],
+    [
+        ("lost", lambda server: classify(server, "a cat")),
+        ("idle", lambda server: server.post("/v1/models/sorter/audit")),
+    ],
     ids=["lost under a request", "wrong under an audit"],
 )
 def test_a_failed_device_fails_liveness_and_not_the_model(releases, faulty, tmp_path, fault, noticed_by):
-    arguments = f"sorter={releases['first']}", "--device", "webgpu", "--drain-delay", 0
+    arguments = f"sorter={releases['first']}", "--device", "webgpu", "--drain-delay", 0, "--result-cache", 1
     with serve_command(*arguments, env=faulty) as server:
         assert classify(server).status_code == 200
         (before,) = server.get("/health").json()["models"]

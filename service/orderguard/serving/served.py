@@ -17,6 +17,7 @@ from orderguard.audit.report import Report, Trigger
 from orderguard.audit.runner import AuditOptions
 from orderguard.errors import ModelError, StoppedError, SwapRefusedError, UnavailableError, first_line
 from orderguard.inference.loading import load_model
+from orderguard.runtime import device_health
 from orderguard.runtime.devices import Device, release_free_memory
 from orderguard.runtime.model import Model
 from orderguard.runtime.sources import Source
@@ -161,6 +162,7 @@ class ServedModel:
 
     def require_ready(self) -> Loaded:
         loaded = self.require_loaded()
+        device_health.refuse_if_lost(loaded.model.provider)  # The cache may hold its wrong answers.
         if self.state == "blocked":
             raise UnavailableError(f"{self.name} is blocked by its audit: {loaded.auditor.report.diagnosis}")
         return loaded

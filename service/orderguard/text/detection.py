@@ -5,8 +5,8 @@ import shutil
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 from zipfile import ZipFile
 
 import langcodes
@@ -69,11 +69,11 @@ def _identifier() -> Any:
     """
     from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-    with TemporaryDirectory() as folder, TemporaryFile() as archive:
+    with TemporaryFile() as archive:
         with lzma.open(MODEL_DIR / MODEL_FILE) as packed:
             shutil.copyfileobj(packed, archive)
-        ZipFile(archive).extractall(folder)
-        tables = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in Path(folder).iterdir()}
+        members = ZipFile(archive)
+        tables = {Path(name).stem: _mapped(members.open(name)) for name in members.namelist()}
     return LanguageIdentifier(
         nb_ptc=tables["ptc"],
         nb_pc=tables["pc"],
@@ -83,3 +83,13 @@ def _identifier() -> Any:
         tk_output=tables["out_feat"].data,
         norm_probs=True,
     )
+
+
+def _mapped(saved: IO[bytes]) -> Any:
+    """A saved array, mapped from a file that goes with it. Windows cannot delete a mapped file by name."""
+    with saved, TemporaryFile() as file:
+        np.lib.format.read_magic(saved)
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(saved)
+        shutil.copyfileobj(saved, file)
+        file.flush()
+        return np.asarray(np.memmap(file, dtype, "r", shape=shape, order="F" if by_columns else "C"))
