@@ -62,6 +62,14 @@ def test_what_a_reader_cannot_describe_is_traced(tmp_path, family, config):
     assert isinstance(read(make_checkpoint(family, tmp_path, **config)).network, SingleOutput)
 
 
+@pytest.mark.parametrize("family", ["deberta-v2", "modernbert"])
+def test_webgpu_gives_the_source_s_logits(checkpoint, built, webgpu, family):
+    model, source = open_model(built(family), device=webgpu), read(checkpoint(family))
+    rows = rows_of(model)[-4:]
+    assert model.engine.session.placement["CPUExecutionProvider"] == {"Shape"}
+    np.testing.assert_allclose(model.encoder.run(rows), [source.logits(row, ()) for row in rows], atol=1e-4)
+
+
 @pytest.mark.parametrize("head", ["", "+embedder", "+tagger"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_head_is_built(checkpoint, family, head):

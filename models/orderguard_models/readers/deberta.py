@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
@@ -42,7 +43,7 @@ def _buckets(encoder: Any, length: int) -> Integers:
         distances = make_log_bucket_position(
             distances, encoder.position_buckets, encoder.max_relative_positions
         )
-    return (distances.long() + count // 2).clamp(0, count - 1).numpy()
+    return np.asarray((distances.long() + count // 2).clamp(0, count - 1))
 
 
 def _block(layer: Any, relative: torch.Tensor, buckets: Integers) -> Block:
