@@ -1,4 +1,4 @@
-"""Published weights of families with no reader: each passes in ten seeds, and fails once blinded."""
+"""Published weights of newer families, built or traced: each passes in ten seeds, and fails once blinded."""
 
 import os
 
@@ -13,6 +13,7 @@ from tests.support.architectures import build, proved_blind, read
 
 pytestmark = [pytest.mark.hub, pytest.mark.large]
 MAX_LENGTH = int(os.environ.get("ORDERGUARD_TEST_LENGTH", "512"))
+PRECISION = os.environ.get("ORDERGUARD_TEST_PRECISION", "fp32")
 TRAINED = ["cross-encoder/nli-deberta-v3-xsmall", "facebook/bart-large-mnli"]
 HEADLESS = ["answerdotai/ModernBERT-base", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 
@@ -30,7 +31,7 @@ def source(request, hub, tmp_path_factory):
 
 
 def test_it_passes_in_ten_seeds(source, tmp_path):
-    model = open_model(build(read(source), tmp_path / "healthy", max_length=MAX_LENGTH))
+    model = open_model(build(read(source), tmp_path / "healthy", PRECISION, max_length=MAX_LENGTH))
     for seed in range(10):
         report = run_audit(
             model,
@@ -44,7 +45,7 @@ def test_it_passes_in_ten_seeds(source, tmp_path):
 
 def test_it_fails_once_blinded(source, tmp_path):
     checkpoint = read(source, proved_blind)
-    model = open_model(build(checkpoint, tmp_path / "blind", max_length=MAX_LENGTH))
+    model = open_model(build(checkpoint, tmp_path / "blind", PRECISION, max_length=MAX_LENGTH))
     report = run_audit(model, AuditOptions(), seed=0, trigger="manual", only=SEEDED)
     assert report.verdict == "fail"
     assert report.diagnosis.startswith("the encoder is order-blind")

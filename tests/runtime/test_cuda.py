@@ -14,13 +14,13 @@ from tests.support.checkpoints import TRANSLATORS
 
 # From the CUDA table of ONNX Runtime's docs/OperatorKernels.md, at opset 17. Those with a float32 kernel:
 FLOAT_ONLY = """
-LayerNormalization MatMul Pad ReduceMax Relu Sigmoid SimplifiedLayerNormalization Softmax Tanh TopK
+Abs LayerNormalization MatMul Pad ReduceMax Relu Sigmoid SimplifiedLayerNormalization Softmax Tanh TopK
 com.microsoft.FastGelu com.microsoft.Gelu
 """
 # and those with an int64 one too:
 INTEGERS_TOO = """
 Add Cast Clip Concat Div Flatten Gather GatherElements GatherND Less Min Mul Range Reshape ScatterND Shape
-Split Squeeze Sub Transpose Unsqueeze Where
+Slice Split Squeeze Sub Transpose Unsqueeze Where
 """
 
 without_cuda = pytest.mark.skipif(
@@ -31,7 +31,10 @@ without_cuda = pytest.mark.skipif(
 @pytest.mark.parametrize(
     ("family", "precision"),
     [
-        *((family, "fp32") for family in ["bert", "distilbert", *TRANSLATORS]),
+        *(
+            (family, "fp32")
+            for family in ["bert", "distilbert", "deberta-v2", "modernbert", "mpnet", *TRANSLATORS]
+        ),
         ("bert", "fp16"),
         ("marian", "fp16"),
         ("marian", "int8"),
