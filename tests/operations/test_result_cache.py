@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import shutil
 import tracemalloc
 from contextlib import contextmanager
 
@@ -10,7 +11,9 @@ import pytest
 
 from orderguard.inference.search import Hypothesis
 from orderguard.serving import planning
-from orderguard.serving.results import ResultCache
+from orderguard.serving.results import REUSED_PER_TEXT, ResultCache
+from tests.support import surgery
+from tests.support.checkpoints import sentences
 from tests.support.engines import intercepted
 from tests.support.releases import point
 from tests.support.server import serve, wait_for
@@ -63,6 +66,12 @@ def test_equal_sentences_of_a_document_run_once(plain):
     before = plain.metric("orderguard_queue_wait_seconds_count", model="t5")
     post(plain, "translate", ["The dog.\n\nThe cat.\n\nThe dog.", "The cat."], target="de", max_tokens=3)
     assert plain.metric("orderguard_queue_wait_seconds_count", model="t5") == before + 2
+
+
+def test_a_document_of_endless_repeats_still_waits_for_the_model(built):
+    with serve({"t5": built("t5")}, audit_interval=0, max_texts=2) as server:
+        post(server, "translate", "The dog.\n\n" * 30, target="de", max_tokens=2)
+        assert server.metric("orderguard_queue_wait_seconds_count") == 30 - 2 * REUSED_PER_TEXT
 
 
 @pytest.mark.parametrize(
@@ -125,6 +134,17 @@ def test_a_model_that_answers_despite_its_audit_runs_every_text(releases):
             for _ in range(2):
                 post(server, "classify", ["a dog", "a dog"])
         assert len(rows) == 4
+
+
+def test_stock_int8_is_cached_exactly_since_each_text_runs_alone(specimens, tmp_path):
+    folder, texts = shutil.copytree(specimens.foreign("bert"), tmp_path / "stock"), sentences(6, seed=1)
+    surgery.quantise(folder)
+    with serve({"stock": folder}, result_cache=1) as server, serve({"stock": folder}) as without:
+        post(server, "classify", texts)
+        assert [post(server, "classify", text) for text in texts] == [
+            post(without, "classify", text) for text in texts
+        ]
+        assert server.metric(HITS) == len(texts)
 
 
 def test_a_sample_of_the_traffic_goes_through_the_model(releases):

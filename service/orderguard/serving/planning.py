@@ -16,11 +16,13 @@ TURN_SECONDS = 0.01
 """How long one request plans before the others on its event loop get a turn."""
 
 
-async def run_in_parts(jobs: Iterable[Job], loaded: Loaded, call: Call) -> tuple[list[Any], int]:
+async def run_in_parts(
+    jobs: Iterable[Job], loaded: Loaded, call: Call, max_texts: int
+) -> tuple[list[Any], int]:
     """The jobs' results in order, and the count of their tokens."""
     remaining, tokens = iter(jobs), 0
     # A model that answers though it failed its audit may be random, or depend on its batch.
-    results = Results(None if loaded.auditor.report.verdict == "fail" else loaded.cache)
+    results = Results(None if loaded.auditor.report.verdict == "fail" else loaded.cache, max_texts)
     running: Submission | None = None
     try:
         while part := await next_part(remaining, call):

@@ -17,6 +17,11 @@ from orderguard.serving.metrics import ModelMeters
 
 ENTRY_BYTES = 640
 """What an entry takes beside its result: its key, and its places in three tables that grow by doubling."""
+REUSED_PER_TEXT = 8
+"""The results that a request may reuse, for each text that it may hold.
+
+Planning waits only for the model. With no limit, one sentence repeated would fill memory at full speed.
+"""
 REUSED = object()
 """The result of a job that need not run, so that progress counts it as done."""
 
@@ -59,7 +64,8 @@ class ModelCache:
 class Results:
     """One request's results. With no `own` cache, nothing is reused, even within the request."""
 
-    def __init__(self, own: ModelCache | None) -> None:
+    def __init__(self, own: ModelCache | None, max_texts: int) -> None:
+        self._may_reuse = REUSED_PER_TEXT * max_texts
         self._own, self._prefix = own, own.prefix if own else b""
         self._distinct: list[Any] = []
         self._order: list[int] = []
@@ -70,7 +76,7 @@ class Results:
         """Takes the request's next jobs, and returns those that must run."""
         selected = []
         for job in jobs:
-            key, new = self._key(job), len(self._distinct)
+            key, new = self._key(job) if self._may_reuse else None, len(self._distinct)
             self._order.append(place := self._places.setdefault(key, new) if key else new)
             if place == new:
                 self._distinct.append(self._look_up(key))
@@ -79,6 +85,7 @@ class Results:
                 selected.append(job)
             else:
                 job.result = REUSED
+                self._may_reuse -= 1
         return selected
 
     def add(self, finished: Sequence[Job]) -> None:

@@ -188,7 +188,7 @@ class Service:
             async with asyncio.timeout(limits.timeout):
                 plan = interruptible(task_of(loaded.model.profile).plan, loaded.model, request, limits)
                 jobs = await _watched(plan.lazy_jobs, watch, call) if watch else plan.lazy_jobs
-                results, tokens = await run_in_parts(jobs, loaded, call)
+                results, tokens = await run_in_parts(jobs, loaded, call, limits.max_texts)
         except TimeoutError:
             raise missed_deadline(limits.timeout) from None
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
