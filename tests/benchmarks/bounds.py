@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
@@ -224,13 +224,14 @@ class Bench:
         while True:
             time.sleep(seconds)
             now = self._cpu()
-            states = (path.read_text().rpartition(") ")[2][0] for path in self._threads())
-            if now - before < max(0.011, seconds / 4) and "R" not in states:
+            if now - before < max(0.011, seconds / 4) and "R" not in self._thread_states():
                 return now - began
             before = now
 
-    def _threads(self):
-        return [path for path in Path(f"/proc/{self._process.pid}/task").glob("*/stat") if path.exists()]
+    def _thread_states(self):
+        for path in Path(f"/proc/{self._process.pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):  # The thread has just ended.
+                yield (path / "stat").read_text().rpartition(") ")[2][0]
 
     @contextmanager
     def _watching(self, outcome):

@@ -26,7 +26,9 @@ _SAMPLE_BLOCKS = 64
 def decode(data: bytes) -> str:
     """The text, with its own line breaks and without byte order marks."""
     stream = io.BytesIO(data)
-    return "".join(text_lines(stream, encoding_of(stream)))
+    lines = text_lines(stream, encoding_of(stream))
+    # A list of all the lines could take 30 times their size.
+    return "".join(iter(lambda: "".join(islice(lines, 4096)), ""))
 
 
 def encoding_of(stream: IO[bytes]) -> str:

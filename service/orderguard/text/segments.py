@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, groupby, takewhile
 
-from orderguard.text.passages import PLACEHOLDER, SYMBOL, Escape, Written
+from orderguard.text.passages import PLACEHOLDER, SYMBOL, Escape, Mark, Written
 from orderguard.text.placement import Placed, WordIndex, arrange, emptied, filled
 from orderguard.text.protected import SPACED_LETTER, keeps_its_order
 from orderguard.text.sentences import Span
@@ -59,7 +59,7 @@ class Segment:
     # A large document holds one for each sentence until its last is translated.
     __slots__ = (
         *("first", "sources", "written"),
-        *("_elements", "_escape", "_length", "_marks", "_phrases", "_protected", "_text", "_translated"),
+        *("_escape", "_length", "_mark_indices", "_own_marks", "_protected", "_text", "_translated"),
     )
 
     def __init__(
@@ -71,7 +71,8 @@ class Segment:
         escape: Escape,
         fits: Callable[[str], bool],
     ) -> None:
-        self._text, self._length, self._marks, self._escape = text, len(text), marks, escape
+        self._text, self._length, self._escape = text, len(text), escape
+        self._mark_indices, self._own_marks = zip(*marks, strict=True) if marks else ((), ())
         self.first = 0
         """Where `sources` begin among the document's sentences."""
         self.written = self.as_written(spellings, marks)
@@ -80,16 +81,26 @@ class Segment:
             source[index].strip(): (index, spellings[index])
             for index in (match.start() for match in _PROTECTED.finditer(text))
         }
-        opened = {mark: index for index, mark in marks}
-        self._elements = {
-            mark.opener: (opened[mark.opener], index) for index, mark in marks if mark.opener in opened
+        phrases = self._phrases(source)
+        self._translated = tuple(
+            span for span, phrase in phrases.items() if has_words(text[slice(*span)]) and fits(phrase)
+        )
+        self.sources = ("".join(source), *(phrases[span] for span in self._translated))
+
+    @property
+    def _marks(self) -> Placed:
+        return list(zip(self._mark_indices, self._own_marks, strict=True))
+
+    def _elements(self) -> dict[Mark, Span]:
+        """The span of each element that opens and closes here, by its opening mark."""
+        opened = {mark: index for index, mark in self._marks}
+        return {
+            mark.opener: (opened[mark.opener], index) for index, mark in self._marks if mark.opener in opened
         }
-        inner = [span for span in dict.fromkeys(self._elements.values()) if span != (0, len(text))]
-        self._phrases = {span: "".join(source[slice(*span)]).strip() for span in inner[:MAX_PHRASES]}
-        self._translated = [
-            span for span, phrase in self._phrases.items() if has_words(text[slice(*span)]) and fits(phrase)
-        ]
-        self.sources = ["".join(source), *(self._phrases[span] for span in self._translated)]
+
+    def _phrases(self, source: Sequence[str]) -> dict[Span, str]:
+        inner = [span for span in dict.fromkeys(self._elements().values()) if span != (0, self._length)]
+        return {span: "".join(source[slice(*span)]).strip() for span in inner[:MAX_PHRASES]}
 
     @staticmethod
     def as_written(spellings: Sequence[Written], marks: Placed) -> list[Written]:
@@ -110,7 +121,7 @@ class Segment:
         if not _LINE_BREAK.search(self._text):
             text = _LINE_BREAK.sub(" ", text)
         text = self._repair_placeholders(text.upper() if _in_capitals(self._text) else text)
-        if not (self._marks or self._protected):
+        if not (self._own_marks or self._protected):
             return [self._escape(text)]
         pieces: list[Written] = []
         done = 0
@@ -124,7 +135,7 @@ class Segment:
     def _between(self, before: Written, text: str, after: Written) -> str:
         """Escaped text. An apostrophe at a field becomes typographic: ICU reads l'{name} as a quotation."""
         if text.endswith("'"):
-            quotes_tags = any(self._text[index - 1 : index] == "'" for index, _ in self._marks)
+            quotes_tags = any(self._text[index - 1 : index] == "'" for index in self._mark_indices)
             if not isinstance(after, str) or after.startswith(tuple("{#'" if quotes_tags else "{#'<")):
                 text = f"{text[:-1]}’"
         if text.startswith("'") and isinstance(before, str) and before.endswith("'"):
@@ -171,11 +182,14 @@ class Segment:
                 yield start, end, written
 
     def _placed_marks(self, text: str, translations: Sequence[str]) -> Iterator[tuple[int, int, Written]]:
-        if not self._marks:
+        if not self._own_marks:
             return
-        words, marks = WordIndex(text), [mark for _, mark in self._marks]
+        words, marks = WordIndex(text), list(self._own_marks)
         translated = dict(zip(self._translated, translations, strict=True))
-        found = {span: self._find(words, text, span, translated.get(span, "")) for span in self._phrases}
+        found = {
+            span: self._find(words, text, span, phrase, translated.get(span, ""))
+            for span, phrase in self._phrases(model_input(self._text)).items()
+        }
         placed = arrange(marks, self._places(words, text, found))
         if emptied(self._text, self._marks, text, placed):
             placed = arrange(marks, self._places(words, text, {}))
@@ -185,9 +199,9 @@ class Segment:
     def _places(self, words: WordIndex, text: str, found: dict[Span, Span]) -> list[int]:
         inner = [index for index, mark in self._marks if mark.is_break and 0 < index < self._length]
         spaces = words.spaces_near([index / self._length for index in inner])
-        places = []
+        elements, places = self._elements(), []
         for index, mark in self._marks:
-            span = self._elements.get(mark.opener or mark)
+            span = elements.get(mark.opener or mark)
             if span and span in found:
                 places.append(found[span][mark.kind == "close"])
             elif index in (0, self._length):
@@ -200,9 +214,9 @@ class Segment:
                 places.append(words.start_near(index / self._length))
         return places
 
-    def _find(self, words: WordIndex, text: str, span: Span, translation: str) -> Span:
+    def _find(self, words: WordIndex, text: str, span: Span, phrase: str, translation: str) -> Span:
         """The span of a phrase in the translation, or else of the words at the same share of the sentence."""
-        phrase, (opens, closes) = self._phrases[span], (index / self._length for index in span)
+        opens, closes = (index / self._length for index in span)
         if part := self._find_inside_word(text, span):
             return part
         if not (found := words.find(f"{phrase} {translation}", opens)):

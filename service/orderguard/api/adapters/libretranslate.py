@@ -154,7 +154,7 @@ async def _fields(request: Request) -> dict[str, Any]:
     elif content.lstrip().startswith(b"{"):
         raise InvalidInputError(f"send JSON with `content-type: {JSON}`")
     else:
-        fields += _form(content)
+        fields += interruptible(_form, content)
     found: dict[str, Any] = {}
     for name, value in fields:
         if name in found:

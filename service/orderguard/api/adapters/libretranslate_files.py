@@ -21,6 +21,7 @@ from orderguard.api.problems import error_reply
 from orderguard.api.schemas import Body
 from orderguard.errors import InvalidInputError, MalformedFileError
 from orderguard.inference.translation import TranslateRequest
+from orderguard.serving.calls import interruptible
 from orderguard.serving.service import Service
 from orderguard.text.decoding import decode
 from orderguard.text.formats import SUFFIXES, format_of
@@ -101,7 +102,7 @@ def routes(service: Service) -> APIRouter:
         if not (format := format_of(name)):
             raise InvalidInputError(f"the file's name must end in one of {', '.join(SUFFIXES)}")
         try:
-            text = decode(body.file)
+            text = interruptible(decode, body.file)
         except InvalidInputError as error:
             raise InvalidInputError(f"{name}: {error}") from error
         asked = TranslateRequest(

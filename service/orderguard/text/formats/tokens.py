@@ -110,6 +110,7 @@ class _Reader:
     def __init__(self, escape: Escape, decode: Decode) -> None:
         self._escape, self._decode = escape, decode
         self._passage, self._tokens = Passage(escape), 0
+        self._tags: dict[str, str] = {}
         self._open: list[_Element] = []
         self._open_names: Counter[str] = Counter()
         self._protected: list[str] = []
@@ -125,7 +126,7 @@ class _Reader:
         self._end_implied(token.ends)
         before = self._translating
         wanted = before if token.translate is None else token.translate
-        written = token.translated if token.translated and wanted else token.written
+        written = token.translated if token.translated and wanted else self._shared(token)
         mark = self._track(token, written, wanted)
         if self._protecting:
             return self._protect(token, mark, self._protecting)
@@ -143,6 +144,14 @@ class _Reader:
         is_full = len(self._passage.characters) > LONGEST_PASSAGE or self._tokens > MOST_TOKENS
         return self.end_passage() if is_full and not self._protecting else ()
 
+    def _shared(self, token: Token) -> str:
+        """One string for all the equal tags, since a document keeps each until it is translated."""
+        return (
+            token.written
+            if token.kind not in ("open", "close")
+            else self._tags.setdefault(token.written, token.written)
+        )
+
     def _protect(self, token: Token, mark: Mark, element: _Element) -> Sequence[Part]:
         self._protected.append(token.written)
         if mark.opener is element.mark:
@@ -156,7 +165,7 @@ class _Reader:
         parts: list[Part] = ["".join(self._protected)] if self._protected else []
         if self._passage.characters or self._passage.marks:
             parts.insert(0, self._passage)
-            self._passage, self._tokens = Passage(self._escape), 0
+            self._passage, self._tokens, self._tags = Passage(self._escape), 0, {}
         self._protecting, self._protected = None, []
         return parts
 
