@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.documents [--model MODEL] [--target LANGUAGE] [--sentences FILE]
 python -m tests.benchmarks.documents --files [--count 100]      each format, and ten times as much
-python -m tests.benchmarks.documents --shapes [--count 20000]   awkward markup, with no model
+python -m tests.benchmarks.documents --shapes [--count 5000]    awkward markup, with no model
 """
 
 import argparse
@@ -11,7 +11,6 @@ import json
 import re
 import statistics
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from orderguard.audit.probes.choose import builtin_probes
@@ -133,15 +132,17 @@ def compare_files(options, sentences):
 def compare_shapes(characters, rounds):
     def seconds(format, text):
         began = time.process_time()
-        with suppress(InvalidInputError):
+        try:
             translate(text, str.swapcase, format, attributes=True, target="de")
-        return time.process_time() - began
+        except InvalidInputError:
+            return time.process_time() - began, " refused"
+        return time.process_time() - began, ""
 
     print(f"{'':32}{'CPU s':>9}{'x 10':>9}{'ratio':>9}")
     for format, start, unit, end in SHAPES:
         texts = (start + unit * (times * characters // len(unit)) + end for times in (1, 10))
-        once, tenfold = (min(seconds(format, text) for _ in range(rounds)) for text in texts)
-        print(f"{format:10}{unit[:16]!r:22}{once:9.3f}{tenfold:9.3f}{tenfold / once:9.1f}", flush=True)
+        (once, _), (tenfold, note) = (min(seconds(format, text) for _ in range(rounds)) for text in texts)
+        print(f"{format:10}{unit[:16]!r:22}{once:9.3f}{tenfold:9.3f}{tenfold / once:9.1f}{note}", flush=True)
 
 
 def main():
@@ -155,7 +156,7 @@ def main():
     parser.add_argument("--count", type=int, help="A file's sentences, or a shape's characters.")
     options = parser.parse_args()
     if options.shapes:
-        compare_shapes(options.count or 20_000, options.rounds)
+        compare_shapes(options.count or 5000, options.rounds)
     elif options.files:
         compare_files(options, read_sentences(options.sentences)[: options.count or 100])
     else:

@@ -72,7 +72,8 @@ class Segment:
         fits: Callable[[str], bool],
     ) -> None:
         self._text, self._length, self._escape = text, len(text), escape
-        self._mark_indices, self._own_marks = zip(*marks, strict=True) if marks else ((), ())
+        self._mark_indices = tuple(index for index, _ in marks)
+        self._own_marks = tuple(mark for _, mark in marks)
         self.first = 0
         """Where `sources` begin among the document's sentences."""
         self.written = self.as_written(spellings, marks)
