@@ -30,13 +30,13 @@ class Cache:
         self.array: NDArray[Any] = np.zeros((owner.tensors, 1, owner.heads, 1, owner.head_size), dtype)
         self._names = [f"{kind}.{index}" for index in range(owner.tensors)]
         self._resident = owner.decoder.resident_value
-        self._bound: tuple[int, dict[str, Any]] = (0, {})
+        self._views: dict[int, dict[str, Any]] = {}
 
     def fit(self, slots: int, length: int, used: Integers) -> None:
         tensors, old_slots, heads, old_length, head_size = self.array.shape
         shape = (tensors, capacity_for(slots, old_slots), heads, capacity_for(length, old_length), head_size)
         if shape != self.array.shape:
-            old, self.array, self._bound = self.array, _lazy_zeros(shape, self.array.dtype), (0, {})
+            old, self.array, self._views = self.array, _lazy_zeros(shape, self.array.dtype), {}
             for slot, count in enumerate(used):
                 self.array[:, slot, :, :count] = old[:, slot, :, :count]
 
@@ -44,10 +44,10 @@ class Cache:
         self.array[:, target, :, :count] = self.array[:, source, :, :count]
 
     def feeds(self, slots: int) -> dict[str, Any]:
-        if self._bound[0] != slots:
+        if slots not in self._views:
             values = (self._resident(tensor[:slots]) for tensor in self.array)
-            self._bound = (slots, dict(zip(self._names, values, strict=True)))
-        return self._bound[1]
+            self._views[slots] = dict(zip(self._names, values, strict=True))
+        return self._views[slots]
 
 
 class FusedDecoding(BuiltDecoding):
