@@ -11,16 +11,17 @@ GROUP = 64
 
 def output_ranking(graph: Graph, logits: Value, vocabulary: int) -> None:
     """Outputs what makes a Ranking: the `count` best tokens of each row, but for those set `apart`."""
-    op, groups = graph.op, -(-vocabulary // GROUP)
+    op, groups = graph.op, vocabulary // GROUP + 1
     apart = graph.input("apart", TensorProto.INT64, ["apart", 2])
     count = graph.input("count", TensorProto.INT64, [1])
 
     def best(values: Value, most: int) -> list[Value]:
         return graph.ops("TopK", 2, values, op("Clip", count, 1, most))
 
-    logits_apart = op("GatherND", logits, apart)
-    rest = op("ScatterND", logits, apart, op("Min", logits_apart, LOWEST_LOGIT))
-    rest = op("Pad", rest, [0, 0, 0, groups * GROUP - vocabulary], LOWEST_LOGIT)
+    # At least one column is padding, which the host sets apart so that `apart` is never empty.
+    padded = op("Pad", logits, [0, 0, 0, groups * GROUP - vocabulary], LOWEST_LOGIT)
+    logits_apart = op("GatherND", padded, apart)
+    rest = op("ScatterND", padded, apart, op("Min", logits_apart, LOWEST_LOGIT))
     # The best tokens lie in the best groups, and a device sorts a short row far faster than a vocabulary.
     peaks = op("ReduceMax", op("Reshape", rest, [0, GROUP, groups]), axes=[1])
     # Token ids are floats here, which are all that WebGPU's GatherElements takes.

@@ -1,10 +1,9 @@
 """Greedy, beam and guided search, one step at a time, with the same results as transformers' `generate`."""
 
-import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -17,10 +16,11 @@ from orderguard.types import FinishReason, Floats, Integers
 DETOUR_BEAM_SIZE = 4
 NOT_FINITE = "the model's output is not a finite number; if it is fp16, export it as fp32"
 
-Penalties = dict[int, float | None]
-"""The tokens that the rules name for one row, each with its repetition penalty, or None if it is banned."""
-RankedRow = tuple[Penalties, list[float], list[int], list[float], float]
-"""A row's named tokens and their logits, its best other tokens and their logits, and the others' total."""
+Penalties = dict[int, float]
+"""The tokens that the rules name for one row, each with its repetition penalty, BANNED or AVOIDED."""
+BANNED, AVOIDED = 0.0, -1.0
+Candidate = tuple[float, int, int]
+"""A way to go on: its score, which of the search's rows it continues, and its token."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,16 +36,19 @@ class Search:
 
     size = 1
     """The most rows that it takes in a batch."""
+    width = 1
+    """How many of each row's best tokens may be candidates."""
 
     def __init__(self, rules: Generation, max_tokens: int, *, avoided: Collection[int] = ()) -> None:
         """`avoided` tokens are never written. Unlike a ban, that leaves every other token's score alone."""
         self.rules, self.max_tokens, self._avoided = rules, max_tokens, avoided
-        self._is_memoryless = rules.is_memoryless
-        self._needs_all_logits = not self._is_memoryless
+        self._needs_all_logits = not rules.is_memoryless
 
     def start(self) -> None:
         """Starts from the first token, as a job does again after its batch has failed."""
-        self.beams = [[self.rules.start_id]]
+        self.beams, self.totals = [[self.rules.start_id]], [0.0]
+        self._usual_penalties: Penalties | None = None
+        """Those of every later step, once they can change no more."""
         self.result: Hypothesis | None = None
         self.successor: Search | None = None
         """The search to run the text again with, if this one has given up."""
@@ -58,42 +61,37 @@ class Search:
         )
 
     def penalties(self) -> list[Penalties]:
-        """For each row, the tokens that a rule may treat unlike the rest. The end token is always one."""
-        beams = self.beams
-        if self._is_memoryless and len(beams) > 1:
-            return [self._penalties(beams[0])] * len(beams)
-        return list(map(self._penalties, beams))
+        """Each row's penalties at this step."""
+        if self._usual_penalties is None:
+            if len(self.beams[0]) <= self.rules.min_tokens or not self.rules.is_memoryless:
+                return list(map(self._penalties, self.beams))
+            self._usual_penalties = self._penalties(self.beams[0])
+        return [self._usual_penalties] * len(self.beams)
 
     def _penalties(self, beam: list[int]) -> Penalties:
         rules = self.rules
-        penalties: Penalties = dict.fromkeys((rules.end_id, *self._avoided), 1.0)
-        if rules.repetition_penalty != 1:
-            penalties.update(dict.fromkeys(beam, rules.repetition_penalty))
+        penalties = dict.fromkeys(beam if rules.repetition_penalty != 1 else (), rules.repetition_penalty)
+        penalties |= dict.fromkeys(self._avoided, AVOIDED)
         if len(beam) <= rules.min_tokens:
-            penalties[rules.end_id] = None
+            penalties[rules.end_id] = BANNED
         for *before, last in rules.banned:
             if beam[len(beam) - len(before) :] == before:
-                penalties[last] = None
+                penalties[last] = BANNED
         if size := rules.no_repeat_ngram_size:
             before = beam[len(beam) + 1 - size :]
             for at in range(len(beam) + 1 - size):
                 if beam[at : at + size - 1] == before:
-                    penalties[beam[at + size - 1]] = None
+                    penalties[beam[at + size - 1]] = BANNED
         return penalties
 
     def constrain_shortlist(self, ids: Integers, scores: Floats) -> None:
         for banned in chain(*self.rules.banned, self._avoided):
             scores[ids == banned] = -np.inf
 
-    def extend(self, rows: Sequence[RankedRow]) -> list[int]:
-        """Takes one step. Returns the row that each new beam continues: none at the end."""
-        if (token := self._forced) is None:
-            [(penalties, logits, ids, best, _)] = rows
-            token, highest = ids[0], best[0]
-            for named, score in _penalised(penalties, logits, 0).items():
-                if (score, token) > (highest, named) and named not in self._avoided:
-                    token, highest = named, score
-        return self.write(token)
+    def extend(self, candidates: Sequence[Candidate]) -> list[int]:
+        """Takes candidates, best first. Returns the row that each new beam continues: none at the end."""
+        forced = self._forced
+        return self.write(candidates[0][2] if forced is None else forced)
 
     def write(self, token: int) -> list[int]:
         if self._ends(token):
@@ -171,45 +169,28 @@ class BeamSearch(Search):
         self, rules: Generation, max_tokens: int, size: int, *, avoided: Collection[int] = ()
     ) -> None:
         super().__init__(rules, max_tokens, avoided=avoided)
-        self.size = size
+        self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
         self._needs_all_logits = True
 
     def start(self) -> None:
         super().start()
-        self._totals = [0.0]
         self._finished: list[tuple[float, Hypothesis]] = []
 
-    def _candidates(self, rows: Sequence[RankedRow]) -> list[tuple[float, int, int]]:
-        """The ways to go on: each one's cost, which is minus its score, its row and its token."""
+    def extend(self, candidates: Sequence[Candidate]) -> list[int]:
+        length, at_limit = len(self.beams[0]), self._at_limit
         if (forced := self._forced) is not None:
-            return [(-total, row, forced) for row, total in enumerate(self._totals)]
-        candidates, renormalizes = [], self.rules.renormalizes
-        for row, (penalties, logits, ids, best, rest) in enumerate(rows):
-            normaliser = _log_sum_exp(rest, logits)
-            named, cost = _penalised(penalties, logits, normaliser), -self._totals[row]
-            if renormalizes:
-                cost += _log_sum_exp(rest - normaliser, named.values())
-            for token, score in named.items():
-                if token not in self._avoided:
-                    candidates.append((cost - score, row, token))
-            cost += normaliser
-            for token, logit in zip(ids, best[: self.size], strict=False):
-                if logit > LOWEST_LOGIT:
-                    candidates.append((cost - logit, row, token))
-        return candidates
-
-    def extend(self, rows: Sequence[RankedRow]) -> list[int]:
-        length = len(self.beams[0])
-        running: list[tuple[float, int, int]] = []
-        for place, (cost, row, token) in enumerate(sorted(self._candidates(rows))):
-            if cost == math.inf or (place >= self.size and (len(running) == self.size or self._at_limit)):
+            candidates = [(total, row, forced) for row, total in enumerate(self.totals)]
+        running: list[Candidate] = []
+        for place, candidate in enumerate(candidates):
+            score, row, token = candidate
+            if score <= LOWEST_LOGIT / 2 or (place >= self.size and (len(running) == self.size or at_limit)):
                 break
-            if not self._ends(token):
-                running.append((-cost, row, token))
+            if token != self.rules.end_id and not at_limit:
+                running.append(candidate)
             elif place < self.size:
                 hypothesis = self._hypothesis(self.beams[row], token)
-                self._finished.append((self._per_length(-cost, length), hypothesis))
-        self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: self.size]
+                self._finished.append((self._per_length(score, length), hypothesis))
+                self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: self.size]
         if not running or self._cannot_improve(running[0][0], length):
             if not self._finished:
                 raise ModelError("the model's generation rules leave no token to write")
@@ -217,7 +198,7 @@ class BeamSearch(Search):
             self.result = replace(best, alternatives=tuple(others))
             return []
         self.beams = [[*self.beams[row], token] for _, row, token in running]
-        self._totals = [total for total, _, _ in running]
+        self.totals = [total for total, _, _ in running]
         return [row for _, row, _ in running]
 
     def _per_length(self, total: float, length: int) -> float:
@@ -264,44 +245,60 @@ def require_finite(scores: Floats) -> None:
         raise ModelError(NOT_FINITE)
 
 
-def _penalised(penalties: Penalties, logits: Sequence[float], normaliser: float) -> dict[int, float]:
-    """The scores of the named tokens that are not banned."""
-    scores = {}
-    for (token, penalty), logit in zip(penalties.items(), logits, strict=True):
-        if penalty is not None:
-            score = logit - normaliser
-            scores[token] = score * penalty if score < 0 else score / penalty
-    return scores
-
-
-def _log_sum_exp(total: float, others: Collection[float]) -> float:
-    for other in others:
-        total = (total if total > other else other) + math.log1p(math.exp(-abs(total - other)))
-    return total
-
-
 def _from_logits(searches: Sequence[Search], logits: Floats) -> list[list[int]]:
-    owners = [search for search in searches for _ in search.beams]
-    guided = {row: search for row, search in enumerate(owners) if isinstance(search, GuidedSearch)}
-    parents: dict[Search, list[int]] = {search: search.read(logits[row]) for row, search in guided.items()}
-    if others := [search for search in searches if search not in parents]:
-        logits = np.delete(logits, list(guided), axis=0) if guided else logits
-        parents.update(zip(others, _from_ranking(others, partial(rank, logits)), strict=True))
-    return [parents[search] for search in searches]
+    if not any(isinstance(search, GuidedSearch) for search in searches):
+        return _from_ranking(searches, partial(rank, logits)) if searches else []
+    ends = np.cumsum([len(search.beams) for search in searches])
+    return [
+        search.read(own[0]) if isinstance(search, GuidedSearch) else _from_logits([search], own)[0]
+        for search, own in zip(searches, np.split(logits, ends[:-1]), strict=True)
+    ]
 
 
 def _from_ranking(searches: Sequence[Search], ranker: Callable[[Integers, int], Ranking]) -> list[list[int]]:
     named = [penalties for search in searches for penalties in search.penalties()]
-    pairs = [part for row, tokens in enumerate(named) for token in tokens for part in (row, token)]
-    ranking = ranker(np.array(pairs, np.int64).reshape(-1, 2), max(search.size for search in searches))
+    rows = np.repeat(np.arange(len(named)), list(map(len, named)))
+    apart = np.column_stack([rows, np.fromiter(chain.from_iterable(named), np.int64)])
+    penalties = np.fromiter(chain.from_iterable(map(dict.values, named)), float)
+    ranking = ranker(apart, width := max(search.width for search in searches))
     require_finite(ranking.totals)
-    ids, best, totals, apart = (array.tolist() for array in ranking)
-    if not all(logit < math.inf for logit in apart):
+    if width == 1 and not (penalties > 0).any():  # Then each row's best token is its only candidate.
+        tokens = ranking.ids[:, 0].tolist()
+        return [search.extend([(0, 0, token)]) for search, token in zip(searches, tokens, strict=True)]
+    candidates = _candidates(searches, ranking, apart, penalties)
+    return [search.extend(own) for search, own in zip(searches, candidates, strict=True)]
+
+
+def _candidates(
+    searches: Sequence[Search], ranking: Ranking, apart: Integers, penalties: Floats
+) -> Iterator[list[Candidate]]:
+    """Each search's candidates, best first, with the rules applied in transformers' order."""
+    if not (ranking.apart < np.inf).all():
         raise ModelError(NOT_FINITE)
-    in_turn = iter(apart)
-    logits = [list(islice(in_turn, len(tokens))) for tokens in named]
-    rows: Iterator[RankedRow] = zip(named, logits, ids, best, totals, strict=True)
-    return [search.extend(list(islice(rows, len(search.beams)))) for search in searches]
+    sizes = np.array([len(search.beams) for search in searches])
+    owners, named_rows = np.repeat(np.arange(len(searches)), sizes), apart[:, 0]
+    is_beam = np.array([search.size > 1 for search in searches])[owners]
+    renormalizes = is_beam & np.array([search.rules.renormalizes for search in searches])[owners]
+
+    def log_sum_exp(others: Floats, named: Floats) -> Floats:
+        np.logaddexp.at(totals := others.astype(float), named_rows, named)
+        return totals
+
+    normalisers = log_sum_exp(ranking.totals, ranking.apart) * is_beam
+    named, factors = ranking.apart - normalisers[named_rows], np.where(penalties > 0, penalties, 1)
+    named = np.where(penalties == BANNED, -np.inf, np.where(named < 0, named * factors, named / factors))
+    offsets = np.fromiter(chain.from_iterable(search.totals for search in searches), float)
+    offsets -= log_sum_exp(ranking.totals - normalisers, named) * renormalizes
+
+    allowed = penalties > 0
+    rows = np.append(named_rows[allowed], np.repeat(np.arange(len(owners)), ranking.ids.shape[1]))
+    tokens = np.append(apart[allowed, 1], ranking.ids)
+    scores = np.append(named[allowed], ranking.logits - normalisers[:, None]) + offsets[rows]
+    order = np.lexsort((-scores, owned := owners[rows]))
+    bounds = np.searchsorted(owned[order], np.arange(len(searches) + 1)).tolist()
+    rows -= (np.cumsum(sizes) - sizes)[owned]
+    ranked = list(zip(scores[order].tolist(), rows[order].tolist(), tokens[order].tolist(), strict=True))
+    return (ranked[start:end] for start, end in pairwise(bounds))
 
 
 def _from_shortlists(searches: Sequence[Search], shortlisted: Shortlisted) -> list[list[int]]:

@@ -16,7 +16,8 @@ from orderguard.runtime.engine import Encoding, Ranker, Ranking
 from orderguard.runtime.sessions import Session
 from orderguard.types import Integers
 
-NO_RANKING = {"apart": np.zeros((1, 2), np.int64), "count": np.ones(1, np.int64)}
+PADDING_CELL = np.array([[0, -1]], np.int64)
+NO_RANKING = {"apart": PADDING_CELL, "count": np.ones(1, np.int64)}
 """The least that the graph can be asked to rank, for a step that reads whole logits."""
 
 
@@ -83,9 +84,10 @@ class PortableDecoding(BuiltDecoding):
 
     def _rank(self, tokens: Sequence[int], apart: Integers, count: int) -> Ranking:
         outputs = "ranked", "ranked_logits", "ranked_probabilities", "logits_apart"
+        apart = np.concatenate([apart, PADDING_CELL])
         ids, logits, shares, logits_apart = self.run(tokens, *outputs, apart=apart, count=np.array([count]))
         with np.errstate(divide="ignore"):  # Search refuses a total that is not finite.
-            return Ranking(ids, logits, logits[:, 0] - np.log(shares[:, 0]), logits_apart)
+            return Ranking(ids, logits, logits[:, 0] - np.log(shares[:, 0]), logits_apart[:-1])
 
     def _beam_feeds(self) -> dict[str, Integers]:
         """The rows of each cached source, on a grid. A source that has left keeps its line, with any row."""
