@@ -5,11 +5,22 @@ import sys
 from pathlib import Path
 
 from orderguard.runtime.devices import cpu_name
-from tests.benchmarks.speed import cases
+from tests.benchmarks.speed import cases, encoders, sharing
 
 CASES = {
     case.__name__: case
-    for case in (cases.translation, cases.marian, cases.nllb, cases.classification, cases.crowd, cases.audits)
+    for case in (
+        cases.translation,
+        cases.marian,
+        cases.nllb,
+        cases.classification,
+        encoders.openvino,
+        encoders.embedding,
+        sharing.two_models,
+        sharing.gil,
+        cases.crowd,
+        cases.audits,
+    )
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -19,7 +30,12 @@ parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument(
     "--sentences", type=int, default=640, help="for greedy translation; other cases take a share"
 )
-parser.add_argument("--scale", type=float, default=1, help="shrinks the `nllb` case's model, to try it out")
+parser.add_argument(
+    "--scale",
+    type=float,
+    default=1,
+    help="shrinks `nllb`, `openvino`, `embedding` and `gil`, to try them out",
+)
 parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
 options = parser.parse_args()
 

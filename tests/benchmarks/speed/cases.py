@@ -114,7 +114,7 @@ def classification(options):
     folder, stock = models.built("sst2", models.DISTILBERT), models.stock("sst2-stock", models.DISTILBERT)
 
     def accuracy(answers):
-        right = [answer == int(label) for answer, label in zip(answers, labels, strict=True)]
+        right = [(answer > 0) == int(label) for answer, label in zip(answers, labels, strict=True)]
         return f"accuracy {mean(right):.2%}"
 
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 """Starts each contender. What it gives has `run(texts)`, and a `process` whose memory can be read."""
 
 import json
+import math
 import os
 import re
 import signal
@@ -14,11 +15,9 @@ import httpx
 import psutil
 
 from tests.benchmarks.speed.callers import Run, call
-from tests.benchmarks.speed.models import program
+from tests.benchmarks.speed.models import NO_TELEMETRY, PEERS, program
 from tests.support.server import serve_command, wait_for
 from tests.support.tools import free_port
-
-PEERS = Path(__file__).with_name("peers")
 
 
 @dataclass
@@ -34,16 +33,24 @@ class Contender:
         return sum(int(size) for status in statuses for size in re.findall(r"VmHWM:\s+(\d+)", status)) / 1024
 
 
-def ours(server, task, callers, **options):
-    def run(texts):
-        done = call(f"{server.url}/v1/{task}", [{"text": text, **options} for text in texts], callers)
-        if task == "translate":
-            return replace(done, answers=[reply["translations"][0]["text"] for reply in done.answers])
-        return replace(
-            done, answers=[int(reply["results"][0]["label"] == "POSITIVE") for reply in done.answers]
-        )
+ANSWERS = {
+    "translate": lambda reply: [each["text"] for each in reply["translations"]],
+    "classify": lambda reply: [
+        math.log(each["scores"]["POSITIVE"] / each["scores"]["NEGATIVE"]) for each in reply["results"]
+    ],
+    "embed": lambda reply: [each["vector"] for each in reply["embeddings"]],
+}
 
-    return Contender(f"orderguard, {callers} caller{'s' * (callers > 1)}", run, server.process)
+
+def ours(server, task, callers, a_request=1, **options):
+    def run(texts):
+        starts = range(0, len(texts), a_request)
+        groups = texts if a_request == 1 else [texts[start : start + a_request] for start in starts]
+        done = call(f"{server.url}/v1/{task}", [{"text": group, **options} for group in groups], callers)
+        return replace(done, answers=[answer for reply in done.answers for answer in ANSWERS[task](reply)])
+
+    name = f"orderguard, {callers} caller{'s' * (callers > 1)}"
+    return Contender(name + f", {a_request} texts a request" * (a_request > 1), run, server.process)
 
 
 def serving(folder, *flags, wait=True):
@@ -54,15 +61,17 @@ def serving(folder, *flags, wait=True):
 def in_process(name, environment, script, folder, workers, threads):
     """Gives a function from the peer's options to a Contender."""
     command = list(map(str, [program(environment), PEERS / script, folder, workers, threads]))
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, text=True, env=os.environ | NO_TELEMETRY) as process:
 
         def contender(**options):
             def run(texts):
                 print(json.dumps({"texts": texts, **options}), file=process.stdin, flush=True)
                 return Run(**json.loads(process.stdout.readline()))
 
+            title = f"{name} on {options['backend']}" if "backend" in options else name
             return Contender(
-                f"{name}, {workers} × {threads} threads, batch {options['max_batch_size']}", run, process
+                f"{title}, {workers} × {threads} threads, batch {options['max_batch_size']}", run, process
             )
 
         yield contender

@@ -9,14 +9,18 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from orderguard.runtime.hub import download
 from tests.support.server import COMMAND
 
-ROOT = Path(__file__).parents[3]
+ROOT, PEERS = Path(__file__).parents[3], Path(__file__).with_name("peers")
 STORE = Path(os.environ.get("BENCHMARK_MODELS") or ROOT / "build" / "benchmarks")
 T5 = "google-t5/t5-small"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MARIAN_VOCABULARY, NLLB_VOCABULARY = 58101, 256206
+NO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 def program(environment, name="python"):
@@ -63,9 +67,70 @@ def converted(folder, checkpoint):
 def stock(folder, checkpoint):
     from onnxruntime.quantization import quantize_dynamic
 
+    _export_classifier(folder, checkpoint)
+    quantize_dynamic(folder / "model.onnx", folder / "model.onnx")
+
+
+@stored
+def compressed(folder, checkpoint, sentences):
+    """A classifier for OpenVINO, in NNCF's int8."""
+    _export_classifier(folder, checkpoint)
+    _quantize_openvino(folder, "model.onnx", "openvino_model.xml", sentences)
+    (folder / "model.onnx").unlink()
+
+
+@stored
+def with_backends(folder, checkpoint, sentences):
+    """An embedder with a graph for each back end of sentence-transformers."""
+    _run(program("sentence-transformers"), PEERS / "export_embedder.py", download(checkpoint), folder)
+    _quantize_openvino(folder, "openvino/openvino_model.xml", "openvino/openvino_model_int8.xml", sentences)
+
+
+@stored
+def for_fastembed(folder, backends):
+    """The fp32 graph with Optimum's fusions, in the layout that FastEmbed reads."""
+    folder.mkdir()
+    shutil.copy(backends / "onnx" / "model_O3.onnx", folder / "model.onnx")
+    for path in backends.glob("*.json"):
+        shutil.copy(path, folder)
+
+
+def exact_answers(name, checkpoint, texts):
+    """The source's answers by torch in fp32: a classifier's log-odds, or an embedder's vectors."""
+    return np.load(_answered(name, checkpoint, texts) / "answers.npy")
+
+
+@stored
+def _answered(folder, checkpoint, texts):
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    source = download(checkpoint)
+    if (source / "modules.json").exists():
+        answers = SentenceTransformer(str(source), device="cpu").encode(texts, normalize_embeddings=True)
+    else:
+        classify = transformers.pipeline(
+            "text-classification", str(source), device="cpu", top_k=None, function_to_apply="none"
+        )
+        ordered = sorted(texts, key=len)
+        logits = {
+            text: {each["label"]: each["score"] for each in scores}
+            for text, scores in zip(ordered, classify(ordered, batch_size=16), strict=True)
+        }
+        answers = [logits[text]["POSITIVE"] - logits[text]["NEGATIVE"] for text in texts]
+    folder.mkdir()
+    np.save(folder / "answers.npy", answers)
+
+
+def _export_classifier(folder, checkpoint):
     exporter = program("optimum", "optimum-cli"), "export", "onnx", "--task", "text-classification"
     _run(*exporter, "--model", download(checkpoint), folder)
-    quantize_dynamic(folder / "model.onnx", folder / "model.onnx")
+
+
+def _quantize_openvino(folder, source, out, sentences):
+    _run(
+        program("openvino"), PEERS / "quantize_openvino.py", folder / source, folder, folder / out, *sentences
+    )
 
 
 @stored
@@ -140,7 +205,9 @@ def nllb_sized(folder, sentences, scale):
 def _run(*command):
     """What the command printed, and its peak resident bytes."""
     with tempfile.TemporaryFile("w+") as output:
-        with subprocess.Popen(list(map(str, command)), stdout=output, stderr=output) as process:
+        with subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, env=os.environ | NO_TELEMETRY
+        ) as process:
             _, status, usage = os.wait4(process.pid, 0)
         output.seek(0)
         said = output.read()

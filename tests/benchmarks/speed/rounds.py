@@ -22,12 +22,12 @@ class Results:
         return np.percentile([seconds for run in self.runs for seconds in run.latencies], percentile)
 
 
-def fastest(contenders, texts):
-    """Tries each of a peer's settings once."""
+def fastest(contenders, texts, passes=1):
+    """Tries each of a peer's settings. One that compiles kernels for each new shape needs two passes."""
     rates = []
     for contender in contenders:
         contender.run(texts[:4])
-        rates.append(contender.run(texts).rate)
+        rates.append(max(contender.run(texts).rate for _ in range(passes)))
         print(f"- tried {contender.name}: {rates[-1]:.1f} texts/s")
     return contenders[rates.index(max(rates))]
 

@@ -2,8 +2,9 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from functools import partial
 
+from batches import by_length
 from piped import answer_requests
 from stock import Stock
 
@@ -12,17 +13,8 @@ model, pool = Stock(folder, threads), ThreadPoolExecutor(workers)
 
 
 def prepare(max_batch_size):
-    def classify(texts):
-        rows = [model.tokenize(text) for text in texts]
-        order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
-        batches = [
-            [rows[index] for index in order[start : start + max_batch_size]]
-            for start in range(0, len(rows), max_batch_size)
-        ]
-        labels = dict(zip(order, chain.from_iterable(pool.map(model.labels, batches)), strict=True))
-        return [labels[index] for index in range(len(rows))]
-
-    return classify
+    run = partial(pool.map, model.classify)
+    return lambda texts: by_length([model.tokenize(text) for text in texts], max_batch_size, run)
 
 
 answer_requests(prepare)

@@ -20,4 +20,4 @@ def answer_requests(prepare):
             "answers": answers,
             "latencies": latencies if one_by_one else [],
         }
-        print(json.dumps(results), flush=True)
+        print(json.dumps(results, default=lambda array: array.tolist()), flush=True)

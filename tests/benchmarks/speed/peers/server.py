@@ -19,10 +19,10 @@ class Sentiment(litserve.LitAPI):
         return inputs
 
     def predict(self, rows):
-        return self.model.labels(rows)
+        return self.model.classify(rows)
 
-    def encode_response(self, label):
-        return label
+    def encode_response(self, log_odds):
+        return log_odds
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """Optimum's export after `quantize_dynamic`, on plain ONNX Runtime."""
 
-import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer
+from batches import load_tokenizer, log_odds, padded
 
 
 class Stock:
@@ -10,15 +9,10 @@ class Stock:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(f"{folder}/model.onnx", options)
-        self.tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
-        self.tokenizer.no_padding()
+        self.tokenizer = load_tokenizer(folder)
 
     def tokenize(self, text):
         return self.tokenizer.encode(text).ids
 
-    def labels(self, rows):
-        ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
-        for padded, row in zip(ids, rows, strict=True):
-            padded[: len(row)] = row
-        feeds = {"input_ids": ids, "attention_mask": (ids != 0).astype(np.int64)}
-        return self.session.run(["logits"], feeds)[0].argmax(axis=1).tolist()
+    def classify(self, rows):
+        return log_odds(self.session.run(["logits"], padded(rows))[0])
