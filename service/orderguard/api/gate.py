@@ -73,7 +73,7 @@ def _writing_in_pieces(endpoint: Callable[..., Any], route: APIRoute) -> Callabl
     @functools.wraps(endpoint)
     async def wrapped(**arguments: Any) -> Any:
         reply = await endpoint(**arguments)
-        if not on_lane.get() or isinstance(reply, Response) or route.dependant.response_param_name:
+        if not on_lane() or isinstance(reply, Response) or route.dependant.response_param_name:
             return reply
         return json_response(reply, route.status_code or 200, exclude_none=route.response_model_exclude_none)
 

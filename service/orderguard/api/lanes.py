@@ -8,17 +8,18 @@ import threading
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from contextvars import ContextVar
 from typing import TypeVar
 
 from orderguard.runtime.devices import release_free_memory
-from orderguard.serving.calls import Call
+from orderguard.serving.calls import Call, current_call
 
 T = TypeVar("T")
 
 QUIET_SECONDS = 0.25
 
-on_lane: ContextVar[bool] = ContextVar("on_lane", default=False)
+
+def on_lane() -> bool:
+    return bool((call := current_call.get()) and call.on_lane)
 
 
 class Lane:
@@ -33,12 +34,12 @@ class Lane:
         async def run() -> T:
             if call.abandoned:
                 raise CancelledError
-            on_lane.set(True)
             try:
                 return await work()
             finally:
                 self._tidy_when_quiet()
 
+        call.on_lane = True
         if not self._loop:
             self._loop = asyncio.new_event_loop()
             threading.Thread(target=_run, args=[self._loop], name=self._name, daemon=True).start()

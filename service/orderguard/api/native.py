@@ -37,20 +37,20 @@ def routes(service: Service) -> APIRouter:
 
     @router.post("/v1/translate", responses=answering)
     async def translate(body: TranslateBody) -> TranslateReply:
-        options = dict(body)
+        options = dict(vars(body))
         answers = await service.answer(TranslateRequest(texts=options.pop("text"), **options))
         return TranslateReply(model=answers.model, digest=answers.digest, translations=answers.items)
 
     @router.post("/v1/classify", responses=answering)
     async def classify(body: ClassifyBody) -> ClassifyReply:
-        options = dict(body)
+        options = dict(vars(body))
         request = ClassifyRequest(texts=options.pop("text"), pairs=options.pop("text_pair"), **options)
         answers = await service.answer(request)
         return ClassifyReply(model=answers.model, digest=answers.digest, results=answers.items)
 
     @router.post("/v1/embed", responses=answering)
     async def embed(body: EmbedBody) -> EmbedReply:
-        options = dict(body)
+        options = dict(vars(body))
         answers = await service.answer(EmbedRequest(texts=options.pop("text"), **options))
         return EmbedReply(model=answers.model, digest=answers.digest, embeddings=answers.items)
 

@@ -18,7 +18,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def json_response(reply: Any, status: int = 200, *, exclude_none: bool) -> Response:
-    if on_lane.get():
+    if on_lane():
         content = interruptible(write_json, reply, exclude_none=exclude_none)
     else:
         content = _dump(reply, exclude_none=exclude_none)

@@ -27,7 +27,8 @@ class Call:
         self.model = ""
         """The served model that the request turned out to be for."""
         self.phases: list[Phase] = []
-        self.abandoned = False
+        self.on_lane = self.abandoned = False
+        """Only a request on a lane can be abandoned. Any other is small, and is simply cancelled."""
         self._lock = threading.Lock()
         self._computing_thread: int | None = None
 
@@ -65,8 +66,9 @@ def interruptible(function: Callable[P, T], *arguments: P.args, **options: P.kwa
 
     That spares parsers and splitters from asking. The function must change nothing that requests share.
     """
-    call = current_call.get()
-    return call.compute(lambda: function(*arguments, **options)) if call else function(*arguments, **options)
+    if (call := current_call.get()) and call.on_lane:
+        return call.compute(lambda: function(*arguments, **options))
+    return function(*arguments, **options)
 
 
 def _raise_in_thread(thread: int, error: type[BaseException]) -> None:

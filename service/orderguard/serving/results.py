@@ -7,7 +7,7 @@ import hashlib
 import os
 import pickle
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from cachetools import LRUCache
@@ -67,14 +67,17 @@ class Results:
     def __init__(self, own: ModelCache | None, max_texts: int) -> None:
         self._may_reuse = REUSED_PER_TEXT * max_texts
         self._own, self._prefix = own, own.prefix if own else b""
+        self._cache = own.cache if own and own.cache.limit else None
         self._distinct: list[Any] = []
         self._order: list[int] = []
         self._places: dict[bytes, int] = {}
         self._running: dict[Job, tuple[int, bytes | None]] = {}
 
-    def select(self, jobs: Iterable[Job]) -> list[Job]:
+    def select(self, jobs: Sequence[Job]) -> list[Job]:
         """Takes the request's next jobs, and returns those that must run."""
         selected = []
+        if len(jobs) == 1 and not (self._order or self._cache):
+            self._may_reuse = 0  # The commonest request has nothing to compare.
         for job in jobs:
             key, new = self._key(job) if self._may_reuse else None, len(self._distinct)
             self._order.append(place := self._places.setdefault(key, new) if key else new)
@@ -92,8 +95,8 @@ class Results:
         for job in finished:
             place, key = self._running.pop(job)
             self._distinct[place] = job.result
-            if key and self._own and self._own.cache.limit:
-                self._own.cache.put(key, job.result)
+            if key and self._cache:
+                self._cache.put(key, job.result)
 
     def in_order(self) -> list[Any]:
         return [self._distinct[place] for place in self._order]
@@ -105,8 +108,8 @@ class Results:
         return hashlib.blake2b(self._prefix + described.encode(), digest_size=24).digest()
 
     def _look_up(self, key: bytes | None) -> Any:
-        if not (key and self._own and self._own.cache.limit):
+        if not (key and self._own and self._cache):
             return None
-        found = self._own.cache.get(key)
+        found = self._cache.get(key)
         (self._own.meters.misses if found is None else self._own.meters.hits).inc()
         return found
