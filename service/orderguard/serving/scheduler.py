@@ -15,6 +15,7 @@ from typing import Any
 
 from orderguard.errors import DeviceError, ModelError, first_line
 from orderguard.inference.batching import Batch, Job, new_batch, run_jobs
+from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
 from orderguard.serving.admission import Admission
 from orderguard.serving.metrics import ModelMeters
@@ -176,8 +177,10 @@ class Scheduler:
 
     def _isolate(self, jobs: Sequence[Job], error: Exception) -> None:
         """After a failed step, runs each text alone, so that a bad one fails by itself."""
-        if isinstance(error, DeviceError):
-            self._finish(jobs, error)
+        try:
+            device_health.check(self._model.provider)  # A failed GPU may also give NaN, and no error.
+        except DeviceError as fault:
+            self._finish(jobs, fault)
             return
         if len(jobs) == 1:
             log.error(
