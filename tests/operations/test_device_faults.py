@@ -9,7 +9,7 @@ import pytest
 from tests.support.server import run_command, serve_command
 from tests.support.tools import run_tool, software_gpu
 
-ROUTES = ["/health", "/health/live", "/health/ready"]
+ROUTES = ["/health", "/health/live", "/health/ready", "/v2/health/live", "/v2/models/sorter/ready"]
 
 
 @pytest.fixture
@@ -47,9 +47,12 @@ def test_a_failed_device_fails_liveness_and_not_the_model(releases, faulty, tmp_
         for reply in (noticed_by(server), classify(server), server.post("/v1/models/sorter/audit")):
             assert reply.status_code == 503
             assert "the WebGPU device has failed" in reply.json()["detail"]
-        assert {server.get(route).status_code for route in ROUTES} == {503}
+        assert 200 not in {server.get(route).status_code for route in ROUTES}
+        assert server.get("/health/live").status_code == 503
+        assert server.metric("orderguard_model_ready") == 0
         assert server.get("/health").json()["models"] == [before | {"stale": True}]
         assert server.metric("orderguard_audit_runs_total", trigger="manual", verdict="fail") == 0
+        assert "GPU failed" in server.get("/status").text
         server.process.terminate()
         assert server.process.wait(60) == 0
 

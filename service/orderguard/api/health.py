@@ -6,7 +6,6 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
 
 from orderguard.api.schemas import HealthReply, ModelHealth, ProbeReply
-from orderguard.runtime import device_health
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
 
@@ -20,7 +19,7 @@ def routes(service: Service) -> APIRouter:
     async def health(response: Response) -> HealthReply:
         """200 when every model answers, with each audit's figures."""
         statuses = service.statuses()
-        ready = [status.ready and not device_health.any_lost() for status in statuses]
+        ready = [status.ready for status in statuses]
         response.status_code = 200 if all(ready) else 503
         overall = "ok" if all(ready) else "degraded" if any(ready) else "unavailable"
         return HealthReply(status=overall, models=[_health(status) for status in statuses])

@@ -80,15 +80,19 @@ def any_lost() -> bool:
     return bool(_losses)
 
 
+def is_lost(provider: str) -> bool:
+    return provider in _losses
+
+
 def refuse_if_lost(provider: str) -> None:
-    if provider in _losses:
+    if is_lost(provider):
         raise DeviceError(_losses[provider])
 
 
 def check(provider: str) -> None:
     """Raises DeviceError if the provider's device has stopped working. Call it before blaming a model."""
     for probe in list(_probes.values()):
-        if probe.gpu.provider == provider and provider not in _losses and (fault := probe.fault()):
+        if probe.gpu.provider == provider and not is_lost(provider) and (fault := probe.fault()):
             title = PROVIDERS[probe.gpu.kind].title
             _losses[provider] = f"the {title} device has failed, and needs a restart of orderguard: {fault}"
             log.critical("%s", _losses[provider])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from orderguard.audit.report import Report, Status
+from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
 
 State = Literal["loading", "auditing", "ready", "blocked"]
@@ -27,7 +28,7 @@ class ModelStatus:
 
     @property
     def ready(self) -> bool:
-        return self.state == "ready"
+        return self.state == "ready" and not (self.model and device_health.is_lost(self.model.provider))
 
     @property
     def checks(self) -> dict[str, Status]:

@@ -214,7 +214,7 @@ def _probes(service: Service) -> APIRouter:
     @router.get("/v2/models/{name}/versions/{version}/ready", responses={404: {"model": ErrorReply}})
     async def model_ready(name: str, version: str = VERSION) -> Response:
         try:
-            return _answer("ready", _find(service, name, version).state == "ready", name=name)
+            return _answer("ready", _find(service, name, version).status().ready, name=name)
         except UnknownModelError as error:
             return PROTOCOL.refuse(404, str(error))
 
