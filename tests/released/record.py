@@ -57,8 +57,9 @@ def answers(folder):
 def record_stored_files():
     run(*TRAIN_CLASSIFIER, "--epochs", CLASSIFIER_EPOCHS, "--restart")
     (STORED / "checkpoint" / ".lock").unlink(missing_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        run(*TRAIN_TRANSLATOR, "--epochs", 80, "--checkpoint", scratch)
+    for options in ([], ["--out", "translator-fp32", "--precision", "fp32"]):
+        with tempfile.TemporaryDirectory() as scratch:
+            run(*TRAIN_TRANSLATOR, *options, "--epochs", 80, "--checkpoint", scratch)
     report = run("audit", "classifier", "--probes", "probes.tsv", "--seed", 7, "--threads", 1, "--json")
     (STORED / "report.json").write_text(report, encoding="utf-8")
     given = {name: answers(STORED / name) for name in ("classifier", "translator")}

@@ -7,6 +7,10 @@ import pytest
 from safetensors.numpy import load_file
 
 from orderguard.audit.report import Report
+from orderguard.audit.runner import AuditOptions, run_audit
+from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.loading import open_model
+from orderguard.inference.search import new_search
 from tests.released.interface import STORED
 from tests.released.record import CLASSIFIER_EPOCHS, SENTENCES, TRAIN_CLASSIFIER, TRANSFERS, answers, run
 from tests.support.server import run_command, serve_command
@@ -35,6 +39,18 @@ def test_a_built_folder_has_the_same_digest_checks_and_answers(name):
     passed = {check for check, status in before["checks"].items() if status == "pass"}
     assert {check: now["checks"].get(check) for check in passed} == dict.fromkeys(passed, "pass")
     assert_same_results(now["results"], before["results"])
+
+
+def test_a_folder_s_gpu_graphs_write_what_its_cpu_graphs_write(webgpu):
+    def written(model):
+        sources = map(model.tokenizer.encode, SENTENCES)
+        searches = [new_search(model.generation, beam_size=size) for size in (3, 1, 2)]
+        return run_jobs(model, list(map(Job, sources, searches)))
+
+    on_gpu, on_cpu = (open_model(STORED / "translator-fp32", device=device) for device in (webgpu, None))
+    assert written(on_gpu) == written(on_cpu)
+    report = run_audit(on_gpu, AuditOptions(), seed=0, trigger="manual", only=["cache"])
+    assert [check.status for check in report.checks] == ["pass"]
 
 
 def test_a_checkpoint_exports_with_its_probes(stored):

@@ -48,9 +48,9 @@ def test_searches_write_what_they_write_from_whole_logits(built, rules):
     assert written(portable, banned=banned) == written(fused, banned=banned) != first
 
 
-@pytest.mark.parametrize("count", [1, 5, 70])
-def test_the_graph_ranks_as_the_host_does(built, count):
-    model = opened(built("t5"))
+@pytest.mark.parametrize(("count", "on_gpu"), [(1, False), (5, False), (70, False), (5, True)])
+def test_the_graph_ranks_as_the_host_does(built, request, count, on_gpu):
+    model = opened(built("marian"), device=request.getfixturevalue("webgpu") if on_gpu else CPU)
     ranked, whole = model.translator.start(), model.translator.start()
     for decoding in (ranked, whole):
         decoding.admit([model.tokenizer.encode(text) for text in TEXTS[:2]])
