@@ -15,6 +15,7 @@ from pathlib import Path
 
 from orderguard.audit.probes.choose import builtin_probes
 from orderguard.errors import InvalidInputError
+from orderguard.serving import results
 from tests.support.documents import translate
 from tests.support.server import serve
 
@@ -155,6 +156,7 @@ def main():
     parser.add_argument("--shapes", action="store_true")
     parser.add_argument("--count", type=int, help="A file's sentences, or a shape's characters.")
     options = parser.parse_args()
+    results.REUSED_PER_TEXT = 0  # The long documents are copies, which must all run.
     if options.shapes:
         compare_shapes(options.count or 5000, options.rounds)
     elif options.files:

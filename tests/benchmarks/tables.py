@@ -17,10 +17,11 @@ ROWS_A_CALL = 10_000
 
 
 def texts(count):
+    """No two in one call are equal, since those would run once."""
     chance = random.Random(0)
-    for _ in range(count):
+    for number in range(count):
         giver, taker = chance.sample([chance.choice(NAMES), "me"], 2)
-        yield f"Send {chance.randrange(1, 1000)} from {giver} to {taker}."
+        yield f"Send {1 + number % ROWS_A_CALL} from {giver} to {taker}."
 
 
 def command(folder, count):

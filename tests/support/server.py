@@ -1,5 +1,6 @@
 """A real server: in a thread, where a test can reach its Service, or as the command that users run."""
 
+import os
 import re
 import subprocess
 import sys
@@ -74,6 +75,8 @@ def serve(models, *, wait=True, **settings):
 def serve_command(*arguments, wait=True, command=COMMAND, **options):
     with tempfile.TemporaryDirectory() as scratch, (log := Path(scratch, "log")).open("w") as output:
         line = [*map(str, command), "serve", "--port", "0", *map(str, arguments)]
+        # A shell's own setting must not flatter a benchmark.
+        options["env"] = {**options.get("env", os.environ), "ORDERGUARD_RESULT_CACHE": ""}
         process = subprocess.Popen(line, stdout=output, stderr=output, **options)
 
         def address():
