@@ -7,12 +7,15 @@ import onnx
 import pytest
 
 from orderguard.errors import ModelError
-from orderguard.inference.loading import open_model
+from orderguard.inference.loading import load_model, open_model
 from orderguard.inference.replay import distances
+from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.sessions import choose_device
-from orderguard.settings import SOFTWARE_GPU
+from orderguard.runtime.sources import Source
+from orderguard.settings import SOFTWARE_GPU, ModelOptions
 from tests.export.test_translators import written
 from tests.support import surgery
+from tests.support.answers import answer
 from tests.support.matrix import cases
 
 FAULTS = [
@@ -66,6 +69,13 @@ def test_an_int8_folder_runs_on_a_gpu_with_no_more_weights(webgpu, built, family
     assert set() < offsets("*portable.onnx") <= offsets("*.fused.onnx") | offsets("*.traced.onnx")
     model = open_model(folder, device=webgpu)
     assert 0 < np.mean(distances(model, model.reference.answers[:4])) < 0.08
+
+
+def test_the_bundled_translator_needs_no_export(webgpu, tmp_path):
+    model = load_model("en-es", Source("en-es"), ModelOptions(), webgpu, tmp_path)
+    assert (model.provider, model.precision) == (webgpu.provider, "int8")
+    [translation] = answer(model, TranslateRequest(texts=["The dog is big."]))
+    assert translation.text == "El perro es grande."
 
 
 def test_a_foreign_translator_writes_what_it_writes_on_a_cpu(webgpu, specimens):
