@@ -2,6 +2,9 @@ PYTHON ?= python3
 TORCH := 2.13.0
 BIN := .venv/bin
 PEERS := optimum ctranslate2 litserve openvino fastembed sentence-transformers py-spy
+ifneq ($(findstring --device,$(ARGS)),)
+PEERS := torch ctranslate2
+endif
 
 # Packages are installed uncompiled, so each module is compiled on first use, and must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
@@ -68,6 +71,6 @@ benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)
-	$(if $(filter clients mlserver openvino fastembed py-spy,$*),,$(call cpu_torch,$(@D)))
+	$(if $(filter clients mlserver openvino fastembed py-spy torch,$*),,$(call cpu_torch,$(@D)))
 	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@

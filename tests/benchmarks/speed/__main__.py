@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from orderguard.runtime.devices import cpu_name
-from tests.benchmarks.speed import cases, encoders, sharing
+from tests.benchmarks.speed import cases, encoders, on_device, sharing
 
 CASES = {
     case.__name__: case
@@ -37,10 +37,13 @@ parser.add_argument(
     help="shrinks `nllb`, `openvino`, `embedding` and `gil`, to try them out",
 )
 parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
+parser.add_argument("--device", help="compares with torch and CTranslate2 there, in place of the cases")
 options = parser.parse_args()
 
 sys.stdout.reconfigure(line_buffering=True)
 print(f"# {cpu_name()}, {cases.CORES} cores, {options.rounds} rounds")
-for name in options.only:
+if options.device:
+    on_device.compare(options)
+for name in [] if options.device else options.only:
     print(f"\n## {CASES[name].__doc__}\n")
     CASES[name](options)
