@@ -195,7 +195,8 @@ class ServedModel:
             release_free_memory()
         for outcome in self._asked.values():
             outcome.set_exception(UnavailableError(f"{self.name} is no longer served"))
-        self.require_loaded().scheduler.retire(0)
+        # A thread that is still leaving would keep the weights through the collection that follows a stop.
+        self.require_loaded().scheduler.retire(1)
 
     def _take_turn(self, trigger: Trigger, options: SwapOptions, outcome: Future[Report]) -> None:
         before, self._was_ready = self.require_loaded(), self.admitted
