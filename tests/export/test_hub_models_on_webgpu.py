@@ -1,0 +1,33 @@
+"""Real checkpoints, served and audited on the WebGPU provider. A software adapter takes many minutes."""
+
+import pytest
+
+from tests.export.test_hub_models import MODELS, classify, translate
+from tests.support.server import serve_command
+
+pytestmark = [pytest.mark.hub, pytest.mark.large]
+
+
+def german(client):
+    texts = {1: "The dog bit the man.", 4: "The man bit the dog."}
+    return [translate(client, text, beam_size=beam_size)["text"][:8] for beam_size, text in texts.items()]
+
+
+def sentiments(client):
+    return [classify(client, text)["label"] for text in ("good, not bad", "bad, not good")]
+
+
+@pytest.mark.parametrize(
+    ("name", "ask", "answers"),
+    [("sst2", sentiments, ["POSITIVE", "NEGATIVE"]), ("t5", german, ["Der Hund", "Der Mann"])],
+    ids=["distilbert", "t5-small"],
+)
+def test_a_hub_model_passes_its_audit_and_reads_order(hub, webgpu, shared, name, ask, answers):
+    hub(MODELS[name])
+    flags = "--device", "webgpu", "--max-length", 64, "--timeout", 600, "--cache-dir", shared / "cache"
+    with serve_command(f"{name}={MODELS[name]}", *flags, wait=False) as client:
+        client.timeout = 600
+        client.wait_until_audited(seconds=3600)
+        [model] = client.get("/v1/models").json()["models"]
+        assert (model["provider"], model["verdict"]) == (webgpu.provider, "pass"), client.log.read_text()
+        assert ask(client) == answers
