@@ -9,7 +9,7 @@ import pytest
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
-from orderguard.runtime.sessions import Session, choose_device
+from orderguard.runtime.sessions import choose_device, one_operator
 from tests.support.checkpoints import TRANSLATORS
 
 # From the CUDA table of ONNX Runtime's docs/OperatorKernels.md, at opset 17. Those with a float32 kernel:
@@ -63,10 +63,9 @@ def test_auto_takes_the_cpu_and_cuda_fails_loudly():
 
 @without_cuda
 @pytest.mark.filterwarnings("ignore:Specified provider")
-def test_a_session_never_falls_back_by_itself(built):
-    graph = (built("t5") / "encoder.portable.onnx").read_bytes()
+def test_a_session_never_falls_back_by_itself():
     with pytest.raises(ModelError, match="fell back to the CPU"):
-        Session(graph, Device("cuda"))
+        one_operator("MatMul", ["x", "x"], Device("cuda"))
 
 
 def test_an_older_int8_folder_is_refused_on_a_gpu_unless_the_device_was_left_to_us():
