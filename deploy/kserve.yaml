@@ -38,3 +38,7 @@ spec:
         readOnlyRootFilesystem: true
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      volumeMounts:
+        - {name: scratch, mountPath: /tmp}
+  volumes:
+    - {name: scratch, emptyDir: {}}

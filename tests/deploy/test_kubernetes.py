@@ -108,9 +108,11 @@ def test_the_api_server_does_refuse_a_weaker_pod(cluster):
 
 
 def test_the_kserve_container_is_admitted_and_its_arguments_parse(cluster):
-    (container,) = yaml.safe_load((DEPLOY / "kserve.yaml").read_text())["spec"]["containers"]
-    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": [container]}}
-    admit(cluster, pod)
+    runtime = yaml.safe_load((DEPLOY / "kserve.yaml").read_text())["spec"]
+    spec = {key: runtime[key] for key in ("containers", "volumes")}
+    admit(cluster, {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": spec})
+    (container,) = spec["containers"]
+    assert "/tmp" in [mount["mountPath"] for mount in container["volumeMounts"]]
     assert parse(container["args"])["port"] == container["readinessProbe"]["httpGet"]["port"]
 
 
