@@ -6,6 +6,7 @@ python -m tests.benchmarks.documents --shapes [--count 5000]    awkward markup, 
 """
 
 import argparse
+import gc
 import html
 import json
 import re
@@ -117,7 +118,8 @@ def compare_files(options, sentences):
 
         def seconds(format, chosen):
             start, entry, end = FILES[format]
-            text = start + "".join(entry(*each) for each in enumerate(chosen, 1)) + end
+            # A number makes each sentence differ from its copies, so that none can share another's work.
+            text = start + "".join(entry(i, f"{1000 + i}: {each}") for i, each in enumerate(chosen, 1)) + end
             body, began = {"text": text, "format": format, "target": options.target}, time.process_time()
             server.post("/v1/translate", json=body, timeout=None).raise_for_status()
             return time.process_time() - began
@@ -139,6 +141,7 @@ def compare_shapes(characters, rounds):
             return time.process_time() - began, " refused"
         return time.process_time() - began, ""
 
+    gc.freeze()  # As the server does. One collection of all that is imported would outweigh a small file.
     print(f"{'':32}{'CPU s':>9}{'x 10':>9}{'ratio':>9}")
     for format, start, unit, end in SHAPES:
         texts = (start + unit * (times * characters // len(unit)) + end for times in (1, 10))

@@ -117,6 +117,7 @@ CUE = "1\n00:00:01,000 --> 00:00:02,000\n"
         ("po", 'msgid ""\n', '"a long line"\n', 10_000, 'msgstr ""', "may have 131,072 characters"),
         ("text", "{a, select,", " b{c}", messages.MAX_BRANCHES + 1, "}", "may have 10,000 branches"),
         ("xliff", "<xliff><segment>", "<x/>", xliff.MAX_UNIT_ELEMENTS + 1, "", "may hold 10,000 elements"),
+        ("yaml", "", "[", 100_000, "", "more than 64 levels"),
         ("srt", CUE, "a\n", subtitles.LINES_AT_ONCE, "", "two cues within 8,192 lines"),
         ("srt", CUE, "a", 2**16 + 1, "", "may have 65,536 characters"),
         ("markdown", "a", "|", markdown_events.MOST_MARKS + 1, "", "may hold 262,144 punctuation marks"),

@@ -235,7 +235,7 @@ def _locale_key(text: str) -> _Value | None:
         if depth <= 1 and isinstance(event, yaml.NodeEvent):
             top.append(event)
         depth += isinstance(event, yaml.CollectionStartEvent)
-        if len(top) > 3:
+        if len(top) > 3 or depth > MAX_DEPTH:
             return None
     shape = [yaml.MappingStartEvent, yaml.ScalarEvent, yaml.MappingStartEvent]
     if list(map(type, top)) != shape or not _LOCALE.fullmatch(top[1].value):
