@@ -112,6 +112,13 @@ class Mix:
         return self._judges[id(reply.call)](reply)
 
 
+def swap(server, name):
+    """The reply's status, unless the release is rightly refused for scoring below the one that runs."""
+    reply = server.post(f"/v1/models/{name}/reload")
+    is_lower = "down from the baseline" in reply.text and "the encoder is order-blind" not in reply.text
+    return "scores lower" if reply.status_code == 409 and is_lower else reply.status_code
+
+
 def write_settings(scratch, start=""):
     tables = (f'[models.{name}]\nsource = "{name}/current"' for name in MODELS)
     (file := scratch / "settings.toml").write_text("\n".join([start, *tables]))
@@ -156,7 +163,7 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
                 memory.append(server.metric("process_resident_memory_bytes") / 1e6)
                 release, name = next(rollout)
                 point(links[name], releases[name][release])
-                swaps[release, server.post(f"/v1/models/{name}/reload").status_code] += 1
+                swaps[release, swap(server, name)] += 1
                 if swaps.total() % 3 == 0:
                     change = next(changes)
                     changed[change, change_settings(server, scratch, change)] += 1
@@ -185,7 +192,8 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
         not wrong
         and not audits["fail"]
         and audits["pass"] + audits["warn"] > 0
-        and swaps.keys() == {("first", 200), ("second", 200), ("blind", 409)}
+        # By chance, the first embedder and tagger get fewer probes right than the second.
+        and swaps.keys() - {("first", "scores lower")} == {("first", 200), ("second", 200), ("blind", 409)}
         and changed.keys() == {(change, True) for change in CHANGES}
         and fifths[-1] <= fifths[1] * (1 + GROWTH_LIMIT)
     )

@@ -125,7 +125,7 @@ def test_rules_that_look_back_are_kept(model, rules):
 def test_the_audit_sees_a_broken_shortlist(folder, tmp_path, operator):
     assert reference_checks(folder) == {"model": "pass", "decoder": "pass"}
     broken = shutil.copytree(folder, tmp_path / "broken")
-    with surgery.editing(broken, "decoder") as [graph]:
+    with surgery.editing(broken, "decoder") as [graph, _portable]:
         node = next(node for node in graph.node if node.op_type == operator)
         surgery.reroute(graph, node, 0, lambda op, values: op("Neg", values))
     assert reference_checks(broken) == {"model": "pass", "decoder": "fail"}

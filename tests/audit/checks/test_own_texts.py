@@ -116,7 +116,7 @@ def test_traffic_samples_wait_for_their_share_of_the_time(monkeypatch):
         served, busy, runs = server.service.models["m"], [True], []
         served._resources = replace(served._resources, is_busy=lambda: busy[0])
         with intercepted(server, "m", runs.append):
-            classify(server, "m", TRANSFERS * 10)
+            classify(server, "m", [f"{text} {number}" for number in range(10) for text in TRANSFERS])
             time.sleep(0.3)
             assert sum(map(len, runs)) == len(TRANSFERS) * 10
             busy[0] = False
