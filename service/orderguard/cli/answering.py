@@ -18,7 +18,7 @@ from orderguard.serving.local import LocalModel, Progress, load
 
 T = TypeVar("T")
 
-CHUNK_CHARACTERS, CHUNK_SECONDS = 400_000, 5
+CHUNK_CHARACTERS, CHUNK_SECONDS = 100_000, 5
 """The most input that is answered at a time, and about the most work that Ctrl-C loses."""
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
@@ -63,7 +63,7 @@ def in_chunks(
     def show(start: int, end: int, share: float) -> None:
         bar.update(task, completed=start + share * (end - start))
 
-    chunk, end, limit = [], done, CHUNK_CHARACTERS // 64
+    chunk, end, limit = [], done, CHUNK_CHARACTERS // 16
     for item in items:
         chunk.append(item)
         end += size(item)

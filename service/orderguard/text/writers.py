@@ -25,7 +25,6 @@ PARQUET_ROWS = 8192
 
 # A sign before nothing but digits and their punctuation is a number, an amount or a telephone number.
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d\s.,%€$£]*+(?:(?<=\d)[eE][-+]?\d+)?\Z))")
-_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -69,7 +68,7 @@ def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
 
 def json_line(value: object) -> bytes:
     # A lone surrogate becomes its escape, which is what JSON spells it with.
-    return _JSON.encode(value).encode(errors="backslashreplace") + b"\n"
+    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
 
 
 def _write_delimited(stream: IO[bytes], table: Table, added: Added, rows: Rows, *, separator: str) -> None:
