@@ -8,9 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from operator import truediv
 from pathlib import Path
 
 import orderguard
+from tests.benchmarks.speed.rounds import spread
 
 NAMES = ["Ana", "Bo", "Chen", "Dara", "Emil", "Fatima"]
 ROWS_A_CALL = 10_000
@@ -24,7 +27,7 @@ def texts(count):
         yield f"Send {1 + number % ROWS_A_CALL} from {giver} to {taker}."
 
 
-def command(folder, count):
+def command(model, folder, count):
     """The seconds and the peak megabytes of one run."""
     given, out = folder / f"{count}.csv", folder / f"{count}-out.csv"
     with given.open("w", newline="") as stream:
@@ -32,9 +35,7 @@ def command(folder, count):
         writer.writerow(["id", "text", "channel"])
         writer.writerows([f"{number:08}", text, "chat"] for number, text in enumerate(texts(count)))
     began = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "orderguard", "classify", "direction", given, "--out", out]
-    )
+    process = subprocess.Popen([sys.executable, "-m", "orderguard", "classify", model, given, "--out", out])
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     with out.open("rb") as stream:
@@ -42,9 +43,9 @@ def command(folder, count):
     return seconds, usage.ru_maxrss / 1024
 
 
-def python_rate(count):
+def python_rate(name, count):
     given = list(texts(count))
-    with orderguard.load("direction") as model:
+    with orderguard.load(name) as model:
         began = time.perf_counter()
         for start in range(0, count, ROWS_A_CALL):
             model.classify(given[start : start + ROWS_A_CALL])
@@ -53,18 +54,22 @@ def python_rate(count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="direction")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
-    # The commands come first, since a child's peak memory starts from its parent's.
+    parser.add_argument("--rounds", type=int, default=7, help="for the rates, on a tenth of the rows")
+    options = parser.parse_args()
+    rows, tenth = options.rows, options.rows // 10
     with tempfile.TemporaryDirectory() as folder:
-        (start_up, _), (_, small), (seconds, large) = (
-            command(Path(folder), n) for n in (1, rows // 10, rows)
-        )
-    ours, python = rows / (seconds - start_up), python_rate(rows // 5)
-    print(
-        f"peak memory: {large:.0f} MB for {rows:,} rows, {small:.0f} for a tenth: {large / small:.2f} times"
-    )
-    print(f"rows a second, once loaded: {ours:.0f}; in Python, {python:.0f}: {ours / python:.2f} times")
+        run = partial(command, options.model, Path(folder))
+        # These come first, since a child's peak memory starts from its parent's.
+        (_, small), (seconds, large) = run(tenth), run(rows)
+        print(f"{rows:,} rows: {seconds:.0f} s, and {large:.0f} MB, {large / small:.2f} times a tenth's peak")
+        ours, python = [], []
+        for _ in range(options.rounds):
+            ours.append(tenth / (run(tenth)[0] - run(1)[0]))
+            python.append(python_rate(options.model, tenth))
+    print(f"rows a second, once loaded: {spread(ours, '.0f')}; in Python: {spread(python, '.0f')}")
+    print(f"the ratio: {spread(list(map(truediv, ours, python)), '.2f')}")
 
 
 if __name__ == "__main__":

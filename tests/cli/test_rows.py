@@ -6,6 +6,8 @@ import errno
 import json
 import os
 import subprocess
+import threading
+import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cache
@@ -226,12 +228,13 @@ def test_a_refusal_leaves_nothing_behind(run, line, says):
 
 @pytest.mark.parametrize(("change", "asked_again"), [([], 4), (["--truncate"], 6)])
 def test_an_interrupted_run_goes_on_unless_the_job_has_changed(run, monkeypatch, change, asked_again):
-    line = ["classify", "direction", save("in.csv", [["text"], *[[ANA], [ME]] * 3]), "--out", "out.csv"]
-    answer_each, asked = rows.answer_each, []
+    table = [["text"], *([text.replace("50", str(amount))] for amount in (1, 2, 3) for text in (ANA, ME))]
+    line = ["classify", "direction", save("in.csv", table), "--out", "out.csv"]
+    answer_each, asked, interrupted_at = rows.answer_each, [], [table[3]]
 
     def counted(model, method, texts, options):
         asked.extend(texts)
-        if len(asked) == 3:
+        if texts == interrupted_at:
             raise KeyboardInterrupt
         return answer_each(model, method, texts, options)
 
@@ -240,10 +243,43 @@ def test_an_interrupted_run_goes_on_unless_the_job_has_changed(run, monkeypatch,
     Path("out.csv").write_text("old")
     assert run(*line).exit_code == 130 and Path("out.csv").read_text() == "old"
     with Path("out.csv.partial").open("a") as journal:
-        journal.write('["outgo')
+        journal.write('[["outgo')
+    asked.clear()
+    interrupted_at.clear()
     run(*line, *change)
     assert [row[1] for row in read("out.csv")[1:]] == ["incoming", "outgoing"] * 3
-    assert len(asked) - 3 == asked_again and not Path("out.csv.partial").exists()
+    assert sorted(asked) == sorted(table[-asked_again:]) and not Path("out.csv.partial").exists()
+
+
+def test_chunks_overlap_and_come_back_in_order(monkeypatch):
+    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 1)
+    second_is_done = threading.Event()
+
+    def answer(chunk, progress):
+        if chunk == ["a"]:
+            assert second_is_done.wait(60)
+        if chunk == ["b"]:
+            second_is_done.set()
+        return chunk
+
+    assert list(answering.in_chunks("abcde", len, answer, total=5)) == [[letter] for letter in "abcde"]
+
+
+def test_a_run_that_fails_stops_the_chunks_that_are_under_way(monkeypatch):
+    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 1)
+    unstopped = []
+
+    def answer(chunk, progress):
+        if chunk == ["a"]:
+            raise InvalidInputError("no")
+        for _ in range(600):
+            progress(0.5)
+            time.sleep(0.05)
+        unstopped.append(chunk)
+
+    with pytest.raises(InvalidInputError):
+        list(answering.in_chunks("abcde", len, answer, total=5))
+    assert not unstopped
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx", "parquet"])

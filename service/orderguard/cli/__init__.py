@@ -1,5 +1,6 @@
 """Thin commands. Exit 0: done. 1: an audit failed. 2: could not run."""
 
+import gc
 import io
 import logging
 import sys
@@ -47,6 +48,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     configure_logs()
+    gc.freeze()  # Each full collection would otherwise walk every imported module again.
     try:
         # On Windows, Click would replace the * of `--cors-origin *` with the names of files.
         app(prog_name="orderguard", windows_expand_args=False)

@@ -1,9 +1,11 @@
 """What the offline commands share: their options, loading the model, and answering a document in chunks."""
 
 import logging
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -17,9 +19,12 @@ from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.serving.local import LocalModel, Progress, load
 
 T = TypeVar("T")
+R = TypeVar("R")
 
-CHUNK_CHARACTERS, CHUNK_SECONDS = 100_000, 5
-"""The most input that is answered at a time, and about the most work that Ctrl-C loses."""
+CHUNK_CHARACTERS, CHUNK_SECONDS = 50_000, 10
+"""The most input of a chunk, and about the most work that Ctrl-C loses."""
+CHUNKS_AT_ONCE = 3
+"""The later ones keep a decoder's batch full while the first one's longest texts finish."""
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
 Out = Annotated[
@@ -51,44 +56,67 @@ def load_model(source: str, **settings: Any) -> LocalModel:
 
 
 def in_chunks(
-    items: Iterable[T], size: Callable[[T], int], *, total: int, done: int = 0
-) -> Iterator[tuple[list[T], Bar, Progress]]:
-    """The items a chunk at a time, each with the progress bar and the function that moves it.
-
-    Show the bar only while answering, since the answers may go to the same terminal.
-    """
+    items: Iterable[T],
+    size: Callable[[T], int],
+    answer: Callable[[list[T], Progress], R],
+    *,
+    total: int,
+    done: int = 0,
+) -> Iterator[R]:
+    """The answer to each chunk of the items, in order. `total` and `done` count items, for the bar."""
     bar = Bar(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False)
-    task = bar.add_task("", total=total, completed=done)
+    task, stopped = bar.add_task("", total=total, completed=done), threading.Event()
 
-    def show(start: int, end: int, share: float) -> None:
-        bar.update(task, completed=start + share * (end - start))
+    def run(chunk: list[T]) -> tuple[R, float]:
+        began, shown = time.monotonic(), 0.0
 
-    chunk, end, limit = [], done, CHUNK_CHARACTERS // 16
+        def show(share: float) -> None:
+            nonlocal shown
+            if stopped.is_set():
+                raise CancelledError
+            bar.advance(task, (share - shown) * len(chunk))
+            shown = share
+
+        return answer(chunk, show), time.monotonic() - began
+
+    remaining, limit, running = iter(items), CHUNK_CHARACTERS // 8, deque[Future[tuple[R, float]]]()
+    with ThreadPoolExecutor(CHUNKS_AT_ONCE) as pool:
+        try:
+            while True:
+                while len(running) < CHUNKS_AT_ONCE and (chunk := _take(remaining, size, limit)):
+                    running.append(pool.submit(run, chunk))
+                if not running:
+                    return
+                with bar:  # Only while waiting, since the answers may go to the same terminal.
+                    result, seconds = running.popleft().result()
+                if seconds < CHUNK_SECONDS / 2:
+                    limit = min(limit + limit // 2, CHUNK_CHARACTERS)
+                yield result
+        finally:
+            stopped.set()
+
+
+def _take(items: Iterator[T], size: Callable[[T], int], limit: int) -> list[T]:
+    chunk = []
     for item in items:
         chunk.append(item)
-        end += size(item)
-        if end - done >= limit:
-            began = time.monotonic()
-            yield chunk, bar, partial(show, done, end)
-            if time.monotonic() - began < CHUNK_SECONDS / 2:
-                limit = min(2 * limit, CHUNK_CHARACTERS)
-            chunk, done = [], end
-    if chunk:
-        yield chunk, bar, partial(show, done, end)
+        if (limit := limit - size(item)) <= 0:
+            break
+    return chunk
 
 
 def answers(
     name: str, entries: Sequence[Entry], answer: Callable[[Sequence[Entry], Progress | None], list[T]]
-) -> Iterator[tuple[Entry, T]]:
-    """Each entry of the file called `name`, with its answer. An entry that is refused stops the run."""
-    answer([], None)  # A wrong option or model is no line's fault.
-    total = sum(len(entry.text) for entry in entries)
-    for chunk, bar, progress in in_chunks(entries, lambda entry: len(entry.text), total=total):
+) -> Iterator[Iterator[tuple[Entry, T]]]:
+    """The entries of the file called `name` in chunks, with their answers. A refused one stops the run."""
+
+    def paired(chunk: list[Entry], progress: Progress) -> Iterator[tuple[Entry, T]]:
         try:
-            with bar:
-                results = answer(chunk, progress)
+            return zip(chunk, answer(chunk, progress), strict=True)
         except InvalidTextError as error:
             raise InvalidInputError(f"{name}, {chunk[error.index].place} {error.fault}") from error
         except InvalidInputError as error:
             raise InvalidInputError(f"{name}: {error}") from error
-        yield from zip(chunk, results, strict=True)
+
+    answer([], None)  # A wrong option or model is no line's fault.
+    return in_chunks(entries, lambda entry: len(entry.text), paired, total=len(entries))

@@ -1,6 +1,7 @@
 """Answers each row of a table, or each line of a file: as JSON Lines, or as the table with new columns."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -15,7 +16,7 @@ from orderguard.cli.journal import open_journal
 from orderguard.cli.outputs import output
 from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.inference.columns import Method, answer_columns
-from orderguard.serving.local import LocalModel
+from orderguard.serving.local import LocalModel, Progress
 from orderguard.serving.rows import answer_each, describe
 from orderguard.text.grids import cell_text
 from orderguard.text.headers import Wanted
@@ -42,13 +43,13 @@ class Reading:
 class Row:
     line: int
     cells: list[Any]
-    texts: tuple[str, ...]
+    texts: list[str]
     error: str | None
     answer: Any = None
 
     def size(self) -> int:
         """Its share of a chunk. Every row counts for something, and so do the cells that it carries."""
-        return 16 + sum(map(len, self.texts)) + sum(len(c) for c in self.cells if isinstance(c, str)) // 64
+        return 16 + sum(map(len, self.texts)) + sum(map(sys.getsizeof, self.cells)) // 64
 
 
 @dataclass
@@ -83,18 +84,16 @@ def answer_rows(
         with given.reading():
             table = _open(stack, given, reading)
             # A damaged file is found now, and not after hours of answers.
-            count = total = 0
-            for row in _rows(table, reading):
-                count, total = count + 1, total + row.size()
+            count = sum(1 for _ in table.rows())
         for note in table.notes:
             stderr.print(f"note: {given.name}: {note}")
-        run = Run(method, options, given, table, reading, total)
+        run = Run(method, options, given, table, reading, count)
         if out is None or out == Path("-"):
             tally = run.print(stack.enter_context(load_model(model, **flags)))
             if tally.failed:
                 stderr.print(f"warning: {given.name}: {tally}")
         else:
-            stderr.print(f"{out}: {run.save(out, count, model, flags)}")
+            stderr.print(f"{out}: {run.save(out, model, flags)}")
 
 
 def read_texts(given: Input, reading: Reading) -> list[tuple[str, str | None]]:
@@ -121,8 +120,8 @@ class Run:
     given: Input
     table: Table
     reading: Reading
-    total: int
-    """The sum of the rows' sizes."""
+    count: int
+    """How many rows there are."""
 
     def print(self, model: LocalModel) -> Tally:
         """Writes a line of JSON for each row, with its texts and the whole answer."""
@@ -139,12 +138,12 @@ class Run:
                 stream.flush()
         return tally
 
-    def save(self, out: Path, count: int, model: str, flags: Mapping[str, Any]) -> Tally:
+    def save(self, out: Path, model: str, flags: Mapping[str, Any]) -> Tally:
         """Answers into the journal, and then writes the table from that."""
         given, table, tally = self.given, self.table, Tally()
         if given.path and out.exists() and out.samefile(given.path):
             raise InvalidInputError(f"{out} is the input: give --out another name")
-        write = choose_writer(out, table, rows=count, same_suffix=out.suffix.lower() == given.suffix)
+        write = choose_writer(out, table, rows=self.count, same_suffix=out.suffix.lower() == given.suffix)
         with open_journal(out) as journal:
             with load_model(model, **flags) as loaded:
                 getattr(loaded, self.method)([], **self.options)
@@ -156,17 +155,17 @@ class Run:
                         f"note: {given.name} has columns with the usual names, so {out} gains {show(renamed)}"
                     )
                 if done := journal.resume(self._identity(loaded)):
-                    stderr.print(f"resuming: {done:,} of {count:,} rows were answered by an earlier run")
+                    stderr.print(f"resuming: {done:,} of {self.count:,} rows were answered by an earlier run")
                 for chunk in self._answered(loaded, skip=done):
-                    journal.add(
-                        [*(None if row.error else column.value(row.answer) for column in columns), row.error]
-                        for row in chunk
+                    cells = (
+                        [None if row.error else each.value(row.answer) for row in chunk] for each in columns
                     )
+                    journal.add(list(zip(*cells, (row.error for row in chunk), strict=True)))
 
             def rows() -> Iterator[list[Any]]:
                 for (line, cells), answers in zip(table.rows(), journal, strict=True):
                     whole = [*cells[: len(table.names)], *answers]
-                    if overflows(out, whole):
+                    if overflows(write, whole):
                         cut = f"a cell was cut to a sheet's limit of {SHEET_CELL_CHARACTERS:,} characters"
                         whole[-1] = "; ".join(filter(None, (cut, whole[-1])))
                     tally.count(line, whole[-1])
@@ -187,19 +186,19 @@ class Run:
     def _answered(self, model: LocalModel, *, skip: int) -> Iterator[list[Row]]:
         getattr(model, self.method)([], **self.options)  # A wrong option or model is no row's fault.
         cure = "--windows or --truncate" if self.options.get("windows", "") is None else "--truncate"
-        rows = _rows(self.table, self.reading)
-        done = sum(row.size() for row in islice(rows, skip))
-        for chunk, bar, progress in in_chunks(rows, Row.size, total=self.total, done=done):
-            sound = [row for row in chunk if not row.error]
-            with bar:
-                options = {**self.options, "progress": progress}
-                results = answer_each(model, self.method, [row.texts for row in sound], options)
+
+        def answer(chunk: list[Row], progress: Progress) -> list[Row]:
+            sound, options = [row for row in chunk if not row.error], {**self.options, "progress": progress}
+            results = answer_each(model, self.method, [row.texts for row in sound], options)
             for row, result in zip(sound, results, strict=True):
                 if isinstance(result, InvalidTextError):
                     row.error = describe(result, truncate=f"pass {cure}")
                 else:
                     row.answer = result
-            yield chunk
+            return chunk
+
+        rows = islice(_rows(self.table, self.reading), skip, None)
+        return in_chunks(rows, Row.size, answer, total=self.count, done=skip)
 
 
 def _fields(answer: Any) -> dict[str, Any]:
@@ -242,7 +241,7 @@ def _open(stack: ExitStack, given: Input, reading: Reading) -> Table:
 def _rows(table: Table, reading: Reading) -> Iterator[Row]:
     columns = [column for column in FLAGS if column in table.indices]
     for line, cells in table.rows():
-        texts = tuple(table.text(cells, column) for column in columns)
+        texts = [table.text(cells, column) for column in columns]
         error = None
         if surplus := table.surplus(cells):
             error = f"the row {surplus}. The cells left over are {cells[len(table.names) :]}"

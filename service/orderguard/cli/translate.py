@@ -97,15 +97,16 @@ def translate(
     with output(out) as stream, load_model(model, **flags) as translator:
 
         def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
-            stream.flush()
             return translator.translate([entry.text for entry in chunk], progress=progress, **chosen)
 
-        for entry, translation in answers(given.name, entries, answer):
-            stream.write(translation.text.encode())
-            if translation.finish_reason == "length":
-                stderr.print(
-                    f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
-                )
+        for answered in answers(given.name, entries, answer):
+            for entry, translation in answered:
+                stream.write(translation.text.encode())
+                if translation.finish_reason == "length":
+                    stderr.print(
+                        f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
+                    )
+            stream.flush()
 
 
 def _terms(path: Path, target: str | None) -> Mapping[str, str]:

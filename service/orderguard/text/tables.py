@@ -73,6 +73,7 @@ class Table:
         """Whether a row is the header again, as in files that were joined. One word alone may be data."""
         return (
             len(self.names) > 1
+            and self.names[0] in str(cells[0])  # Nearly every row stops here.
             and any(self.names)
             and all(
                 isinstance(cell, str) and cell.strip() == name

@@ -7,8 +7,9 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 from orderguard.errors import InvalidInputError, first_line
@@ -75,19 +76,18 @@ def _write_delimited(stream: IO[bytes], table: Table, added: Added, rows: Rows, 
     # Excel reads UTF-8 only after a byte order mark, and is the likely source of any other encoding.
     encoding = "utf-8" if table.grid.encoding in ("utf-8", "ascii") else "utf-8-sig"
     stream.write("".encode(encoding))
-    line = io.StringIO()
+
+    def write(line: str) -> None:
+        stream.write((line[:-2] + table.grid.newline).encode(errors="backslashreplace"))
+
     # The writer quotes both kinds of line break only if its own lines end in both.
-    writer, newline = csv.writer(line, delimiter=separator, lineterminator="\r\n"), table.grid.newline
+    writer = csv.writer(SimpleNamespace(write=write), delimiter=separator, lineterminator="\r\n")
+    writer.writerows(map(_no_formula, cells) for cells in chain([[*table.names, *added]], rows))
 
-    def write(cells: Sequence[object]) -> None:
-        line.seek(0)
-        line.truncate()
-        writer.writerow([f"'{text}" if _FORMULA.match(text := _spelled(cell)) else text for cell in cells])
-        stream.write((line.getvalue()[:-2] + newline).encode(errors="backslashreplace"))
 
-    write([*table.names, *added])
-    for cells in rows:
-        write(cells)
+def _no_formula(cell: object) -> str:
+    text = cell if type(cell) is str else _spelled(cell)
+    return f"'{text}" if not text[:1].isalnum() and _FORMULA.match(text) else text
 
 
 def _spelled(cell: object) -> str:
@@ -147,9 +147,9 @@ def _write_workbook(stream: IO[bytes], table: Table, added: Added, rows: Rows) -
     stream.write(packed.getbuffer())
 
 
-def overflows(path: Path, cells: Sequence[object]) -> bool:
-    """Whether a file of this name would cut one of these cells."""
-    return path.suffix.lower() == ".xlsx" and any(len(cell_text(c)) > SHEET_CELL_CHARACTERS for c in cells)
+def overflows(write: Writer, cells: Sequence[object]) -> bool:
+    """Whether this writer would cut one of these cells."""
+    return write is _write_workbook and any(len(cell_text(c)) > SHEET_CELL_CHARACTERS for c in cells)
 
 
 def _write_parquet(stream: IO[bytes], table: Table, added: Added, rows: Rows) -> None:
