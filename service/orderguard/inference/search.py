@@ -43,6 +43,7 @@ class Search:
         """`avoided` tokens are never written. Unlike a ban, that leaves every other token's score alone."""
         self.rules, self.max_tokens, self._avoided = rules, max_tokens, avoided
         self._needs_all_logits = not rules.is_memoryless
+        self._ruled_out = [] if self._needs_all_logits else list(chain(*rules.banned, avoided))
 
     def start(self) -> None:
         """Starts from the first token, as a job does again after its batch has failed."""
@@ -84,9 +85,11 @@ class Search:
                     penalties[beam[at + size - 1]] = BANNED
         return penalties
 
-    def constrain_shortlist(self, ids: Integers, scores: Floats) -> None:
-        for banned in chain(*self.rules.banned, self._avoided):
-            scores[ids == banned] = -np.inf
+    def read_shortlist(self, ids: Integers, scores: Floats, best: int) -> list[int]:
+        """Like `extend`, from a shortlist whose highest score is that of `best`."""
+        if best in self._ruled_out:
+            best = int(ids[np.where(np.isin(ids, self._ruled_out), -np.inf, scores).argmax()])
+        return self.write(best)
 
     def extend(self, candidates: Sequence[Candidate]) -> list[int]:
         """Takes candidates, best first. Returns the row that each new beam continues: none at the end."""
@@ -170,6 +173,7 @@ class BeamSearch(Search):
     ) -> None:
         super().__init__(rules, max_tokens, avoided=avoided)
         self.size, self.width = size, size + 1  # At most one of a row's tokens is the end token.
+        # Without the mass that a shortlist leaves out, unsure steps would score too well.
         self._needs_all_logits = True
 
     def start(self) -> None:
@@ -305,8 +309,7 @@ def _from_shortlists(searches: Sequence[Search], shortlisted: Shortlisted) -> li
     if not searches:
         return []
     ids, scores = shortlisted
-    for search, own_ids, own_scores in zip(searches, ids, scores, strict=True):
-        search.constrain_shortlist(own_ids, own_scores)
     places = np.arange(len(ids)), scores.argmax(axis=1)
     require_finite(scores[places])
-    return [search.write(token) for search, token in zip(searches, ids[places].tolist(), strict=True)]
+    rows = zip(searches, ids, scores, ids[places].tolist(), strict=True)
+    return [search.read_shortlist(*own) for search, *own in rows]

@@ -88,6 +88,11 @@ def closest_language(wanted: str, offered: Iterable[str], *, to_write: bool = Fa
 
     `to_write` rules out a variety that names another script than the one asked for.
     """
+    return _closest(wanted, tuple(offered), to_write)
+
+
+@lru_cache(1024)
+def _closest(wanted: str, offered: tuple[str, ...], to_write: bool) -> str | None:
     fitting = [each for each in offered if _base(each) == _base(wanted)]
     if to_write:
         fitting = [each for each in fitting if not _scripts_clash(wanted, each)]

@@ -18,7 +18,7 @@ TEMPLATE = r"""
 """
 _ARGUMENT = r"\{\ ?[$\#/]?[\w.\[\]-]*+\ ?(?:[:!,(|](?:[^{}]|\{\w*+\}){0,200}+)?\}"
 FIELD = re.compile(
-    rf"""
+    rf"""(?!\s|(?<=[a-z])[a-z])(?:  # None starts at a space or inside a word, which rules out most places.
       (?i:
         (?<![a-z0-9+.-])(?:[a-z][a-z0-9+.-]{{1,15}}://|www\.|mailto:)
           (?:[^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()<>]*+\)|\[[^\s\[\]<>]*+\])+(?<![.,;:!?'’])
@@ -35,7 +35,7 @@ FIELD = re.compile(
     | (?<![\w:]):[a-z_]\w++:? | (?<![\w-])--[a-z][\w-]*+                        # Laravel, emoji, flags
     | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | `[^`\n]{{1,200}}` | (?P<rule>[_=*~-])(?P=rule){{3,}}+
     | [\ufffb\ufffc]
-    """,
+    )""",
     re.VERBOSE | re.DOTALL,
 )
 """URLs, e-mail addresses, the fields of messages and templates, `code`, and rules such as ____."""

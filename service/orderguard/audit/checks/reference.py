@@ -156,9 +156,9 @@ class _RecordingSearch(Search):
         super().start()
         self.shortlists: dict[int, tuple[Integers, int]] = {}
 
-    def constrain_shortlist(self, ids: Integers, scores: Floats) -> None:
-        self.shortlists[len(self.beams[0]) - 1] = ids.copy(), ids[scores.argmax()]
-        super().constrain_shortlist(ids, scores)
+    def read_shortlist(self, ids: Integers, scores: Floats, best: int) -> list[int]:
+        self.shortlists[len(self.beams[0]) - 1] = ids.copy(), best
+        return super().read_shortlist(ids, scores, best)
 
 
 def misses(model: Model, sources: Sequence[Encoding], steps: int) -> list[bool]:
