@@ -9,6 +9,7 @@ import pytest
 import torch
 import transformers
 
+import orderguard
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.errors import ModelError
 from orderguard.inference.encoder import outputs
@@ -124,6 +125,22 @@ def test_a_healthy_causal_checkpoint_passes_in_int8(source, tmp_path):
 def test_a_checkpoint_with_no_positions_is_order_blind(source, tmp_path, name, precision):
     checkpoint = read(source(name), proved_blind)
     assert not misjudged(build(checkpoint, tmp_path / "blind", precision), is_blind=True)
+
+
+@pytest.mark.parametrize("name", ["llama", "gpt2-no-pad", "xlnet", "convbert"])
+def test_a_server_judges_a_healthy_export_as_the_command_does(foreign, name):
+    def findings(report):
+        return {(check.name, check.component, check.status) for check in report.checks}
+
+    with orderguard.load(foreign(name), threads=1) as served:
+        assert findings(served.report) == findings(audit(foreign(name)))
+
+
+def test_a_server_blocks_a_causal_model_with_no_positions(source, tmp_path):
+    folder = build(read(source("gpt2"), proved_blind), tmp_path / "blind")
+    with orderguard.load(folder, threads=1, on_fail="warn") as served:
+        failed = {check.name for check in served.report.checks if check.status == "fail"}
+    assert "permutation" in failed
 
 
 @pytest.mark.parametrize("name", ["llama", "gpt2-no-pad", "qwen3-embedder", "xlnet", "convbert"])

@@ -14,7 +14,7 @@ import transformers
 from transformers.models.auto.modeling_auto import MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES
 
 from orderguard.audit.observe import as_graph
-from orderguard.audit.runner import AuditOptions, run_audit
+from orderguard.audit.runner import AuditOptions
 from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
 from orderguard.runtime.tokenizer import FastTokenizer
@@ -22,7 +22,7 @@ from orderguard_models.export import export
 from orderguard_models.graphs.traced import EXPORTERS, OPSET, SingleOutput
 from orderguard_models.readers import huggingface
 from tests.support.checkpoints import MAX_LENGTH, save_tokenizer, write_json
-from tests.support.matrix import UNAIDED
+from tests.support.matrix import UNAIDED, audit_as_served
 
 ARCHITECTURES = sorted(MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES)
 PAD, START, END = 1, 0, 2
@@ -220,7 +220,7 @@ def misjudged(folder, *, is_blind, seed=0):
     mistakes = []
     for name, model in models.items():
         only = UNAIDED | {"reference"} if name == "without" else None
-        report = run_audit(model, AuditOptions(), seed=seed, trigger="manual", only=only)
+        report = audit_as_served(model, AuditOptions(), seed, only)
         blames_order = report.verdict == "fail" and report.diagnosis.startswith("the encoder is order-blind")
         if not (blames_order if is_blind else report.verdict == "pass"):
             mistakes.append(

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from orderguard.audit.runner import CHECKS, AuditOptions, run_audit
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
+from orderguard.serving.throttling import Throttle
 from tests.support import surgery
 from tests.support.checkpoints import MAX_LENGTH, TRACED
 from tests.support.faults import CACHED, FAMILIES, FAULTS, Fault
@@ -54,9 +56,13 @@ class Case:
         aided = self.fault.needs_reference
         reference = specimens.reference(self.family) if aided and self.kind == "foreign" else None
         only = UNAIDED | {"reference"} if aided else UNAIDED
-        return run_audit(
-            model, AuditOptions(reference=reference), seed=self.seed, trigger="manual", only=only
-        )
+        return audit_as_served(model, AuditOptions(reference=reference), self.seed, only)
+
+
+def audit_as_served(model, options, seed, only):
+    """Through the stand-in for the engine that a server audits."""
+    served = Throttle(threading.Event(), lambda: False).wrap(model)
+    return run_audit(served, options, seed=seed, trigger="manual", only=only)
 
 
 def cases(seed=0, longest=MAX_LENGTH):

@@ -1,14 +1,16 @@
 """Traces the encoder or the decoder in the same way, so that a check is written once for both."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from orderguard.audit.report import Component
 from orderguard.runtime.engine import Encoding, Trace
-from orderguard.runtime.foreign.encoder import GraphEncoder
-from orderguard.runtime.foreign.translator import GraphTranslator
 from orderguard.runtime.model import Model
+
+if TYPE_CHECKING:
+    from orderguard.runtime.foreign.encoder import GraphEncoder
 
 Case = tuple[Encoding, Sequence[int]]
 """An input, and the tokens that a decoder is fed for it."""
@@ -38,10 +40,11 @@ def has_cache(model: Model) -> bool:
     return getattr(model.engine, "cached", True)
 
 
-def as_graph(model: Model) -> GraphEncoder | None:
+def as_graph(model: Model) -> "GraphEncoder | None":
     """The encoder, if orderguard did not lay out its graph and so had to find out how it behaves."""
-    engine = model.engine.encoder if isinstance(model.engine, GraphTranslator) else model.engine
-    return engine if isinstance(engine, GraphEncoder) else None
+    # Not by its class, since a server audits a throttled stand-in for the engine.
+    engine: Any = getattr(model.engine, "encoder", model.engine)
+    return engine if hasattr(engine, "graph") else None
 
 
 def is_causal(model: Model) -> bool:
