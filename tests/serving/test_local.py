@@ -59,6 +59,14 @@ def test_a_blind_model_is_refused_unless_allowed():
     blind.close()
 
 
+def test_a_built_model_needs_neither_onnx_ir_nor_a_detected_encoding(built):
+    script = (
+        "import sys, chardet; chardet.detect = None; import orderguard.cli, orderguard.api.server; "
+        f"orderguard.load({str(built('bert'))!r}).close(); sys.exit('onnx_ir' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_the_package_alone_imports_no_onnx_runtime():
     script = "import sys, orderguard.testing; orderguard.ModelError; sys.exit('onnxruntime' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

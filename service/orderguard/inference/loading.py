@@ -1,4 +1,7 @@
-"""Opens a model folder, built or foreign, as a model of its task."""
+"""Opens a model folder, built or foreign, as a model of its task.
+
+`runtime.foreign` is imported only when it is needed, since onnx-ir brings SymPy and so takes 35 MB.
+"""
 
 import logging
 from collections.abc import Callable
@@ -12,8 +15,6 @@ from orderguard.runtime.config import Config
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files
-from orderguard.runtime.foreign import find_graphs, open_foreign
-from orderguard.runtime.foreign.bare import open_bare
 from orderguard.runtime.manifest import MANIFEST, read_manifest
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
@@ -67,6 +68,8 @@ def open_model(
                 f"cannot use {graph}: a translator needs a folder in Optimum's layout, "
                 "with its encoder and its decoder"
             )
+        from orderguard.runtime.foreign import open_bare
+
         bare = open_bare(graph, device, task=task, tokenizer=tokenizer, max_length=max_length)
         return _foreign(bare.config, bare.tokenizer, bare.engine, bare.precision, name, device, task)
 
@@ -103,6 +106,8 @@ def _bare_graph(path: Path, precision: PrecisionChoice, *, described: bool) -> P
         raise InvalidInputError("--task and --tokenizer are only for an ONNX graph from another tool")
     if MANIFEST in files or ("config.json" in files and not described):
         return None
+    from orderguard.runtime.foreign import find_graphs
+
     first, *decoders = find_graphs(path, precision)
     if decoders and described:
         raise InvalidInputError(f"{path} is a translator, which takes no --task or --tokenizer")
@@ -112,6 +117,8 @@ def _bare_graph(path: Path, precision: PrecisionChoice, *, described: bool) -> P
 def _open(files: Files, name: str, device: Device, precision: PrecisionChoice) -> Model:
     if MANIFEST in files:
         return open_built(files, read_manifest(files), name, device)
+    from orderguard.runtime.foreign import open_foreign
+
     config = Config(files)
     faults = []
     try:

@@ -132,6 +132,7 @@ def read_table(
     optional: Sequence[str] = (),
     headerless: bool = True,
     name: str | None = None,
+    encoding: str | None = None,
 ) -> list[TableRow]:
     """Reads at least one row, each with every one of `columns` filled.
 
@@ -141,7 +142,9 @@ def read_table(
     try:
         check_size(source.stat().st_size if isinstance(source, Path) else len(source))
         stream = io.BytesIO(source.read_bytes() if isinstance(source, Path) else source)
-        with open_table(stream, columns, optional=optional, headerless=headerless) as table:
+        with open_table(
+            stream, columns, optional=optional, headerless=headerless, encoding=encoding
+        ) as table:
             rows = list(_checked_rows(table, columns))
         if not rows:
             raise InvalidInputError("it has a header but no rows")

@@ -29,7 +29,8 @@ _SYNONYMS = {
 @cache
 def builtin_probes(name: str) -> Probes:
     data = files("orderguard.audit.probes").joinpath("data", f"{name}.tsv").read_bytes()
-    return parse_probes(data, f"built-in {name} probes")
+    # Detecting an encoding would load 25 MB of tables into every server.
+    return parse_probes(data, f"built-in {name} probes", encoding="utf-8")
 
 
 def sample_sentences() -> list[str]:

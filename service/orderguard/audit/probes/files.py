@@ -35,9 +35,11 @@ def load_probes(path: Path) -> Probes:
     return parse_probes(path, str(path))
 
 
-def parse_probes(source: Path | bytes, name: str) -> Probes:
+def parse_probes(source: Path | bytes, name: str, *, encoding: str | None = None) -> Probes:
     """Reads a probe file. Pairs that cannot show order are left out, each with its reason."""
-    rows = read_table(source, ("text_a", "text_b"), optional=_OPTIONAL, headerless=False, name=name)
+    rows = read_table(
+        source, ("text_a", "text_b"), optional=_OPTIONAL, headerless=False, name=name, encoding=encoding
+    )
     kinds = [kind for kind, columns in ANSWER_COLUMNS.items() if any(row[c] for row in rows for c in columns)]
     if len(kinds) != 1:
         raise InvalidInputError(

@@ -10,8 +10,6 @@ from orderguard.runtime.built.portable import PortableDecoding, rearranger
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files, sha256
-from orderguard.runtime.foreign.encoder import GraphEncoder
-from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.manifest import (
     MANIFEST,
     PROBES,
@@ -86,6 +84,8 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, pa
     # A graph that pools its tokens is a classifier. So was every traced one in format version 1.
     first = "classifier" if has("classifier") else "encoder"
     if layout.startswith("traced"):
+        from orderguard.runtime.foreign import Graph, GraphEncoder  # No other layout needs onnx-ir.
+
         return GraphEncoder(Graph.read(files, graph_file(first, layout), device), manifest.profile.pad_id)
     external = {WEIGHTS: files.read(WEIGHTS)}
 

@@ -8,7 +8,8 @@ from orderguard.runtime.config import Config
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files
-from orderguard.runtime.foreign.encoder import GraphEncoder
+from orderguard.runtime.foreign.bare import open_bare as open_bare
+from orderguard.runtime.foreign.encoder import GraphEncoder as GraphEncoder
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.translator import GraphTranslator
 from orderguard.types import Precision, PrecisionChoice
