@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 
-from orderguard.api.adapters.wire import LabelScore, Protocol, TruncationDirection, ranked, side_of, validate
-from orderguard.api.schemas import Body, EmbedOptions
+from orderguard.api.adapters.wire import LabelScore, Protocol, TruncationDirection, ranked, side_of
+from orderguard.api.schemas import Body, EmbedOptions, validate
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest

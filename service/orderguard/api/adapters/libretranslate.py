@@ -8,9 +8,9 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
-from orderguard.api.adapters.wire import Protocol, read_json, request_body, validate
-from orderguard.api.bodies import unquote
-from orderguard.api.schemas import Body, Texts
+from orderguard.api.adapters.wire import Protocol, request_body
+from orderguard.api.bodies import read_json, unquote
+from orderguard.api.schemas import Body, Texts, validate
 from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs
 from orderguard.inference.translation import TranslateRequest

@@ -16,9 +16,9 @@ from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 
 from orderguard.api.adapters.libretranslate import MOST_FIELDS, MULTIPART, PROTOCOL
-from orderguard.api.adapters.wire import ErrorReply, request_body, validate
+from orderguard.api.adapters.wire import ErrorReply, request_body
 from orderguard.api.problems import error_reply
-from orderguard.api.schemas import Body
+from orderguard.api.schemas import Body, validate
 from orderguard.errors import InvalidInputError, MalformedFileError
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.calls import interruptible

@@ -22,8 +22,9 @@ from orderguard.api.adapters.tensors import (
     split_body,
     write_reply,
 )
-from orderguard.api.adapters.wire import ErrorReply, Protocol, read_json, request_body, validate
-from orderguard.api.schemas import Body, EmbedOptions, TranslateOptions
+from orderguard.api.adapters.wire import ErrorReply, Protocol, request_body
+from orderguard.api.bodies import read_json
+from orderguard.api.schemas import Body, EmbedOptions, TranslateOptions, validate
 from orderguard.errors import InvalidInputError, UnknownModelError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest

@@ -14,9 +14,8 @@ from orderguard.api.adapters.wire import (
     TruncationDirection,
     ranked,
     side_of,
-    validate,
 )
-from orderguard.api.schemas import Body, Texts
+from orderguard.api.schemas import Body, Texts, validate
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import Classification, ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest

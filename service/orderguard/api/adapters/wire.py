@@ -8,10 +8,8 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from orderguard.api.bodies import read_json as read_json
 from orderguard.api.gate import gated_router
 from orderguard.api.problems import STATUSES, error_reply
-from orderguard.api.schemas import validate as validate
 from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
 from orderguard.types import Side
