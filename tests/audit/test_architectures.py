@@ -136,7 +136,7 @@ def test_a_server_judges_a_healthy_export_as_the_command_does(foreign, name):
         assert findings(served.report) == findings(audit(foreign(name)))
 
 
-def test_a_server_blocks_a_causal_model_with_no_positions(source, tmp_path):
+def test_a_server_fails_a_causal_model_with_no_positions(source, tmp_path):
     folder = build(read(source("gpt2"), proved_blind), tmp_path / "blind")
     with orderguard.load(folder, threads=1, on_fail="warn") as served:
         failed = {check.name for check in served.report.checks if check.status == "fail"}
