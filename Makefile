@@ -50,7 +50,7 @@ bundled: .venv/exporting
 benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
-.venv/serving: pyproject.toml
+.venv/serving: pyproject.toml hatch_build.py $(wildcard service/orderguard/runtime/kernels/*.[ch])
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from orderguard.runtime import kernels
 from tests.support.server import serve_command
 
 CHECKOUT = Path(__file__).parents[1]
@@ -20,6 +21,8 @@ def test_the_wheel_of_the_last_commit_serves_the_bundled_models(tmp_path):
         [programs / "pip", "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl")], check=True
     )
     assert not list(programs.parent.glob("lib/*/site-packages/torch*"))
+    for library in kernels.libraries():
+        assert list(programs.parent.glob(f"lib/*/site-packages/orderguard/runtime/kernels/{library.name}"))
 
     with serve_command("--threads", 1, command=[programs / "orderguard"], cwd=tmp_path) as client:
         translated = client.post("/v1/translate", json={"text": "The dog is big."}).json()

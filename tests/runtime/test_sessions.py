@@ -9,12 +9,13 @@ from orderguard.runtime.devices import Device, available_cores
 from orderguard.runtime.manifest import WEIGHTS
 from orderguard.runtime.sessions import Session
 from orderguard_models.graphs.graph import Graph, WeightFile
-from orderguard_models.graphs.layers import Layers, quantize_rows
+from orderguard_models.graphs.quantized import QuantizedLayers, quantize_rows
+from orderguard_models.graphs.traced import OPSET
 
 
 def run(build, x, **options):
     weights = io.BytesIO()
-    graph = Graph(WeightFile(weights))
+    graph = Graph(WeightFile(weights), OPSET)
     graph.output("y", build(graph, graph.input("x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)))
     session = Session(graph.serialize(), Device(threads=1), external={WEIGHTS: weights.getvalue()}, **options)
     return session.run({"x": x}, ["y"])[0]
@@ -29,13 +30,15 @@ def test_other_people_s_full_range_int8_does_not_saturate():
 
 
 @pytest.mark.parametrize("inputs", [255, 256, 1030])
-def test_our_own_int8_is_exact_on_the_fast_kernel(inputs):
+def test_a_traced_graph_s_int8_is_exact_on_the_fast_kernel(inputs):
     rng = np.random.default_rng(0)
     weight = np.vstack([np.ones((2, inputs)), -np.ones((2, inputs)), rng.uniform(-1, 1, (60, inputs))])
     x = np.vstack([np.ones(inputs), np.zeros(inputs), rng.choice([-1, 1], (8, inputs))]).astype(np.float32)
     integers, scales = quantize_rows(weight.astype(np.float32), in_pairs=True)
     y = run(
-        lambda graph, x: Layers(graph, "int8").multiply(x, weight.astype(np.float32)), x, may_saturate=False
+        lambda graph, x: QuantizedLayers(graph, "int8").multiply(x, weight.astype(np.float32)),
+        x,
+        may_saturate=False,
     )
     np.testing.assert_allclose(y, x @ integers.T * scales, atol=1e-3)
 

@@ -17,7 +17,7 @@ from orderguard.runtime.manifest import WEIGHTS
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
-from orderguard_models.graphs.attention import FusedKernels
+from orderguard_models.graphs.fused import FusedKernels
 from orderguard_models.graphs.graph import Graph, WeightFile
 from orderguard_models.graphs.layers import Layers
 from orderguard_models.graphs.stack import StackBuilder

@@ -4,8 +4,9 @@ from onnx import TensorProto
 
 from orderguard.runtime.manifest import Layout
 from orderguard.types import Precision
-from orderguard_models.graphs.attention import FusedKernels, Kernels
+from orderguard_models.graphs.attention import Kernels
 from orderguard_models.graphs.dequantized import layers_for
+from orderguard_models.graphs.fused import FusedKernels
 from orderguard_models.graphs.graph import Graph, Value, WeightFile
 from orderguard_models.graphs.layers import Layers
 from orderguard_models.graphs.portable import PortableKernels

@@ -5,7 +5,8 @@ from onnx import TensorProto
 from orderguard.runtime.manifest import Layout
 from orderguard.types import Floats, Precision
 from orderguard_models.graphs.graph import Graph, Value
-from orderguard_models.graphs.layers import Layers, quantize_rows
+from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.quantized import QuantizedLayers, quantize_rows
 
 
 class DequantizedLayers(Layers):
@@ -20,12 +21,13 @@ class DequantizedLayers(Layers):
         rows = op("Gather", op("Cast", integers, to=TensorProto.FLOAT), ids)
         return op("Mul", rows, op("Gather", scales[:, None] * scale, ids))
 
-    def multiply(self, x: Value, weight: Floats, lowest: float | None = None) -> Value:
+    def multiply(self, x: Value, weight: Floats) -> Value:
         op = self.graph.op
         integers, scales = quantize_rows(weight, in_pairs=True)
         return op("MatMul", x, op("Mul", op("Cast", integers.T, to=TensorProto.FLOAT), scales))
 
 
 def layers_for(graph: Graph, layout: Layout, precision: Precision) -> Layers:
-    dequantizes = precision == "int8" and layout.endswith("portable")
-    return DequantizedLayers(graph, "fp32") if dequantizes else Layers(graph, precision)
+    if precision != "int8":
+        return Layers(graph, precision)
+    return DequantizedLayers(graph, "fp32") if layout.endswith("portable") else QuantizedLayers(graph, "int8")

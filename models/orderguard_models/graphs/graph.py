@@ -1,19 +1,22 @@
 """An ONNX graph under construction, and the one file of weights that a folder's graphs share."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 import onnx_ir as ir
 from numpy.typing import ArrayLike, NDArray
 
+from orderguard.runtime.kernels import DOMAIN
 from orderguard.runtime.manifest import WEIGHTS
 
 INLINE_BYTES = 1024
 ALIGNMENT = 64
+IR_VERSION_WITH_OVERLOADS = 10
 
 Value = ir.Value
+Operand = Value | ArrayLike | None
 
 
 class WeightFile:
@@ -59,21 +62,52 @@ class Graph:
     def constant(self, content: ArrayLike, name: str = "constant") -> Value:
         """A new initializer. Python floats become float32, and Python integers int64."""
         array = np.asarray(content)
-        if array.dtype == np.float64:
-            array = array.astype(np.float32)
-        name = f"{name}_{len(self._body.initializers)}"
-        self._body.register_initializer(Value(name=name, const_value=self._weights.tensor(name, array)))
-        return self._body.initializers[name]
+        return self._store(array.astype(np.float32) if array.dtype == np.float64 else array, name)
 
-    def op(self, kind: str, *inputs: Value | ArrayLike | None, **attributes: Any) -> Value:
+    def op(self, kind: str, *inputs: Operand, **attributes: Any) -> Value:
         return self.ops(kind, 1, *inputs, **attributes)[0]
 
-    def ops(self, kind: str, count: int, *inputs: Value | ArrayLike | None, **attributes: Any) -> list[Value]:
+    def ops(self, kind: str, count: int, *inputs: Operand, **attributes: Any) -> list[Value]:
         """The `count` outputs of a new node. Arrays become constants, and None omits an optional input."""
         domain, _, kind = kind.rpartition(".")
         values = [x if x is None or isinstance(x, Value) else self.constant(x) for x in inputs]
         node = ir.node(kind, values, attributes, domain=domain, num_outputs=count, graph=self._body)
         return list(node.outputs)
 
+    def call(
+        self, name: str, body: Callable[..., Sequence[Value]], *inputs: Operand, **attributes: Any
+    ) -> list[Value]:
+        """What `body(graph, *inputs, **attributes)` returns, from one node that calls an ONNX function.
+
+        Any runtime can run the body. Ours runs the kernel of that name instead, where it has one.
+        """
+        given = [x is not None for x in inputs]
+        overload = hashlib.sha256(repr((given, attributes)).encode()).hexdigest()[:8]
+        if (DOMAIN, name, overload) not in self.model.functions:
+            inner = FunctionBody(self._weights, self.opset)
+            inner._body.inputs.extend(ir.val(f"input_{at}") for at in range(len(inputs)))
+            operands = (x if used else None for x, used in zip(inner._body.inputs, given, strict=True))
+            inner._body.outputs.extend(body(inner, *operands, **attributes))
+            declared = [ir.Attr(key, ir.AttributeType.UNDEFINED, None) for key in attributes]
+            function = ir.Function(DOMAIN, name, overload, graph=inner._body, attributes=declared)
+            self.model.functions[function.identifier()] = function
+            self.model.opset_imports[DOMAIN], self.model.ir_version = 1, IR_VERSION_WITH_OVERLOADS
+        count = len(self.model.functions[DOMAIN, name, overload].outputs)
+        outputs = self.ops(f"{DOMAIN}.{name}", count, *inputs, **attributes)
+        self._body[-1].overload = overload
+        return outputs
+
     def serialize(self) -> bytes:
         return bytes(ir.to_proto(self.model).SerializeToString())
+
+    def _store(self, array: NDArray[Any], name: str) -> Value:
+        name = f"{name}_{len(self._body.initializers)}"
+        self._body.register_initializer(Value(name=name, const_value=self._weights.tensor(name, array)))
+        return self._body.initializers[name]
+
+
+class FunctionBody(Graph):
+    """A function has no initializers, so its constants are nodes."""
+
+    def _store(self, array: NDArray[Any], name: str) -> Value:
+        return self.op("Constant", value=ir.tensor(array))

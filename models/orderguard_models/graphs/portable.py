@@ -17,6 +17,12 @@ class PortableKernels(Kernels):
     CUDA has a float32 kernel for each, and has GroupQueryAttention only in half precision.
     """
 
+    def self_attend(self, qkv: Value, bias: Value | None = None) -> Value:
+        op = self.graph.op
+        query, key, value = self._split_heads(op("Gather", qkv, self.grid), 3)
+        mask = op("Add", self._encoder_mask, bias) if bias else self._encoder_mask
+        return op("Gather", self._flat(self._attend(query, key, value, mask)), self.cells)
+
     def output_cross_cache(self, memory: Value, count: int) -> None:
         for index, part in enumerate(self._split_heads(self.graph.op("Gather", memory, self.grid), count)):
             self.graph.output(f"memory.{index}", part, 4)
@@ -67,10 +73,8 @@ class PortableKernels(Kernels):
 
         return rotate
 
-    def _attend_grid(self, qkv: Value, bias: Value | None) -> Value:
-        query, key, value = self._split_heads(qkv, 3)
-        mask = self.graph.op("Add", self._encoder_mask, bias) if bias else self._encoder_mask
-        return self._attend(query, key, value, mask)
+    def _flat(self, context: Value) -> Value:
+        return self.graph.op("Reshape", context, [-1, self.heads * self.head_size])
 
     def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
         queries = self.graph.op("Reshape", queries, [-1, 1, self.heads, width])

@@ -4,7 +4,8 @@ import numpy as np
 from onnx import TensorProto
 
 from orderguard_models.graphs.graph import Graph, Value
-from orderguard_models.graphs.layers import Layers, quantize_rows
+from orderguard_models.graphs.layers import Layers
+from orderguard_models.graphs.quantized import quantize_rows
 from orderguard_models.spec import Linear, Shortlist
 
 GROUP = 16

@@ -33,7 +33,7 @@ class StackBuilder:
             head_size=self._head_size + -self._head_size % HEAD_MULTIPLE,
             scale=self._head_size**-0.5 if stack.scales_scores else 1.0,
             relative_bias=stack.relative_bias,
-            int8_cache=layers.precision == "int8",
+            int8=layers.precision == "int8",
         )
         self.taps: dict[str, Value] = {}
         self.linear_inputs: dict[str, Value] = {}  # for calibration
@@ -151,14 +151,14 @@ class StackBuilder:
     def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
         layers, activation = self.layers, self.stack.activation
         first = stacked(network.up, network.gate) if network.gate else network.up
-        wide = layers.linear(*self._folded(x, network.norm, first, f"feedforward.{index}"))
+        inner, first = self._folded(x, network.norm, first, f"feedforward.{index}")
         if network.gate:
-            up, gate = self.graph.ops("Split", 2, wide, axis=1)
+            up, gate = self.graph.ops("Split", 2, layers.linear(inner, first), axis=1)
             gated = self.graph.op("Mul", layers.activate(up, activation), gate)
             self.linear_inputs[f"gated.{index}"] = gated
             update = layers.linear(gated, network.down)
         else:
-            update = layers.activated_linear(wide, activation, network.down)
+            update = layers.feedforward(inner, first, activation, network.down)
         return self._residual(x, update, network.norm)
 
     def _pre_norm(self, x: Value, norm: Norm | None, name: str) -> Value:

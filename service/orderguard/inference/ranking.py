@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from orderguard.runtime import kernels
 from orderguard.runtime.engine import LOWEST_LOGIT, Ranking
 from orderguard.types import Floats, Integers
 
@@ -13,6 +14,8 @@ def rank(logits: Floats, apart: Integers, count: int) -> Ranking:
     rows, tokens = apart.T
     logits_apart = logits[rows, tokens]
     logits[rows, tokens] = LOWEST_LOGIT
+    if count > 1 and kernels.libraries():
+        return Ranking(*kernels.rank_rows(logits, count), logits_apart)
     ids, best = best_tokens(logits, count)
     if count == 1:
         return Ranking(ids, best, best[:, 0], logits_apart)

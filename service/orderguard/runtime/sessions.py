@@ -15,7 +15,7 @@ import onnxruntime
 from onnx import TensorProto, helper
 
 from orderguard.errors import ModelError, first_line
-from orderguard.runtime import device_health, webgpu
+from orderguard.runtime import device_health, kernels, webgpu
 from orderguard.runtime.devices import PROVIDERS, Device, DeviceKind, NoDeviceError
 from orderguard.types import Floats
 
@@ -55,6 +55,8 @@ def _options(device: Device, external: Mapping[str, bytes], may_saturate: bool) 
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
     if device.is_gpu:
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    elif libraries := kernels.libraries():
+        options.register_custom_ops_library(str(libraries[0]))
     if external:
         contents = list(external.values())
         options.add_external_initializers_from_files_in_memory(

@@ -23,9 +23,8 @@ def multiply_rate(cores):
     graph = Graph(WeightFile(weights))
     x = graph.input("x", onnx.TensorProto.UINT8, [ROWS, INPUTS])
     matrix = np.ones((INPUTS, OUTPUTS), np.int8)
-    graph.output(
-        "y", graph.op("com.microsoft.MatMulIntegerToFloat", x, matrix, 1.0, 1.0, np.uint8(128), np.int8(0))
-    )
+    sums = graph.op("MatMulInteger", x, matrix, np.uint8(128), np.int8(0))
+    graph.output("y", sums, element=onnx.TensorProto.INT32)
     session = Session(
         graph.serialize(), Device(threads=1), external={WEIGHTS: weights.getvalue()}, may_saturate=False
     )
@@ -46,4 +45,4 @@ def layer_sizes(graph_file):
     """Each int8 layer's multiply-adds for one token, in the graph's order."""
     graph = onnx.load(graph_file, load_external_data=False).graph
     shapes = {tensor.name: tensor.dims for tensor in graph.initializer}
-    return [math.prod(shapes[node.input[1]]) for node in graph.node if node.op_type == "MatMulIntegerToFloat"]
+    return [math.prod(shapes[node.input[1]]) for node in graph.node if "MatMulInteger" in node.op_type]

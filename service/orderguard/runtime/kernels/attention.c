@@ -1,0 +1,252 @@
+// Attention on packed tokens, and on an int8 cache. No row's arithmetic depends on the rest of its batch.
+
+#include <xmmintrin.h>
+
+#include "kernels.h"
+
+#ifdef __AVX512F__
+#define LANES 16
+#else
+#define LANES 8
+#endif
+#define QUERIES 6  // They share each load of a key or a value, and their sums fill the registers.
+#define HEAD_MULTIPLE 8
+#define CACHE_LINE 64
+
+typedef float Vector __attribute__((ext_vector_type(LANES), aligned(4)));
+typedef float Floats8 __attribute__((ext_vector_type(8), aligned(4)));
+typedef int8_t Bytes8 __attribute__((ext_vector_type(8), aligned(1)));
+
+static float sum_of(Floats8 x) {
+    x.lo += x.hi;
+    return (x.s0 + x.s2) + (x.s1 + x.s3);
+}
+
+// Turns scores into weights, and returns their sum. `scores` has room for whole vectors.
+static float weigh(float *restrict scores, int64_t count, float scale, const float *bias) {
+    const int64_t padded = round_up(count, LANES);
+    Vector *vectors = (Vector *)scores, peaks = -__builtin_inff();
+    Floats8 sums = 0;
+    for (int64_t at = 0; at < count; at++) scores[at] = scores[at] * scale + (bias ? bias[at] : 0);
+    for (int64_t at = count; at < padded; at++) scores[at] = -__builtin_inff();
+    for (int64_t at = 0; at < padded / LANES; at++) peaks = __builtin_elementwise_max(peaks, vectors[at]);
+    const float peak = __builtin_reduce_max(peaks);
+#pragma clang loop vectorize_width(LANES) interleave_count(1)
+    for (int64_t at = 0; at < padded; at++) scores[at] = exponential(scores[at] - peak);
+    for (int64_t at = 0; at < padded; at += 8) sums += *(Floats8 *)(scores + at);
+    return sum_of(sums);
+}
+
+// A bias is [rows or 1, heads or 1, queries, keys].
+static int fits(const Tensor *bias, int64_t rows, int64_t heads, int64_t queries, int64_t keys) {
+    const int64_t *shape = bias->shape;
+    return !bias->given || (bias->rank == 4 && (shape[0] == 1 || shape[0] == rows) &&
+                            (shape[1] == 1 || shape[1] == heads) && shape[2] == queries && shape[3] >= keys);
+}
+
+static const float *bias_of(const Tensor *bias, int64_t row, int64_t head, int64_t query) {
+    if (!bias->given) return NULL;
+    const int64_t *shape = bias->shape, matrix = (shape[0] > 1) * row * shape[1] + (shape[1] > 1) * head;
+    return (float *)bias->data + (matrix * shape[2] + query) * shape[3];
+}
+
+// One more than the greatest of these positions, or -1 if any is negative.
+static int64_t longest_of(const Tensor *last) {
+    int64_t longest = 0;
+    for (const int32_t *each = last->data, *end = each + last->size; each < end; each++) {
+        if (*each < 0) return -1;
+        if (*each >= longest) longest = *each + (int64_t)1;
+    }
+    return longest;
+}
+
+typedef struct {
+    Call *call;
+    int64_t heads, size, tokens, columns;
+    const float *qkv;
+    const int64_t *grid, *cells;
+    const int32_t *last;
+    float *context;
+} Packed;
+
+static inline void multiply_strip(const float *const a[QUERIES], const float *b, float *c, int64_t inner,
+                                  int64_t width, int vectors) {
+    Vector sums[QUERIES][2] = {0};
+    for (int64_t k = 0; k < inner; k++)
+        for (int query = 0; query < QUERIES; query++)
+            for (int at = 0; at < vectors; at++)
+                sums[query][at] += a[query][k] * ((Vector *)(b + k * width))[at];
+    for (int query = 0; query < QUERIES; query++)
+        for (int at = 0; at < vectors; at++) ((Vector *)(c + query * width))[at] = sums[query][at];
+}
+
+// c[QUERIES, width] = a[QUERIES, inner] b[inner, width], where the width is in whole vectors.
+static void multiply(const float *const a[QUERIES], const float *b, float *c, int64_t inner, int64_t width) {
+    int64_t at = 0;
+    for (; at + 2 * LANES <= width; at += 2 * LANES) multiply_strip(a, b + at, c + at, inner, width, 2);
+    if (at < width) multiply_strip(a, b + at, c + at, inner, width, 1);
+}
+
+// Four values of each of four rows, from `start` on, become four columns.
+static void transpose(const float *const rows[4], int64_t start, float *columns, int64_t stride) {
+    __m128 block[4];
+    for (int at = 0; at < 4; at++) block[at] = _mm_loadu_ps(rows[at] + start);
+    _MM_TRANSPOSE4_PS(block[0], block[1], block[2], block[3]);
+    for (int at = 0; at < 4; at++) _mm_storeu_ps(columns + at * stride, block[at]);
+}
+
+static int64_t first_token(const Packed *work, int64_t row) {
+    int64_t low = 0, high = work->tokens;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (work->cells[middle] < row * work->columns) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+static void attend_row(void *state, size_t task) {
+    const Packed *work = state;
+    const int64_t row = task / work->heads, head = task % work->heads, size = work->size;
+    const int64_t width = work->heads * size, count = work->last[row] + 1, end = first_token(work, row + 1);
+    // An odd number of vectors keeps a long row's keys from all falling in one set of the cache.
+    const int64_t padded = round_up(count, LANES) | (count > 128) * LANES, wide = round_up(size, LANES);
+    const int64_t floats = size * padded + count * wide + QUERIES * (padded + wide);
+    const float *qkv = work->qkv + head * size;
+    float *memory = scratch(work->call, floats + LANES);
+    if (!memory) return;
+    memset(memory, 0, (floats + LANES) * sizeof *memory);  // Padding must hold no denormals, which are slow.
+    float *keys = (float *)round_up((intptr_t)memory, sizeof(Vector)), *values = keys + size * padded;
+    float *scores = values + count * wide, *mixed = scores + QUERIES * padded;
+    for (int64_t first = 0; first < count; first += 4) {
+        const float *tokens[4];
+        for (int64_t each = 0; each < 4; each++) {
+            const int64_t key = smaller(first + each, count - 1);
+            tokens[each] = qkv + work->grid[row * work->columns + key] * 3 * width;
+            for (int64_t at = 0; at < size; at += 8) {
+                *(Floats8 *)(values + key * wide + at) = *(Floats8 *)(tokens[each] + 2 * width + at);
+                for (int part = 0; part < 3; part++)
+                    __builtin_prefetch(tokens[each] + part * width + size + at);
+            }
+        }
+        for (int64_t at = 0; at < size; at += 4)
+            transpose(tokens, width + at, keys + at * padded + first, padded);
+    }
+    for (int64_t first = first_token(work, row); first < end; first += QUERIES) {
+        const int64_t real = smaller(QUERIES, end - first);
+        const float *queries[QUERIES], *weights[QUERIES];
+        float sums[QUERIES];
+        for (int64_t query = 0; query < QUERIES; query++) {
+            queries[query] = qkv + work->grid[work->cells[first + smaller(query, real - 1)]] * 3 * width;
+            weights[query] = scores + smaller(query, real - 1) * padded;
+        }
+        multiply(queries, keys, scores, size, padded);
+        for (int64_t query = 0; query < real; query++) {
+            const float *bias =
+                bias_of(&work->call->inputs[5], row, head, work->cells[first + query] - row * work->columns);
+            sums[query] = weigh(scores + query * padded, count, work->call->attributes->scale, bias);
+        }
+        multiply(weights, values, mixed, count, wide);
+        for (int64_t query = 0; query < real; query++) {
+            float *context = work->context + (first + query) * width + head * size, share = 1 / sums[query];
+            for (int64_t at = 0; at < size; at += 8)
+                *(Floats8 *)(context + at) = *(Floats8 *)(mixed + query * wide + at) * share;
+        }
+    }
+    free(memory);
+}
+
+const char *packed_attention(Call *call) {
+    const Tensor *qkv = &call->inputs[0], *grid = qkv + 1, *cells = qkv + 2, *last = qkv + 3, *bias = qkv + 5;
+    const int64_t heads = call->attributes->heads;
+    REQUIRE(qkv->rank == 2 && heads > 0 && heads <= qkv->shape[1] &&
+            qkv->shape[1] % (3 * heads * HEAD_MULTIPLE) == 0);
+    REQUIRE(grid->rank == 2 && last->size == grid->shape[0]);
+    const int64_t rows = grid->shape[0], columns = grid->shape[1], width = qkv->shape[1] / 3,
+                  longest = longest_of(last);
+    REQUIRE(longest >= 0 && longest <= columns && fits(bias, rows, heads, columns, longest));
+    Packed work = {call,      heads,      width / heads, cells->size, columns,
+                   qkv->data, grid->data, cells->data,   last->data};
+    for (int64_t at = 0; at < grid->size; at++) REQUIRE(work.grid[at] >= 0 && work.grid[at] < qkv->shape[0]);
+    for (int64_t at = 0; at < cells->size; at++)
+        REQUIRE(work.cells[at] > (at ? work.cells[at - 1] : -1) && work.cells[at] < grid->size);
+    work.context = output(call, 0, 2, (int64_t[]){work.tokens, width});
+    return in_parallel(call, attend_row, &work, rows * heads);
+}
+
+typedef struct {
+    Call *call;
+    int64_t rows, heads, capacity, size, parts;
+    const float *x;
+    const int32_t *last;
+    int8_t *keys, *values;
+    float *context;
+} Cached;
+
+static Floats8 load(const int8_t *bytes) { return __builtin_convertvector(*(const Bytes8 *)bytes, Floats8); }
+
+static void store(int8_t *restrict bytes, const float *x, int64_t size, float step) {
+    for (int64_t at = 0; at < size; at++) bytes[at] = __builtin_rintf(clamped(x[at] / step, -128, 127));
+}
+
+static void attend_step(void *state, size_t row) {
+    const Cached *work = state;
+    const int64_t size = work->size, width = work->heads * size, count = work->last[row] + 1;
+    const int64_t stride = work->capacity * size;
+    const float step = work->call->attributes->cache_step;
+    float *scores = scratch(work->call, round_up(count, LANES));
+    if (!scores) return;
+    for (int64_t head = 0; head < work->heads; head++) {
+        const float *query = work->x + row * work->parts * width + head * size;
+        int8_t *keys = work->keys + (row * work->heads + head) * stride,
+               *values = work->values + (keys - work->keys);
+        if (work->parts == 3) {
+            store(keys + (count - 1) * size, query + width, size, step);
+            store(values + (count - 1) * size, query + 2 * width, size, step);
+        }
+        for (int64_t key = 0; key < count; key++) {
+            // Reading the cache bounds this kernel, and the CPU cannot guess where the next head begins.
+            for (int64_t at = 0; at < size; at += CACHE_LINE) {
+                __builtin_prefetch(keys + stride + key * size + at);
+                __builtin_prefetch(values + stride + key * size + at);
+            }
+            Floats8 sums = 0;
+            for (int64_t at = 0; at < size; at += 8)
+                sums += *(Floats8 *)(query + at) * load(keys + key * size + at);
+            scores[key] = sum_of(sums);
+        }
+        const float *bias = bias_of(&work->call->inputs[6], row, head, 0);
+        const float share = step / weigh(scores, count, work->call->attributes->scale * step, bias);
+        float *context = work->context + row * width + head * size;
+        for (int64_t at = 0; at < size; at += 8) {
+            Floats8 even = 0, odd = 0;
+            for (int64_t key = 0; key + 1 < count; key += 2) {
+                even += scores[key] * load(values + key * size + at);
+                odd += scores[key + 1] * load(values + (key + 1) * size + at);
+            }
+            if (count % 2) even += scores[count - 1] * load(values + (count - 1) * size + at);
+            *(Floats8 *)(context + at) = (even + odd) * share;
+        }
+    }
+    free(scores);
+}
+
+const char *cached_attention(Call *call) {
+    const Tensor *x = &call->inputs[0], *keys = x + 1, *values = x + 2, *last = x + 3, *bias = x + 6;
+    REQUIRE(keys->rank == 4 && values->rank == 4 && !memcmp(keys->shape, values->shape, 4 * sizeof(int64_t)));
+    const int64_t rows = keys->shape[0], heads = keys->shape[1], capacity = keys->shape[2],
+                  size = keys->shape[3];
+    const int64_t parts = call->inputs[5].given ? 1 : 3, longest = longest_of(last);
+    REQUIRE(x->rank == 2 && x->shape[0] == rows && x->shape[1] == parts * heads * size &&
+            size % HEAD_MULTIPLE == 0);
+    REQUIRE(last->size == rows && longest >= 0 && longest <= capacity && fits(bias, rows, heads, 1, longest));
+    Cached work = {call, rows, heads, capacity, size, parts, x->data, last->data};
+    work.context = output(call, 0, 2, (int64_t[]){rows, heads * size});
+    work.keys = output(call, 1, 4, keys->shape);
+    work.values = output(call, 2, 4, keys->shape);
+    if (call->error) return call->error;
+    // The server binds each cache's output to its input, so it never pays for these copies.
+    if (work.keys != keys->data) memcpy(work.keys, keys->data, keys->size);
+    if (work.values != values->data) memcpy(work.values, values->data, values->size);
+    return in_parallel(call, attend_step, &work, rows);
+}

@@ -1,0 +1,101 @@
+// What comes before and after an int8 product, done to each token while it is in the cache.
+
+#include "kernels.h"
+
+#define TASK_VALUES 32768
+#define SIGNED 128
+
+typedef struct {
+    Call *call;
+    int64_t tokens, width, tokens_a_task;
+    float linear, cubic;  // GELU and SiLU are both x * sigmoid(linear * x + cubic * x^3).
+    uint8_t *integers;
+    float *floats;
+} Work;
+
+static int has_size(const Tensor *tensor, int64_t size) { return !tensor->given || tensor->size == size; }
+
+static void smooth_token(const Work *work, int64_t token, float *restrict y) {
+    const Tensor *inputs = work->call->inputs;
+    const int64_t width = work->width;
+    const float *x = (float *)inputs[0].data + token * width, *centre = inputs[1].data,
+                *factors = inputs[2].data;
+    if (!centre || !factors) memcpy(y, x, width * sizeof *y);
+    else
+        for (int64_t at = 0; at < width; at++) y[at] = (x[at] - centre[at]) * factors[at];
+}
+
+static void dequantize_token(const Work *work, int64_t token, float *restrict y) {
+    const Tensor *inputs = work->call->inputs;
+    const int64_t width = work->width;
+    const int32_t *x = (int32_t *)inputs[0].data + token * width;
+    const float peak = ((float *)inputs[1].data)[token], *scales = inputs[2].data, *bias = inputs[3].data;
+    for (int64_t at = 0; at < width; at++) y[at] = x[at] * scales[at] * peak + (bias ? bias[at] : 0);
+}
+
+static void activate_token(const Work *work, int64_t token, float *restrict y) {
+    const int64_t width = work->linear ? work->width : 0;
+    const float linear = work->linear, cubic = work->cubic;
+    dequantize_token(work, token, y);
+    for (int64_t at = 0; at < width; at++)
+        y[at] /= 1 + exponential(y[at] * (-linear - cubic * y[at] * y[at]));
+}
+
+// Floats that are not negative order as their bits do. NaN then comes last, and so is not lost.
+static float peak_of(const float *x, int64_t width, float least, int32_t mask) {
+    int32_t peak = bits_of(least);
+    for (int64_t at = 0; at < width; at++) peak = __builtin_elementwise_max(peak, bits_of(x[at]) & mask);
+    return from_bits(peak);
+}
+
+static void quantize_tokens(const Work *work, size_t task, void (*read)(const Work *, int64_t, float *)) {
+    const Attributes *attributes = work->call->attributes;
+    const int64_t width = work->width, first = task * work->tokens_a_task;
+    const int32_t zero = attributes->zero_point;
+    float *x = scratch(work->call, width);
+    for (int64_t token = first; x && token < smaller(first + work->tokens_a_task, work->tokens); token++) {
+        read(work, token, x);
+        const float peak = peak_of(x, width, attributes->least_peak, zero == SIGNED ? INT32_MAX : -1);
+        const float factor = (255 - zero) / peak;
+        uint8_t *restrict integers = work->integers + token * width;
+        for (int64_t at = 0; at < width; at++)
+            integers[at] = (int32_t)__builtin_rintf(clamped(x[at] * factor, -zero, 255 - zero)) + zero;
+        work->floats[token] = peak;
+    }
+    free(x);
+}
+
+static void quantize_task(void *work, size_t task) { quantize_tokens(work, task, smooth_token); }
+static void requantize_task(void *work, size_t task) { quantize_tokens(work, task, activate_token); }
+
+static void dequantize_task(void *state, size_t task) {
+    const Work *work = state;
+    const int64_t first = task * work->tokens_a_task,
+                  end = smaller(first + work->tokens_a_task, work->tokens);
+    for (int64_t token = first; token < end; token++)
+        dequantize_token(work, token, work->floats + token * work->width);
+}
+
+static const char *run(Call *call, void (*task)(void *, size_t)) {
+    const Tensor *x = call->inputs;
+    REQUIRE(x->rank == 2 && x->shape[1] > 0);
+    const int64_t tokens = x->shape[0], width = x->shape[1], zero_point = call->attributes->zero_point;
+    REQUIRE(has_size(x + 1, task == quantize_task ? width : tokens));
+    REQUIRE(has_size(x + 2, width) && has_size(x + 3, width) && zero_point >= 0 && zero_point <= SIGNED);
+    Work work = {call, tokens, width, 1 + TASK_VALUES / width};
+    const char *activation = call->attributes->activation;
+    if (!strcmp(activation, "gelu_tanh")) work.linear = 1.59576912f, work.cubic = work.linear * 0.044715f;
+    if (!strcmp(activation, "silu")) work.linear = 1;
+    REQUIRE(work.linear || !*activation);
+    if (task == dequantize_task) {
+        work.floats = output(call, 0, 2, x->shape);
+    } else {
+        work.integers = output(call, 0, 2, x->shape);
+        work.floats = output(call, 1, 2, (int64_t[]){tokens, 1});
+    }
+    return in_parallel(call, task, &work, round_up(tokens, work.tokens_a_task) / work.tokens_a_task);
+}
+
+const char *quantize(Call *call) { return run(call, quantize_task); }
+const char *requantize(Call *call) { return run(call, requantize_task); }
+const char *dequantize(Call *call) { return run(call, dequantize_task); }
