@@ -19,6 +19,8 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 DASHBOARD = json.loads((DEPLOY / "helm/files/dashboard.json").read_text())
 QUERIES = [(panel["title"], target) for panel in DASHBOARD["panels"] for target in panel.get("targets", [])]
 VARIABLES = {"$model": ".*", "$instance": ".*", "$__rate_interval": "10m"}
+# A rate needs two scrapes, and the first sample comes by chance.
+TRAFFIC_SEEN = "rate(orderguard_tokens_total[10m]) > 0 and on (model) orderguard_traffic_order_samples"
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +43,7 @@ def prometheus(tmp_path_factory):
         )
         with daemon("prometheus", *arguments, log=folder / "log", ready=f"http://{address}/-/ready"):
             with traffic(server.url, itertools.repeat(call), 5):
-                wait_for(
-                    lambda: ask("query", query="rate(orderguard_tokens_total[10m]) > 0")["result"], 300, 0.5
-                )
+                wait_for(lambda: ask("query", query=TRAFFIC_SEEN)["result"], 300, 0.5)
             yield ask
 
 
