@@ -11,7 +11,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 KERNELS = "service/orderguard/runtime/kernels"
-LEVELS = ("x86_64_v3", "x86_64_v4")
+LEVELS = ("x86_64_v3", "x86_64_v4", "x86_64_v4+avx512vnni")
 FLAGS = "-target x86_64-linux-gnu.2.27 -O3 -std=c17 -Wall -fno-math-errno -fvisibility=hidden -s"
 # Sessions share one set of operators, so the library is never unloaded.
 LINKING = "-shared -fPIC -pthread -Wl,-z,nodelete"

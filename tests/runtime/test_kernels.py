@@ -15,6 +15,7 @@ from orderguard.inference.loading import open_model
 from orderguard.inference.ranking import rank
 from orderguard.runtime import kernels
 from orderguard.runtime.devices import Device
+from orderguard.runtime.kernels.packing import pack_layers
 from orderguard.runtime.manifest import WEIGHTS
 from orderguard.runtime.sessions import Session
 from orderguard_models.graphs.fused import CACHE_STEP, cached_attention, packed_attention
@@ -39,6 +40,7 @@ BODIES = {
 SEEDS = range(12)
 
 each_build = pytest.mark.parametrize("build", BUILDS, ids=lambda path: path.stem)
+with_linear = pytest.mark.parametrize("build", [path for path in BUILDS if path.stem == kernels.VNNI])
 with_and_without = pytest.mark.parametrize(
     "build", [*BUILDS, None], ids=lambda path: path.stem if path else "none"
 )
@@ -51,7 +53,7 @@ def use(monkeypatch):
 
 @pytest.fixture
 def run(use):
-    def run(build, make, inputs, threads=1):
+    def run(build, make, inputs, threads=1, rewrite=lambda *unchanged: unchanged):
         """The outputs of `make(graph, *inputs)`. Shapes are left open, as in a real graph."""
         use(build)
         graph = Graph(WeightFile(weights := io.BytesIO()))
@@ -62,8 +64,8 @@ def run(use):
         }
         outputs = make(graph, *(declared.get(f"x{at}") for at in range(len(inputs))))
         graph.model.graph.outputs.extend(outputs)
-        external = {WEIGHTS: weights.getvalue()}
-        session = Session(graph.serialize(), Device(threads=threads), external=external, may_saturate=False)
+        content, external = rewrite(graph.serialize(), {WEIGHTS: weights.getvalue()})
+        session = Session(content, Device(threads=threads), external=external, may_saturate=False)
         return session.run(feeds, list(session.outputs))
 
     return run
@@ -180,6 +182,69 @@ def test_a_layer_neither_saturates_nor_scales_its_bias(run, build, inputs):
         build, lambda graph, x: [QuantizedLayers(graph, "int8").linear(x, layer)], [x.astype(np.float32)]
     )
     np.testing.assert_allclose(y, x @ integers.T * scales + layer.bias, atol=1e-3)
+
+
+@with_linear
+@pytest.mark.parametrize("seed", range(24))
+def test_packed_layers_give_the_same_bits(run, build, seed):
+    rng = np.random.default_rng(seed)
+    tokens = [*range(8), 13, 64, 301, 1000][seed % 12]
+    inputs, inner, outputs = (
+        rng.choice([4, 72, 1536]),
+        rng.choice([8, 30, 200]),
+        rng.choice([1, 17, 64, 1001]),
+    )
+    up = Linear(normal(rng, inner, inputs), normal(rng, inner) if seed % 2 else None)
+    down, activation = Linear(normal(rng, outputs, inner), normal(rng, outputs)), ["relu", "gelu"][seed // 12]
+
+    def network(graph, x):
+        return [QuantizedLayers(graph, "int8").feedforward(x, up, activation, down)]
+
+    def pack(graph, external):
+        graph, external = pack_layers(graph, external)
+        kinds = [node.op_type for node in onnx.load_from_string(graph).graph.node]
+        assert kinds.count("Linear") == (1 if inner % 4 else 2)
+        return graph, external
+
+    x = [normal(rng, tokens, inputs)]
+    np.testing.assert_array_equal(run(build, network, x, 1 + seed % 3, pack), run(build, network, x))
+
+
+@with_linear
+@pytest.mark.parametrize("place", range(6))
+def test_linear_refuses_inputs_that_would_lead_outside_a_tensor(run, build, place):
+    def linear(graph, *inputs):
+        graph.model.opset_imports[kernels.DOMAIN] = 1
+        return graph.ops(f"{kernels.DOMAIN}.Linear", 1, *inputs)
+
+    inputs = [np.ones((3, 8), np.uint8), np.ones((2, 2, 64, 4), np.int8), np.ones(128, np.int32)]
+    inputs += [np.ones((3, 1), np.float32), *np.ones((2, 100), np.float32)]
+    np.testing.assert_array_equal(run(build, linear, inputs), np.full((1, 3, 100), 10))
+    inputs[place] = inputs[place][:-1]
+    with pytest.raises(ModelError, match="the inputs do not satisfy"):
+        run(build, linear, inputs)
+
+
+@pytest.mark.parametrize("name", ["classifier.fused.onnx", WEIGHTS])
+def test_packing_leaves_a_damaged_folder_as_it_is(built, name):
+    folder = built("bert", "int8")
+    files = {each: (folder / each).read_bytes() for each in ("classifier.fused.onnx", WEIGHTS)}
+    files[name] = files[name][: len(files[name]) // 3]
+    graph = files.pop("classifier.fused.onnx")
+    assert pack_layers(graph, files) == (graph, files)
+
+
+@with_linear
+def test_a_folder_runs_its_products_in_the_kernel_unless_the_cpu_has_amx(built, monkeypatch, build):
+    def operators():
+        session = open_model(built("bert", "int8"), device=Device(threads=1)).engine.session
+        return {node.op_type for node in onnx.load_from_string(session._session._model_bytes).graph.node}
+
+    flags = kernels._cpu_flags() - {"amx_int8"}
+    monkeypatch.setattr(kernels, "_cpu_flags", lambda: flags)
+    assert operators() & {"Linear", "MatMulInteger"} == {"Linear"}
+    flags.add("amx_int8")
+    assert operators() & {"Linear", "MatMulInteger"} == {"MatMulInteger"}
 
 
 @each_build

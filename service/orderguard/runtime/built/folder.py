@@ -3,6 +3,7 @@
 from functools import partial
 
 from orderguard.errors import ModelError
+from orderguard.runtime import kernels
 from orderguard.runtime.built.decoder import BuiltTranslator
 from orderguard.runtime.built.encoder import BuiltEncoder
 from orderguard.runtime.built.fused import FusedDecoding
@@ -10,6 +11,7 @@ from orderguard.runtime.built.portable import PortableDecoding, rearranger
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files, sha256
+from orderguard.runtime.kernels.packing import External, pack_layers
 from orderguard.runtime.manifest import (
     MANIFEST,
     PROBES,
@@ -87,18 +89,26 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, pa
         from orderguard.runtime.foreign import Graph, GraphEncoder  # No other layout needs onnx-ir.
 
         return GraphEncoder(Graph.read(files, graph_file(first, layout), device), manifest.profile.pad_id)
-    external = {WEIGHTS: files.read(WEIGHTS)}
+    roles = ["encoder", "decoder"] if has("decoder") else [first]
+    graphs = _read_graphs(files, [graph_file(role, layout) for role in roles])
+    if packs_weights and (layout, manifest.precision) == ("fused", "int8") and kernels.has_linear():
+        graphs = [pack_layers(*graph) for graph in graphs]
 
-    def session(role: str) -> Session:
-        graph = files.read(graph_file(role, layout))
+    def next_session() -> Session:
+        graph, external = graphs.pop(0)
         return Session(graph, device, external=external, may_saturate=False, packs_weights=packs_weights)
 
     if not has("decoder"):
-        return BuiltEncoder(session(first), pooled=first == "classifier")
-    encoder, decoder = session("encoder"), session("decoder")
+        return BuiltEncoder(next_session(), pooled=first == "classifier")
+    encoder, decoder = next_session(), next_session()
     if layout == "fused":
         return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))
     return BuiltTranslator(encoder, partial(PortableDecoding, encoder, decoder, rearranger(decoder)))
+
+
+def _read_graphs(files: Files, names: list[str]) -> list[tuple[bytes, External]]:
+    external = {WEIGHTS: files.read(WEIGHTS)}
+    return [(files.read(name), external) for name in names]
 
 
 def _altered(files: Files, manifest: Manifest) -> tuple[str, ...]:

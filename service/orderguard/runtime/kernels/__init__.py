@@ -1,4 +1,4 @@
-"""Fused kernels in C: for the ONNX functions of a built int8 graph, and for ranking a beam's logits.
+"""Fused kernels in C: for the functions and products of a built int8 graph, and for ranking a beam's logits.
 
 They are compiled as the package is built, for Linux on x86-64. Elsewhere, ONNX Runtime runs each function's
 body, and numpy ranks.
@@ -16,7 +16,9 @@ from orderguard.types import Floats, Integers
 
 DOMAIN = "orderguard"
 AVX2 = {"avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"}
-LEVELS = {"x86_64_v4": AVX2 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}, "x86_64_v3": AVX2}
+AVX512 = AVX2 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
+VNNI = "x86_64_v4+avx512vnni"
+LEVELS = {VNNI: AVX512 | {"avx512_vnni"}, "x86_64_v4": AVX512, "x86_64_v3": AVX2}
 """The CPU flags that each build needs, with the fastest build first."""
 
 
@@ -24,8 +26,18 @@ LEVELS = {"x86_64_v4": AVX2 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "a
 def libraries() -> list[Path]:
     """The builds that this CPU can run, fastest first."""
     built = [path for level in LEVELS if (path := Path(__file__).with_name(f"{level}.so")).exists()]
-    listed = built and re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return [path for path in built if listed and LEVELS[path.stem] <= set(listed[1].split())]
+    return [path for path in built if LEVELS[path.stem] <= _cpu_flags()]
+
+
+def has_linear() -> bool:
+    """Whether int8 products should run in our kernel. With AMX, ONNX Runtime has faster instructions."""
+    return any(path.stem == VNNI for path in libraries()[:1]) and "amx_int8" not in _cpu_flags()
+
+
+@cache
+def _cpu_flags() -> set[str]:
+    listed = re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return set(listed[1].split()) if listed else set()
 
 
 def rank_rows(logits: Floats, count: int) -> tuple[Integers, Floats, Floats]:

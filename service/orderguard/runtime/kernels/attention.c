@@ -11,7 +11,6 @@
 #endif
 #define QUERIES 6  // They share each load of a key or a value, and their sums fill the registers.
 #define HEAD_MULTIPLE 8
-#define CACHE_LINE 64
 
 typedef float Vector __attribute__((ext_vector_type(LANES), aligned(4)));
 typedef float Floats8 __attribute__((ext_vector_type(8), aligned(4)));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_INPUTS 8
+#define CACHE_LINE 64
 #define EXPORTED __attribute__((visibility("default")))
 #define NO_MEMORY "out of memory"
 #define REQUIRE(condition) \
@@ -35,7 +36,7 @@ typedef struct {
 
 // A kernel returns NULL, or why it cannot run.
 typedef const char *Kernel(Call *call);
-Kernel quantize, requantize, dequantize, packed_attention, cached_attention;
+Kernel quantize, requantize, dequantize, linear, packed_attention, cached_attention;
 
 // The memory of an output, which may be NULL if it is empty. A failure sets the call's error.
 void *output(Call *call, size_t index, size_t rank, const int64_t *shape);

@@ -49,6 +49,9 @@ static const Signature signatures[] = {
      cached_attention,
      {FLOAT, INT8, INT8, INT32, INT32, FLOAT | OPTIONAL, FLOAT | OPTIONAL},
      {FLOAT, INT8, INT8}},
+#ifdef __AVX512VNNI__
+    {"Linear", linear, {UINT8, INT8, INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {FLOAT}},  // See packing.py.
+#endif
 };
 #define OPERATORS (sizeof signatures / sizeof *signatures)
 

@@ -15,30 +15,33 @@ typedef struct {
 
 static int has_size(const Tensor *tensor, int64_t size) { return !tensor->given || tensor->size == size; }
 
-static void smooth_token(const Work *work, int64_t token, float *restrict y) {
+// Each of these three returns its result, which is in `y` if it had anything to do.
+static const float *smooth_token(const Work *work, int64_t token, float *restrict y) {
     const Tensor *inputs = work->call->inputs;
     const int64_t width = work->width;
     const float *x = (float *)inputs[0].data + token * width, *centre = inputs[1].data,
                 *factors = inputs[2].data;
-    if (!centre || !factors) memcpy(y, x, width * sizeof *y);
-    else
-        for (int64_t at = 0; at < width; at++) y[at] = (x[at] - centre[at]) * factors[at];
+    if (!centre || !factors) return x;
+    for (int64_t at = 0; at < width; at++) y[at] = (x[at] - centre[at]) * factors[at];
+    return y;
 }
 
-static void dequantize_token(const Work *work, int64_t token, float *restrict y) {
+static const float *dequantize_token(const Work *work, int64_t token, float *restrict y) {
     const Tensor *inputs = work->call->inputs;
     const int64_t width = work->width;
     const int32_t *x = (int32_t *)inputs[0].data + token * width;
     const float peak = ((float *)inputs[1].data)[token], *scales = inputs[2].data, *bias = inputs[3].data;
     for (int64_t at = 0; at < width; at++) y[at] = x[at] * scales[at] * peak + (bias ? bias[at] : 0);
+    return y;
 }
 
-static void activate_token(const Work *work, int64_t token, float *restrict y) {
-    const int64_t width = work->linear ? work->width : 0;
+static const float *activate(const Work *work, const float *x, float *restrict y) {
+    const int64_t width = work->width;
     const float linear = work->linear, cubic = work->cubic;
-    dequantize_token(work, token, y);
+    if (!linear) return x;
     for (int64_t at = 0; at < width; at++)
-        y[at] /= 1 + exponential(y[at] * (-linear - cubic * y[at] * y[at]));
+        y[at] = x[at] / (1 + exponential(x[at] * (-linear - cubic * x[at] * x[at])));
+    return y;
 }
 
 // Floats that are not negative order as their bits do. NaN then comes last, and so is not lost.
@@ -48,13 +51,15 @@ static float peak_of(const float *x, int64_t width, float least, int32_t mask) {
     return from_bits(peak);
 }
 
-static void quantize_tokens(const Work *work, size_t task, void (*read)(const Work *, int64_t, float *)) {
+static void quantize_tokens(const Work *work, size_t task,
+                            const float *(*read)(const Work *, int64_t, float *)) {
     const Attributes *attributes = work->call->attributes;
     const int64_t width = work->width, first = task * work->tokens_a_task;
     const int32_t zero = attributes->zero_point;
-    float *x = scratch(work->call, width);
-    for (int64_t token = first; x && token < smaller(first + work->tokens_a_task, work->tokens); token++) {
-        read(work, token, x);
+    float *memory = scratch(work->call, 2 * width);
+    for (int64_t token = first; memory && token < smaller(first + work->tokens_a_task, work->tokens);
+         token++) {
+        const float *x = activate(work, read(work, token, memory), memory + width);
         const float peak = peak_of(x, width, attributes->least_peak, zero == SIGNED ? INT32_MAX : -1);
         const float factor = (255 - zero) / peak;
         uint8_t *restrict integers = work->integers + token * width;
@@ -62,11 +67,11 @@ static void quantize_tokens(const Work *work, size_t task, void (*read)(const Wo
             integers[at] = (int32_t)__builtin_rintf(clamped(x[at] * factor, -zero, 255 - zero)) + zero;
         work->floats[token] = peak;
     }
-    free(x);
+    free(memory);
 }
 
 static void quantize_task(void *work, size_t task) { quantize_tokens(work, task, smooth_token); }
-static void requantize_task(void *work, size_t task) { quantize_tokens(work, task, activate_token); }
+static void requantize_task(void *work, size_t task) { quantize_tokens(work, task, dequantize_token); }
 
 static void dequantize_task(void *state, size_t task) {
     const Work *work = state;
