@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from orderguard.errors import InvalidInputError, MalformedFileError
-from orderguard.text.glossary import Glossary
 from tests.support.documents import backwards, split, translate
 from tests.support.tools import tool
 
@@ -221,12 +220,6 @@ def test_an_earlier_translations_own_keys_are_kept_or_refused_by_name(format, te
 )
 def test_the_model_reads_the_prose_and_no_syntax(format, text, sentences):
     assert split(text, format).sentences == sentences
-
-
-def test_a_term_matches_whichever_apostrophe_or_hyphen_was_typed():
-    glossary = Glossary({"user's guide": "Handbuch", "driver’s seat": "Sitz", "e-mail": "Mail"})
-    text = "a user’s guide, a driver's seat, an e\u2011mail"
-    assert translate(text, str, glossaries=[glossary]) == "a Handbuch, a Sitz, an Mail"
 
 
 PO = """# A header comment

@@ -25,6 +25,12 @@ def test_terms_are_hidden_from_the_model_and_rendered(text, format, sentence, ex
     assert translate(text, str, format, glossaries=[TERMS]) == expected
 
 
+def test_a_term_matches_whichever_apostrophe_or_hyphen_was_typed():
+    glossary = Glossary({"user's guide": "Handbuch", "driver’s seat": "Sitz", "e-mail": "Mail"})
+    text = "a user’s guide, a driver's seat, an e\u2011mail"
+    assert translate(text, str, glossaries=[glossary]) == "a Handbuch, a Sitz, an Mail"
+
+
 def test_the_first_glossary_wins_unless_the_second_has_a_longer_term():
     glossaries = [Glossary({"cart": "Wagen", "gift": "Gabe"}), TERMS]
     assert translate("cart, gift cart", str, glossaries=glossaries) == "Wagen, geschenk & co"
