@@ -28,7 +28,7 @@ test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mls
 	$(BIN)/pytest -m large $(ARGS)
 
 sweep: .venv/developing
-	$(BIN)/python -m tests.benchmarks.architectures $(ARGS)
+	$(BIN)/python -m benchmarks.architectures $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check
@@ -48,7 +48,7 @@ bundled: .venv/exporting
 	$(BIN)/python -m orderguard_models.training.bundled models/bundled
 
 benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
-	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 .venv/serving: pyproject.toml hatch_build.py $(wildcard service/orderguard/runtime/kernels/*.[ch])
 	$(PYTHON) -m venv .venv

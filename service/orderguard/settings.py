@@ -24,9 +24,9 @@ from pydantic import (
     ValidationError,
 )
 
+from orderguard.decoding import decode
+from orderguard.documents.glossary import GlossaryFile, read_glossary
 from orderguard.errors import InvalidInputError
-from orderguard.text.decoding import decode
-from orderguard.text.glossary import GlossaryFile, read_glossary
 from orderguard.types import PrecisionChoice, TaskName
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Documents through a trained model. tests/text covers the splitting itself."""
+"""Documents through a trained model. tests/documents covers the splitting itself."""
 
 import httpx
 import pytest
@@ -6,8 +6,8 @@ from libretranslate_aio import LibreTranslate
 from libretranslate_aio.exceptions import ForbiddenError
 from selectolax.lexbor import LexborHTMLParser
 
+from benchmarks.documents import read_sentences
 from orderguard.api.adapters.libretranslate_files import ENTRY_BYTES, Downloads
-from tests.benchmarks.documents import read_sentences
 from tests.support.fleet import KEY
 from tests.support.server import serve
 

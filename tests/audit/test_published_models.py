@@ -6,9 +6,9 @@ import pytest
 import torch
 import transformers
 
+from benchmarks.margins import SEEDED
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.inference.loading import open_model
-from tests.benchmarks.margins import SEEDED
 from tests.support.architectures import build, proved_blind, read
 
 pytestmark = [pytest.mark.hub, pytest.mark.large]

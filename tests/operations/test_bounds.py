@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from orderguard.api import bodies, connections
 from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
 from orderguard.api.replies import write_json
+from orderguard.documents import sections
 from orderguard.inference import translation
 from orderguard.serving import planning
-from orderguard.text import sections
 from tests.support.engines import stalled
 from tests.support.server import serve, wait_for
 

@@ -2,7 +2,7 @@
 
 import re
 
-from orderguard.text.documents import split_document
+from orderguard.documents.document import split_document
 
 
 def split(text, format="text", limit=1000, language="en", **options):

@@ -1,10 +1,10 @@
 import pytest
 import torch
 
+from benchmarks.positions import networks, tiny
+from benchmarks.positions.__main__ import SEEDS, main
 from orderguard_models.networks import Shape
 from orderguard_models.training.fit import Example
-from tests.benchmarks.positions import networks, tiny
-from tests.benchmarks.positions.__main__ import SEEDS, main
 from tests.training.tables import TRANSLATIONS, write
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orderguard.errors import InvalidInputError
+from orderguard.languages import is_language, language_code
 from orderguard.runtime.profile import Direction
-from orderguard.text.languages import is_language, language_code
-from orderguard.text.tables import read_table
+from orderguard.tables.reading import read_table
 from orderguard_models.training.options import Options
 
 MIN_ROWS = 10

@@ -17,13 +17,13 @@ from orderguard.cli import options
 from orderguard.cli.answering import ColumnName
 from orderguard.cli.inputs import TABLE_SUFFIXES, Input
 from orderguard.cli.rows import Reading, read_texts
+from orderguard.decoding import decode
 from orderguard.errors import InvalidInputError, first_problem
 from orderguard.inference.loading import load_model
 from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
-from orderguard.text.decoding import decode
 
 
 @options.with_settings(*options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, "cache_dir")

@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
 
+from orderguard.decoding import encoding_of, text_lines
+from orderguard.documents.formats.plain import FENCE
 from orderguard.errors import InvalidInputError
-from orderguard.text.decoding import encoding_of, text_lines
-from orderguard.text.formats.plain import FENCE
-from orderguard.text.grids import MAX_BYTES, spooled
+from orderguard.tables.grids import MAX_BYTES, spooled
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
 

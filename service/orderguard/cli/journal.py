@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from orderguard.cli.outputs import is_plain_file, writing
 from orderguard.errors import InvalidInputError
-from orderguard.text.writers import json_line
+from orderguard.tables.writers import json_line
 
 
 class Journal:

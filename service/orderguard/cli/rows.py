@@ -18,10 +18,10 @@ from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.inference.columns import Method, answer_columns
 from orderguard.serving.local import LocalModel, Progress
 from orderguard.serving.rows import answer_each, describe
-from orderguard.text.grids import cell_text
-from orderguard.text.headers import Wanted
-from orderguard.text.tables import Table, UnclearColumnError, open_lines, open_table, show
-from orderguard.text.writers import SHEET_CELL_CHARACTERS, choose_writer, distinct, json_line, overflows
+from orderguard.tables.grids import cell_text
+from orderguard.tables.headers import Wanted
+from orderguard.tables.reading import Table, UnclearColumnError, open_lines, open_table, show
+from orderguard.tables.writers import SHEET_CELL_CHARACTERS, choose_writer, distinct, json_line, overflows
 
 FLAGS = {"text": "--column", "pair": "--pair-column"}
 

@@ -21,13 +21,13 @@ from orderguard.cli.answering import (
 from orderguard.cli.inputs import TABLE_SUFFIXES, Entry, Input
 from orderguard.cli.outputs import output
 from orderguard.cli.rows import Reading, answer_rows
+from orderguard.decoding import is_guess
+from orderguard.documents.formats import SUFFIXES, po, xliff
+from orderguard.documents.formats.html import declaring_utf8
+from orderguard.documents.glossary import read_glossary
 from orderguard.errors import InvalidInputError
 from orderguard.inference.translation import Translation
 from orderguard.serving.local import Progress, TranslateOptions
-from orderguard.text.decoding import is_guess
-from orderguard.text.formats import SUFFIXES, po, xliff
-from orderguard.text.formats.html import declaring_utf8
-from orderguard.text.glossary import read_glossary
 from orderguard.types import TextFormat
 
 BILINGUAL = {"po": po.finished_entries, "xliff": xliff.finished_entries}

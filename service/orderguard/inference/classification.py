@@ -32,7 +32,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.text.tables import TableRow, read_table
+from orderguard.tables.reading import TableRow, read_table
 from orderguard.types import Combination, Floats, Head, Side
 
 

@@ -22,7 +22,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Pooling, PoolingMode, Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.text.tables import TableRow, read_table
+from orderguard.tables.reading import TableRow, read_table
 from orderguard.types import Floats, Side
 
 log = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from orderguard.errors import InvalidInputError, ModelError
+from orderguard.languages import ANY, COMMON, closest_language, language_tag, members
 from orderguard.runtime.config import Config
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Direction, LanguageToken, Profile
 from orderguard.runtime.tokenizer import MarianTokenizer, Tokenizer
-from orderguard.text.languages import ANY, COMMON, closest_language, language_tag, members
 
 UNDECLARED = Direction(source="", target="")
 MULTILINGUAL_FAMILIES = {"m2m_100", "mbart", "nllb-moe"}

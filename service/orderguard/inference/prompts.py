@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
+from orderguard.languages import language_code
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Direction, Generation
 from orderguard.runtime.tokenizer import MarianTokenizer, known_characters
-from orderguard.text.languages import language_code
 
 TOKEN_PREFIX = re.compile(r"(\w*)>(\w*) ")
 """The prefix of a multilingual model's direction, which stands for its two tokens."""

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from orderguard.documents.sections import sections
 from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import EncoderTask, check_logits, outputs, source_results
@@ -24,8 +25,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Alignment, Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.text.sections import sections
-from orderguard.text.tables import TableRow, read_table
+from orderguard.tables.reading import TableRow, read_table
 from orderguard.types import Floats, Integers
 
 OUTSIDE = "O"

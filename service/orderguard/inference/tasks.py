@@ -16,7 +16,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.text.tables import TableRow
+from orderguard.tables.reading import TableRow
 from orderguard.types import Floats, TaskName
 
 

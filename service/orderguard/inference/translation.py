@@ -12,6 +12,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
+from orderguard.documents.detection import SAMPLE_CHARACTERS, Detection, detect_language
+from orderguard.documents.document import Document, split_document
+from orderguard.documents.glossary import Glossary
 from orderguard.errors import InvalidInputError, InvalidTextError, ModelError
 from orderguard.inference.batching import Job, run_forced, run_jobs
 from orderguard.inference.generation import read_generation
@@ -26,17 +29,14 @@ from orderguard.inference.languages import (
 from orderguard.inference.prompts import Prompt
 from orderguard.inference.search import Hypothesis, Search, new_search
 from orderguard.inference.types import Change, Plan, Probing, Request
+from orderguard.languages import ANY, closest_language, language_tag
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.text.detection import SAMPLE_CHARACTERS, Detection, detect_language
-from orderguard.text.documents import Document, split_document
-from orderguard.text.glossary import Glossary
-from orderguard.text.languages import ANY, closest_language, language_tag
-from orderguard.text.tables import TableRow, read_table
+from orderguard.tables.reading import TableRow, read_table
 from orderguard.types import FinishReason, Floats, TextFormat
 
 OPTIONAL = Field(exclude_if=lambda value: value is None)

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary, proxy
 import sentencepiece
 import tokenizers
 
+from orderguard.documents.sections import is_long, sections
 from orderguard.errors import InvalidInputError, ModelError, OrderguardError, first_line
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
@@ -23,7 +24,6 @@ from orderguard.runtime.language_tokens import (
     tokenizer_class,
 )
 from orderguard.runtime.vocabularies import SETTINGS, read_tokenizer
-from orderguard.text.sections import is_long, sections
 from orderguard.types import Side
 
 

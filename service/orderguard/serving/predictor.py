@@ -11,8 +11,8 @@ from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.inference.columns import METHODS, answer_columns
 from orderguard.serving.local import LocalModel, load
 from orderguard.serving.rows import answer_each, describe
-from orderguard.text.tables import show
-from orderguard.text.writers import distinct
+from orderguard.tables.reading import show
+from orderguard.tables.writers import distinct
 
 Batch = TypeVar("Batch")
 

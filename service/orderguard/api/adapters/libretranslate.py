@@ -11,13 +11,13 @@ from starlette.exceptions import HTTPException
 from orderguard.api.adapters.wire import Protocol, request_body
 from orderguard.api.bodies import read_json, unquote
 from orderguard.api.schemas import Body, Texts, validate
+from orderguard.documents.detection import detect_language
 from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs
 from orderguard.inference.translation import TranslateRequest
+from orderguard.languages import ANY, language_name
 from orderguard.serving.calls import interruptible
 from orderguard.serving.service import Service
-from orderguard.text.detection import detect_language
-from orderguard.text.languages import ANY, language_name
 from orderguard.types import FinishReason, TextFormat
 
 T = TypeVar("T")

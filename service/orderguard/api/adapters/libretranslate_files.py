@@ -19,13 +19,13 @@ from orderguard.api.adapters.libretranslate import MOST_FIELDS, MULTIPART, PROTO
 from orderguard.api.adapters.wire import ErrorReply, request_body
 from orderguard.api.problems import error_reply
 from orderguard.api.schemas import Body, validate
+from orderguard.decoding import decode
+from orderguard.documents.formats import SUFFIXES, format_of
+from orderguard.documents.formats.html import declaring_utf8
 from orderguard.errors import InvalidInputError, MalformedFileError
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.calls import interruptible
 from orderguard.serving.service import Service
-from orderguard.text.decoding import decode
-from orderguard.text.formats import SUFFIXES, format_of
-from orderguard.text.formats.html import declaring_utf8
 from orderguard.types import FinishReason
 
 KEPT_SECONDS = 30 * 60

@@ -10,11 +10,11 @@ from itertools import permutations
 
 from orderguard.audit.probes.files import ANSWER_COLUMNS, pair_flaw, parse_probes
 from orderguard.audit.probes.pairs import Pair, Probes, Side
+from orderguard.documents.detection import detect_language
 from orderguard.inference.languages import matching_directions
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.profile import Profile
-from orderguard.text.detection import detect_language
-from orderguard.text.tables import fold
+from orderguard.tables.reading import fold
 
 _SYNONYMS = {
     "positive": ("pos",),

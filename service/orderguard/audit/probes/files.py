@@ -9,8 +9,8 @@ from pathlib import Path
 from orderguard.audit.probes.pairs import HIGHER, LOWER, Pair, Probes, Side
 from orderguard.errors import InvalidInputError
 from orderguard.inference.types import ProbeKind
-from orderguard.text.languages import language_tag
-from orderguard.text.tables import TableRow, fold, read_table
+from orderguard.languages import language_tag
+from orderguard.tables.reading import TableRow, fold, read_table
 
 ANSWER_COLUMNS: dict[ProbeKind, tuple[str, ...]] = {
     "labels": ("label_a", "label_b"),

@@ -11,7 +11,7 @@ from orderguard.audit.probes.files import ANSWER_COLUMNS, escape_formula
 from orderguard.audit.probes.phrases import swap
 from orderguard.errors import InvalidInputError
 from orderguard.inference.types import ProbeKind
-from orderguard.text.tables import TableRow, read_table
+from orderguard.tables.reading import TableRow, read_table
 
 LONGEST_TEXT = 400
 

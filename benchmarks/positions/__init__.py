@@ -1,0 +1,1 @@
+"""The missing-position experiment: python -m benchmarks.positions --help"""

@@ -1,0 +1,6 @@
+"""Takes the prose out of a file, and puts its translation back in.
+
+A document is translated in steps: a reader in `formats` gives `passages` of prose, `protected` and
+`glossary` find what the model must not touch, `sentences` says where to cut, and `segments` put markup back
+into each translation. `document` runs them all.
+"""

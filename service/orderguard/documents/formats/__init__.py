@@ -1,0 +1,63 @@
+"""One reader for each format. It gives the prose as passages, and everything else as it was written."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from orderguard.documents.formats.catalogues import read_json, read_yaml
+from orderguard.documents.formats.html import read_html
+from orderguard.documents.formats.markdown import read_markdown
+from orderguard.documents.formats.plain import read_plain
+from orderguard.documents.formats.po import read_po
+from orderguard.documents.formats.subtitles import read_subtitles
+from orderguard.documents.formats.xliff import read_xliff
+from orderguard.documents.passages import Part
+from orderguard.types import TextFormat
+
+SUFFIXES: dict[str, TextFormat] = {
+    ".txt": "text",
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".json", ".arb"], "json"),
+    **dict.fromkeys([".yml", ".yaml"], "yaml"),
+    **dict.fromkeys([".po", ".pot"], "po"),
+    **dict.fromkeys([".xliff", ".xlf"], "xliff"),
+    ".srt": "srt",
+    ".vtt": "vtt",
+}
+
+
+def format_of(name: str) -> TextFormat | None:
+    """The format that a file's extension names."""
+    return SUFFIXES.get(PurePath(name).suffix.lower())
+
+
+def read(
+    text: str,
+    format: TextFormat,
+    *,
+    split: bool,
+    language: str | None,
+    target: str | None,
+    attributes: bool,
+    existing: str | None,
+) -> Iterator[Part]:
+    if text.startswith("\ufeff") and format != "text":
+        yield text[0]
+        text = text[1:]
+    match format:
+        case "text":
+            yield from read_plain(text, lines=split)
+        case "html":
+            yield from read_html(text, attributes=attributes, target=target)
+        case "markdown":
+            yield from read_markdown(text)
+        case "json":
+            yield from read_json(text, existing=existing, target=target)
+        case "yaml":
+            yield from read_yaml(text, existing=existing, language=language, target=target)
+        case "po":
+            yield from read_po(text, target=target)
+        case "xliff":
+            yield from read_xliff(text, target=target)
+        case "srt" | "vtt":
+            yield from read_subtitles(text, format)

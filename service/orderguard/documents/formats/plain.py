@@ -1,0 +1,127 @@
+"""Plain text and an app's messages: lines, bullets, fenced code, and tags such as <0> or <b>."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from orderguard.documents.formats.html import BLOCKS, UNTRANSLATED
+from orderguard.documents.formats.messages import arguments, icu_escape, is_printf
+from orderguard.documents.formats.tokens import Token, gap, in_sections, next_markup, read_tokens
+from orderguard.documents.passages import Escape, Part
+from orderguard.documents.protected import TEMPLATE, UNNUMBERED
+
+FENCE = re.compile(r"^ *+`{3,}+[^`\n]*+$", re.MULTILINE)
+_BREAK = re.compile(r"((?<!\s)\s*?[\t\n\r\v\f\x85\u2028\u2029]\s*+)")
+_BULLET = re.compile(r"\s*+(?:(?:[-*+•–>]+|#{1,6}|\d{1,2}[.)]|\[[ x]\]) +)*+")
+_ONE_NEWLINE = re.compile(r" *(?:\r\n|\n|\r)[ \t]*")
+_SHORTEST_WRAPPED_LINE = 40
+
+_TAG = r"<(?P<slash>/?)(?P<name>[\w.:-]++)(?P<attributes>(?:\s[^<>]*+|/)?)>"
+_MARKUP = re.compile(rf"`[^`\n]{{1,200}}`|%<\w++>|{_TAG}|(?P<field>\$?(?:{TEMPLATE}))|[{{\#']", re.X | re.S)
+_NEW_TAG = re.compile(r"<(?=[\w/])")
+
+
+def read_plain(text: str, *, lines: bool = True) -> Iterator[Part]:
+    """Splits at line breaks and tabs, except those that only wrap a sentence. Fenced code is left alone."""
+    escape = _escape(text, in_branch=False)
+    if not lines:
+        yield from read_tokens(inline_tokens(text), escape=escape)
+        return
+    fences, done = FENCE.finditer(text if "```" in text else ""), 0
+    for opening, closing in zip(fences, fences, strict=False):
+        yield from read_tokens(_by_line(inline_tokens(text[done : opening.start()])), escape=escape)
+        yield text[opening.start() : closing.end()]
+        done = closing.end()
+    yield from read_tokens(_by_line(inline_tokens(text[done:])), escape=escape)
+
+
+def _read_branch(text: str) -> Iterator[Part]:
+    tokens = _by_line(inline_tokens(text, in_branch=True))
+    return read_tokens(tokens, escape=_escape(text, in_branch=True))
+
+
+def _escape(source: str, *, in_branch: bool) -> Escape:
+    """Keeps the model from adding a field or a tag to a message."""
+    guard, printf, tags = (
+        icu_escape(source, in_branch=in_branch),
+        is_printf(source),
+        "</" in source or "<" not in source,
+    )
+
+    def escape(text: str) -> str:
+        text = guard(_NEW_TAG.sub("", text) if tags else text)
+        return text.replace("%", "%%") if printf else text
+
+    return escape
+
+
+def inline_tokens(text: str, *, in_branch: bool = False) -> Iterator[Token]:
+    """The text, and the tags, plurals and template fields in it."""
+    argument_at = arguments(text, _read_branch, in_branch=in_branch)
+    tag_token = partial(_tag_token, *_tag_names(text))
+    done = scanned = 0
+    while match := next_markup(_MARKUP, text, scanned):
+        scanned = match.end()
+        if match["name"]:
+            token = tag_token(match)
+        elif match["field"]:
+            # It may hold what looks like a tag or a line's end. Any other field is found with the text.
+            token = Token(match[0], "word") if re.search(r".[<\t\r\n]", match[0]) else None
+        else:
+            token = argument_at(match.start())
+        if token:
+            yield Token(text[done : match.start()], "text")
+            yield token
+            done = scanned = match.start() + len(token.written)
+    yield Token(text[done:], "text")
+
+
+def _tag_names(text: str) -> tuple[set[str], set[str]]:
+    """The names that have an end tag, and those whose tags hold a field such as %s."""
+    closed, with_fields = set(), set()
+    for match in re.finditer(_TAG, text):
+        if match["slash"]:
+            closed.add(match["name"])
+        if UNNUMBERED.search(match["attributes"]):
+            with_fields.add(match["name"])
+    return closed, with_fields
+
+
+def _tag_token(closed: set[str], with_fields: set[str], match: re.Match[str]) -> Token | None:
+    tag, name, attributes = match[0], match["name"], match["attributes"]
+    inline = name.lower() not in BLOCKS
+    if name.lower() == "br":
+        return Token(tag, "line")
+    if name in closed and not attributes.endswith("/") and not (inline and name in with_fields):
+        translate = False if name in UNTRANSLATED and not match["slash"] else None
+        return Token(tag, "close" if match["slash"] else "open", name, inline=inline, translate=translate)
+    if name in closed or attributes.strip(" /") == "" or "=" in attributes:
+        return Token(tag, "word")
+    return None  # if a <b and c> d
+
+
+def _by_line(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The tokens, with the text cut where a line ends a passage."""
+    width, last, wrapped = 0, "", False
+    for token in in_sections(tokens):
+        if token.kind != "text":
+            width += len(token.written)
+            yield token
+            continue
+        parts = _BREAK.split(token.written)
+        for space, line in zip(["", *parts[1::2]], parts[::2], strict=True):
+            if space or not width:
+                bullet = match[0] if (match := _BULLET.match(line)) else ""
+                one_newline = _ONE_NEWLINE.fullmatch(space) is not None
+                unfinished = width >= _SHORTEST_WRAPPED_LINE and (last.isalnum() or last == ",")
+                # A capital may begin a sentence of its own, unless this paragraph has been seen to wrap.
+                if one_newline and unfinished and (line[:1].islower() or (wrapped and line and not bullet)):
+                    yield Token(space, "wrap")
+                    wrapped = True
+                else:
+                    yield gap(space + bullet)
+                    line, wrapped = line.removeprefix(bullet), wrapped and one_newline
+                width = 0
+            if line:
+                width, last = width + len(line), line[-1]
+                yield Token(line, "text")

@@ -1,0 +1,1 @@
+"""Users' tables: rows in, and rows with their answers out."""

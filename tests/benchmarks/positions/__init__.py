@@ -1,1 +1,0 @@
-"""The missing-position experiment: python -m tests.benchmarks.positions --help"""
