@@ -24,7 +24,7 @@ from orderguard.cli import answering, app, rows
 from orderguard.errors import InvalidInputError
 from tests.support.server import COMMAND
 
-TABLES = Path(__file__).parents[1] / "text" / "tables"
+TABLES = Path(__file__).parents[1] / "tables" / "files"
 ANA, ME = "Send 50 from Ana to me.", "Send 50 from me to Ana."
 HEADER = ["id", "body", "note"]
 ROWS = [["007", ANA, ' a; "b",\r\nc '], ["008", "", "Zoë"], ["009", "send 5 " * 400, ""], ["010", ME, "-5,3"]]

@@ -11,7 +11,7 @@ from orderguard.inference.encoder import enough_of
 from orderguard.inference.windows import Frame, window_tokens
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
-from orderguard.tables.reading import fold
+from orderguard.tables.headers import fold
 from orderguard.types import Floats, Side
 
 HYPOTHESIS = "This example is {}."

@@ -188,7 +188,11 @@ def _sheets(stream: IO[bytes]) -> list[Grid]:
     stream.seek(0)
     book = CalamineWorkbook.from_filelike(stream)
     return [
-        Grid(kind="workbook", rows=partial(_sheet_rows, book.get_sheet_by_name(name)), sheet=name)
+        Grid(
+            kind="workbook",
+            rows=partial(_sheet_rows, book.get_sheet_by_name(name, load_merged_cells=False)),
+            sheet=name,
+        )
         for name in book.sheet_names
     ]
 

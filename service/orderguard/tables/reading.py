@@ -13,8 +13,7 @@ from orderguard.decoding import encoding_of, is_guess, text_lines
 from orderguard.errors import InvalidInputError
 from orderguard.languages import is_language
 from orderguard.tables.grids import Grid, Line, cell_text, check_size, grids
-from orderguard.tables.headers import Wanted, find_header, first_full_row, most_regular
-from orderguard.tables.headers import fold as fold
+from orderguard.tables.headers import Wanted, find_header, first_full_row, fold, most_regular
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from orderguard.documents.detection import detect_language
 from orderguard.inference.languages import matching_directions
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.profile import Profile
-from orderguard.tables.reading import fold
+from orderguard.tables.headers import fold
 
 _SYNONYMS = {
     "positive": ("pos",),

@@ -10,7 +10,8 @@ from orderguard.audit.probes.pairs import HIGHER, LOWER, Pair, Probes, Side
 from orderguard.errors import InvalidInputError
 from orderguard.inference.types import ProbeKind
 from orderguard.languages import language_tag
-from orderguard.tables.reading import TableRow, fold, read_table
+from orderguard.tables.headers import fold
+from orderguard.tables.reading import TableRow, read_table
 
 ANSWER_COLUMNS: dict[ProbeKind, tuple[str, ...]] = {
     "labels": ("label_a", "label_b"),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from orderguard.audit.probes.pairs import HIGHER, LOWER, Pair, Probes, Side
 from orderguard.audit.report import FailedPair, ProbeScores, Slice
-from orderguard.tables.reading import fold
+from orderguard.tables.headers import fold
 
 FLOAT_NOISE = 1e-3
 MOST_FAILURES_KEPT = 200
