@@ -5,6 +5,8 @@ Such a call cannot be stopped, may hold the GIL, and may take 200 bytes for each
 
 from collections.abc import Iterator
 
+from orderguard.cancellation import stop_if_cancelled
+
 SECTION_CHARACTERS = 2**16
 CUTS = (("", "\n\n"), ("", "\r\n\r\n"), (".", " "), (".", "\n"), ("。", ""), ("", " "), ("", "\n"), ("", "&"))
 """What stands before and after a cut, best first. The last keeps an HTML entity whole."""
@@ -17,6 +19,7 @@ def is_long(*texts: str) -> bool:
 def sections(text: str) -> Iterator[slice]:
     start = 0
     while (end := start + SECTION_CHARACTERS) < len(text):
+        stop_if_cancelled()
         for before, after in CUTS:
             if (found := text.rfind(before + after, (start + end) // 2, end)) >= 0:
                 end = found + len(before)
