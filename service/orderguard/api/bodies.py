@@ -148,16 +148,16 @@ def _has_more_values(text: str, most: int) -> bool:
 
 def unquote(value: bytes) -> str:
     """A form's value, decoded in pieces that end before a `%`. All at once takes 70 times its size."""
-    pieces = re.finditer(rb"(?s).{1,65536}+[^%]*+", value.replace(b"+", b" "))
+    pieces = re.finditer(rb"(?s).{1,65536}[^%]*", value.replace(b"+", b" "))
     return b"".join(unquote_to_bytes(piece[0]) for piece in pieces).decode()
 
 
 def field_values(content: bytes, content_type: str, name: str) -> Iterator[str]:
     """What a short field seems to hold in JSON, a multipart form or a form, found without parsing them."""
-    text, most = content.decode(json.detect_encoding(content), "replace"), f"{{0,{LONGEST_KEY}}}+"
+    text, most = content.decode(json.detect_encoding(content), "replace"), f"{{0,{LONGEST_KEY}}}"
     read: Callable[[str], str]
     if "multipart/" in content_type.lower():
-        pattern, read = rf'name="?{name}"?\r\n(?:[^\r\n]{{1,200}}+\r\n){{0,8}}+\r\n([^\r]{most})', str
+        pattern, read = rf'name="?{name}"?\r\n(?:[^\r\n]{{1,200}}\r\n){{0,8}}\r\n([^\r]{most})', str
     elif text.lstrip().startswith("{"):
         pattern, read = rf'"{name}"\s{most}:\s{most}("(?:[^"\\]|\\.){most}")', json.loads
     else:

@@ -17,7 +17,7 @@ from orderguard.tables.grids import MAX_BYTES, spooled
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
 
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)?")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)?")
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,15 +17,15 @@ from orderguard.types import TextFormat
 Piece = Written | Segment
 
 _SEPARATOR = re.compile(
-    r"(?<=\s)[|›·•](?=\s)|[.·](?: ?[.·]){3,}+|…(?: ?…)++"
-    rf"|(?<=\w[\w.!?])\|(?:\[\d++, ?[\d*]++\]|(?=\w\w|{PLACEHOLDER}))"
+    r"(?<=\s)[|›·•](?=\s)|[.·](?: ?[.·]){3,}|…(?: ?…)+"
+    rf"|(?<=\w[\w.!?])\|(?:\[\d+, ?[\d*]+\]|(?=\w\w|{PLACEHOLDER}))"
 )
 """What stands between the links of a footer or the plural forms of Laravel and Symfony, and dot leaders."""
 _UNFINISHED = re.compile(
     r"(?:\b(?:[a-z]{1,2}|the|and|for|with|from|der|die|das|und)|[\u3040-\u9fff，、])\s*\Z"
 )
 """A line's end that no sentence would have: a short word such as `the`, or Chinese with no full stop."""
-_FIRST_CHARACTER = re.compile(r"\s*+(.?)")
+_FIRST_CHARACTER = re.compile(r"\s*(.?)")
 
 
 class Document:

@@ -14,7 +14,7 @@ SYMBOL = "\ufffb"
 
 # Persian and the Indic scripts spell with the two joiners, so those are hidden only in European words.
 _INVISIBLE = re.compile(
-    r"(?:[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|(?<=[A-\u052f])[\u200c\u200d])++"
+    r"(?:[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|(?<=[A-\u052f])[\u200c\u200d])+"
     r"|(?<=\w')'(?=\w)"
 )
 """Soft hyphens, zero-width characters, and the second half of ICU's doubled apostrophe."""

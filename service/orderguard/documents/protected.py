@@ -8,47 +8,50 @@ from functools import cache
 from orderguard.documents.sentences import Span
 
 PRINTF = r"""
-      %(?:\([^()\n]{1,80}\)|<\w++>|\d++\$)[-+0\#']*+[\d*]*+(?:\.[\d*]++)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@]
-    | %[-+0\#']*+[\d*]*+(?:\.[\d*]++)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@](?![a-zA-Z])
-    | (?<!\d)%\d*+[sdif] | %%
+      %(?:\([^()\n]{1,80}\)|<\w+>|\d+\$)[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@]
+    | %[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@](?![a-zA-Z])
+    | (?<!\d)%\d*[sdif] | %%
 """
 TEMPLATE = r"""
-      \{%(?:(?!\{%|%\}).)*+%\} | \{\#(?:(?!\{\#|\#\}).)*+\#\} | <%(?:(?!<%|%>).)*+%>
-    | \{\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}\} | \[\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\]
+      \{%[^{%]*(?:(?!\{%|%\})[{%][^{%]*)*%\}
+    | \{\#[^{\#]*(?:(?!\{\#|\#\})[{\#][^{\#]*)*\#\}
+    | <%[^<%]*(?:(?!<%|%>)[<%][^<%]*)*%>
+    | \{\{[^{}]*(?:\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}[^{}]*)*\}\}
+    | \[\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]\]
 """
-_ARGUMENT = r"\{\ ?[$\#/]?[\w.\[\]-]*+\ ?(?:[:!,(|](?:[^{}]|\{\w*+\}){0,200}+)?\}"
+_ARGUMENT = r"\{\ ?[$\#/]?[\w.\[\]-]*\ ?(?:[:!,(|](?:[^{}]|\{\w*\}){0,200})?\}"
 FIELD = re.compile(
     rf"""(?!\s|(?<=[a-z])[a-z])(?:  # None starts at a space or inside a word, which rules out most places.
       (?i:
         (?<![a-z0-9+.-])(?:[a-z][a-z0-9+.-]{{1,15}}://|www\.|mailto:)
-          (?:[^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()<>]*+\)|\[[^\s\[\]<>]*+\])+(?<![.,;:!?'’])
-        | (?<![\w.+%'-])[\w.+%'-]++@[\w-]++(?:\.[\w-]++)+
-        | (?<![\w.-])(?:[a-z0-9-]++\.){{1,8}}(?-i:com|org|net|edu|gov|io|dev)\b(?:/[\w./?=&%\#~+-]*[\w/])?
+          (?:[^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()<>]*\)|\[[^\s\[\]<>]*\])+(?<![.,;:!?'’])
+        | (?<![\w.+%'-])[\w.+%'-]+@[\w-]+(?:\.[\w-]+)+
+        | (?<![\w.-])(?:[a-z0-9-]+\.){{1,8}}(?-i:com|org|net|edu|gov|io|dev)\b(?:/[\w./?=&%\#~+-]*[\w/])?
       )
     | \$?(?:{TEMPLATE})
-    | \{{\ ?(?:[.\#][a-zA-Z][\w-]*+\ |[\w-]++=)[^{{}}\n]{{0,200}}+\}}         # Markdown's attributes
-    | (?:\\[nrt]){{1,8}}+(?![a-z\d])                                            # Android's line breaks
-    | [$%\#]?{_ARGUMENT} | '{_ARGUMENT}' | '[{{}}]++' | \{{\\[^{{}}]*+\}} | [{{}}]   # ICU, Python, subtitles
-    | (?<!\w)%\w\w++%(?![\w%]|\.\d) | %\#@\w++@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
-    | \$t\([^()]*+\) | (?<!\w)\$[A-Za-z_]\w*+\$? | @(?:\.\w++)?:[\w.]*\w        # i18next, Chrome, Vue
+    | \{{\ ?(?:[.\#][a-zA-Z][\w-]*\ |[\w-]+=)[^{{}}\n]{{0,200}}\}}         # Markdown's attributes
+    | (?:\\[nrt]){{1,8}}(?![a-z\d])                                            # Android's line breaks
+    | [$%\#]?{_ARGUMENT} | '{_ARGUMENT}' | '[{{}}]+' | \{{\\[^{{}}]*\}} | [{{}}]   # ICU, Python, subtitles
+    | (?<!\w)%\w\w+%(?![\w%]|\.\d) | %\#@\w+@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
+    | \$t\([^()]*\) | (?<!\w)\$[A-Za-z_]\w*\$? | @(?:\.\w+)?:[\w.]*\w        # i18next, Chrome, Vue
     | (?<!\w)\$[1-9](?!\w|[.,]\d)
-    | (?<![\w:]):[a-z_]\w++:? | (?<![\w-])--[a-z][\w-]*+                        # Laravel, emoji, flags
-    | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | `[^`\n]{{1,200}}` | (?P<rule>[_=*~-])(?P=rule){{3,}}+
+    | (?<![\w:]):[a-z_]\w+:? | (?<![\w-])--[a-z][\w-]*                        # Laravel, emoji, flags
+    | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | `[^`\n]{{1,200}}` | ____+ | ====+ | \*\*\*\*+ | ~~~~+ | ----+
     | [\ufffb\ufffc]
     )""",
     re.VERBOSE | re.DOTALL,
 )
 """URLs, e-mail addresses, the fields of messages and templates, `code`, and rules such as ____."""
 
-CONTROL_TAG = re.compile(r"\{%[-+ ]*+(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)")
+CONTROL_TAG = re.compile(r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)")
 """The start of a template's tag that opens or closes a block, and so stands for no word."""
-UNNUMBERED = re.compile(r"%[-+#']*+[\d*.]*+[a-zA-Z@](?!\w+%)|\{(?:[:!][^{}]*+)?\}")
+UNNUMBERED = re.compile(r"%[-+#']*[\d*.]*[a-zA-Z@](?!\w+%)|\{(?:[:!][^{}]*)?\}")
 """A field that takes the next argument, as %s and {} do."""
-_ORDERED = re.compile(rf"{CONTROL_TAG.pattern}|<[%?]|<(?!img|input)[^<>]*+(?<!/)>\Z")
+_ORDERED = re.compile(rf"{CONTROL_TAG.pattern}|<[%?]|<(?!img|input)[^<>]*(?<!/)>\Z")
 
 # These match a text of character kinds: w known letter, W unknown letter, S unknown symbol, j emoji joiner.
-_UNIT = r"(?:(?<![wW])w*+W[wW]*+|S)j*+"
-_RUN = re.compile(f"{_UNIT}(?: ?{_UNIT})*+")
+_UNIT = r"(?:(?<![wW])w*W[wW]*|S)j*"
+_RUN = re.compile(f"{_UNIT}(?: ?{_UNIT})*")
 SPACED_LETTER = re.compile(r"[^\W\u3040-\u9fff]")
 """A character of a script that puts spaces between its words."""
 _IGNORED_CATEGORIES = re.compile("[CMZ]|P[dfi]")

@@ -14,7 +14,7 @@ _PROTECTED = re.compile(f"[{PLACEHOLDER}{SYMBOL}]")
 _PLACEHOLDER_NAME = re.compile(r"(?:X|\b[Xx] ?)(\d+)")
 _PUNCTUATION = re.compile(r"[^\w\s]+| [!?:;»]")
 _LETTER = re.compile(r"[^\W\d_]")
-_KEEPS_CAPITAL = re.compile(r"^\W*+(\w)|\b(I)\b")
+_KEEPS_CAPITAL = re.compile(r"^\W*(\w)|\b(I)\b")
 _LONG_WORD = re.compile(r"[^\W\d_]{4}|[^\W\d_]{2} [^\W\d_]{2}")
 _LINE_BREAK = re.compile(r"[\r\n]")
 

@@ -25,7 +25,7 @@ SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 PARQUET_ROWS = 8192
 
 # A sign before nothing but digits and their punctuation is a number, an amount or a telephone number.
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d\s.,%€$£]*+(?:(?<=\d)[eE][-+]?\d+)?\Z))")
+_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d\s.,%€$£]*(?:(?<=\d)[eE][-+]?\d+)?\Z))")
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",

@@ -30,7 +30,10 @@ _OTHER = _one_of(
     r"(?:no|any|some|every)(?:body|thing|one)"
 )
 _FUNCTION_WORD = rf"(?:{_DETERMINER}|{_AUXILIARY}|{_PREPOSITION}|{_PRONOUN}|{_LINK}|{_OTHER})\b"
-_WORD = rf"(?<![\w'’-])(?!{_FUNCTION_WORD})(?:(?:Mrs?|Ms|Dr|St)\. )?\w++(?:[-.:]\w++)*+(?! ?['’]\w| n't)"
+_WORD = (
+    rf"(?<![\w'’-])(?!{_FUNCTION_WORD})(?:(?:Mrs?|Ms|Dr|St)\. )?"
+    r"\w+(?:[-.:]\w+)*(?![-.:]?\w| ?['’]\w| n't)"
+)
 _STOP = r" ?(?:[.;:!?)]|--|$)"
 _ENDS = rf"(?={_STOP}| ?,| (?!of\b|{_DETERMINER}\b){_FUNCTION_WORD})"
 _PHRASE = rf"(?:{_DETERMINER} )?{_WORD}(?: {_WORD})?"
@@ -38,8 +41,8 @@ _DATE = _one_of(
     r"\w+day January February March April May June July August September October November December"
 )
 _CAPITALISED = rf"(?=(?-i:[A-Z][a-z]))(?!{_DATE}\b){_WORD}"
-_NAME = rf"{_CAPITALISED}(?: {_CAPITALISED}){{0,2}}+"
-_AMOUNT = rf"(?:[$£€]?\d++(?:[,.:]\d++)*+(?:%|[ap]m)?|{_DATE})"
+_NAME = rf"{_CAPITALISED}(?: {_CAPITALISED}){{0,2}}(?! {_CAPITALISED})"
+_AMOUNT = rf"(?:[$£€]?\d+(?:[,.:]\d+)*(?![,.:]?\d)(?:%|[ap]m)?|{_DATE})"
 _PLACE = rf"(?:(?={_DETERMINER} ){_PHRASE}|{_NAME}|me\b|us\b)"
 _PERSON = _one_of(
     "man woman men women boy girl child children kid baby mother father son daughter brother sister wife "
@@ -48,8 +51,9 @@ _PERSON = _one_of(
     "landlord tenant bank company dog cat"
 )
 _SOMEONE = rf"(?:{_NAME}|{_DETERMINER} (?:{_WORD} )?{_PERSON}s?\b)"
+_BEFORE_VERB = rf"(?:{_AUXILIARY}(?: ?n['’]t| not)?|won't|can't|never|\w+ly) "
 _VERB = (
-    rf"(?:(?:{_AUXILIARY}(?: ?n['’]t| not)?|won't|can't|never|\w+ly) )*+"
+    rf"(?:{_BEFORE_VERB})*(?!{_BEFORE_VERB}|not )"
     r"(?!called|named|visit|speak|sp[eo]k|learn|stud[iy]|reach|enter)(?-i:[a-z]{2,}(?:ed|s)|"
     r"beat|bit|bought|brought|caught|found|gave|heard|hit|knew|left|lent|paid|saw|sent|sold|taught|told|took|"
     r"wrote|(?:(?<=n't )|(?<=not )|(?<=will )|(?<=can ))[a-z]+)\b(?<! was)(?<! has)(?<! said)(?<! says)"

@@ -22,11 +22,11 @@ from orderguard.languages import is_language, language_code
 MAX_DEPTH = 64
 MAX_JSON_VALUES = 250_000
 """The parser holds a whole file, at up to 200 bytes for each value."""
-_STRING_OR_MARK = re.compile(r'"[^"]*+"?|([,\[{])')
+_STRING_OR_MARK = re.compile(r'"[^"]*"?|([,\[{])')
 _FRONT_MATTER_KEYS = ("title", "subtitle", "description", "summary", "excerpt", "sidebar_label")
-_NO_PROSE = re.compile(r"(?:[\w.~-]*+/)++[\w~-]++(?:\.\w++)++|\.{0,2}/\S++|#[0-9a-fA-F]{3,8}|:\w++")
+_NO_PROSE = re.compile(r"(?:[\w.~-]*/)+[\w~-]+(?:\.\w+)+|\.{0,2}/\S+|#[0-9a-fA-F]{3,8}|:\w+")
 """A path, a colour or a Ruby symbol."""
-_PROPERTIES = re.compile(r"(?:[&!]\S*+\s++)*+")
+_PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{2}|[A-Z][a-z]{3}|\d{3}))*")
 _PLURAL_FORM = re.compile(r"(.*[_.]|)(?:zero|one|two|few|many|other|plural|\d)")
@@ -166,7 +166,7 @@ def _json_values(text: str, node: Any, key: Key = ()) -> Iterator[_Value]:
 
 
 def _add_after(text: str, end: int, entry: str) -> Edit:
-    indent = re.search(r"\r?\n[ \t]*+(?=.*+\Z)", text[max(0, end - 4096) : end])
+    indent = re.search(r"\r?\n[ \t]*(?![ \t])(?=.*\Z)", text[max(0, end - 4096) : end])
     return end, end, f",{indent[0] if indent else ' '}{entry}"
 
 

@@ -54,22 +54,22 @@ _SHOWN_ATTRIBUTES = _names("alt aria-label placeholder title")
 _MARKUP = re.compile(
     rf"""
       <!--(?:-?>|.*?(?:--!?>|\Z))
-    | <(?P<slash>/?)(?P<name>[a-zA-Z][^ \t\n\r\f/>]*+|\d++(?=\ ?/?>))
-        (?P<attributes>(?:=\s*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\r\f>]*+)|[^>])*+)(?P<end>>?)
+    | <(?P<slash>/?)(?P<name>[a-zA-Z][^ \t\n\r\f/>]*|\d+(?=\ ?/?>))
+        (?P<attributes>(?:=\s*(?:"[^"]*"?|'[^']*'?|[^ \t\n\r\f>]*)|[^>=]+)*)(?P<end>>?)
     | (?P<php><\?(?:php|=).*?(?:\?>|\Z))
-    | <[!?/][^>]*+>?
+    | <[!?/][^>]*>?
     | (?P<field>{TEMPLATE})
     | (?P<argument>[{{\#'])
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S*+))?""")
-_SUPERSCRIPT = re.compile(r"(?:</?(?:a|span)\b[^<>]{0,500}+>|[^<>]{1,40}+){1,12}+</sup>", re.IGNORECASE)
-_ICON_CLASS = re.compile(r"(?<!\S)(?:material-(?:icons|symbols)[\w-]*+|google-symbols|icon)(?!\S)")
+_ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
+_SUPERSCRIPT = re.compile(r"(?:</?(?:a|span)\b[^<>]{0,500}>|[^<>]{1,480}(?=<)){1,12}</sup>", re.IGNORECASE)
+_ICON_CLASS = re.compile(r"(?<!\S)(?:material-(?:icons|symbols)[\w-]*|google-symbols|icon)(?!\S)")
 _SPACE = " \t\n\r\f"
 _CHARACTER = re.compile(f"{ENTITY}|[{_SPACE}]+|.", re.DOTALL)
 _SPACES = re.compile(f"[{_SPACE}]*")
-_CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)(?!utf-8)[\w-]++""", re.IGNORECASE)
+_CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)(?!utf-8)[\w-]+""", re.IGNORECASE)
 
 
 def read_html(
@@ -137,7 +137,7 @@ def _element(match: re.Match[str], source: str) -> Token:
             following = re.compile(rf"<(/?){name}(?=[\s/>])", re.IGNORECASE).search(source, end)
             if not (following and following[1]):
                 return Token(match[0], "point", name, inline=False)
-        closing = re.compile(rf"</{name}(?=[\s/>])[^>]*+>?", re.IGNORECASE).search(source, end)
+        closing = re.compile(rf"</{name}(?=[\s/>])[^>]*>?", re.IGNORECASE).search(source, end)
         return Token(source[start : closing.end() if closing else len(source)], "point", name, inline=False)
     superscript = name == "sup" and not match["slash"] and _SUPERSCRIPT.match(source, end)
     if superscript and _is_footnote(superscript[0]):

@@ -13,12 +13,12 @@ from orderguard.documents.formats.tokens import Token, gap, read_tokens, spelled
 from orderguard.documents.passages import Nested, Part
 from orderguard.errors import InvalidInputError
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+(?>\r\n?|\n)(?![\r\n])")
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?![\r\n])")
 _DIRECTIVE = re.compile(r":::|!!! |\?\?\?\+? |import .* from ['\"]|\[\[?_?TOC_?\]")
 """A line that a site generator reads, which Markdown takes for text."""
-_CHARACTER = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w++;|.", re.DOTALL)
+_CHARACTER = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w+;|.", re.DOTALL)
 _SYNTAX = re.compile(
-    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?=[^\s\d])|^[-+#>=](?=[-= #]*+$| )"
+    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?=[^\s\d])|^[-+#>=](?=[-= #]*$| )"
     r"|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
 )
 _SPANS = ("Emphasis", "Strong", "Strikethrough", "Link")
@@ -27,7 +27,7 @@ _WORDS = ("Code", "InlineMath", "DisplayMath")
 
 def read_markdown(text: str) -> Iterator[Part]:
     if front := _FRONT_MATTER.match(text):
-        closing = re.compile(rf"[\r\n]({re.escape(front[1])}|\.\.\.)[ \t]*+(?![^\r\n])")
+        closing = re.compile(rf"[\r\n]({re.escape(front[1])}|\.\.\.)[ \t]*(?![^\r\n])")
         if end := closing.search(text, front.end() - 1):
             matter = text[front.end() : end.start(1)]
             yield front[0]
@@ -151,6 +151,6 @@ def _has_own_text(link: dict[str, Any]) -> bool:
 def _html_block(source: str) -> Iterable[Part]:
     """A block may end inside a tag, or have a quotation's > before each line. Then it is left alone."""
     try:
-        return [source] if re.search(r"\n[ \t]*+> ", source) else checked(lambda: read_html(source))
+        return [source] if re.search(r"\n[ \t]*> ", source) else checked(lambda: read_html(source))
     except InvalidInputError:
         return [source]

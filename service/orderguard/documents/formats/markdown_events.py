@@ -22,7 +22,7 @@ _OPTIONS = (
 )
 _MARK = re.compile(rb"[-\r\n!$&*+<>\[\\\]_`{|}~.)](?:(?<![-+.)])|(?:(?<=[-+])|(?<=\d.))(?=[ \t]))")
 """What may start an element: a dash, a plus or a full stop only as in a list."""
-_LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999}+)\]", re.DOTALL)
+_LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999})\]", re.DOTALL)
 
 Event = tuple[str, str, Any, int, int]
 """Its kind, the tag that starts or ends, that tag's details, and its range of bytes."""
@@ -84,7 +84,7 @@ def _defined(text: str) -> Iterator[str]:
 
 
 def _normalized(label: str) -> str:
-    return re.sub(r"[ \t\r\n]++", " ", label).strip(" ").casefold()
+    return re.sub(r"[ \t\r\n]+", " ", label).strip(" ").casefold()
 
 
 def _parse(text: str, offset: int) -> Iterator[Event]:

@@ -17,8 +17,8 @@ MAX_BRACES = 32
 """How deep braces may nest. Each level is read again, so this keeps the work linear."""
 MAX_BRANCHES = 10_000
 
-_HEAD = re.compile(r"\{\s*+[\w.-]++\s*+,\s*+(?:plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?")
-_SELECTOR = re.compile(r"\s*+[^\s{}]++\s*+\{")
+_HEAD = re.compile(r"\{\s*[\w.-]+\s*,\s*(?:plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?")
+_SELECTOR = re.compile(r"\s*[^\s{}]+\s*\{")
 _BRACE = re.compile(r"''|'[{}][^'\n]{0,40}'(?!\w)|[{}]")
 _NUMBER = re.compile(r"'#'|(?<!&)#")
 _PRINTF = re.compile(PRINTF, re.VERBOSE)

@@ -10,14 +10,14 @@ from orderguard.documents.formats.tokens import Token, gap, in_sections, next_ma
 from orderguard.documents.passages import Escape, Part
 from orderguard.documents.protected import TEMPLATE, UNNUMBERED
 
-FENCE = re.compile(r"^ *+`{3,}+[^`\n]*+$", re.MULTILINE)
-_BREAK = re.compile(r"((?<!\s)\s*?[\t\n\r\v\f\x85\u2028\u2029]\s*+)")
-_BULLET = re.compile(r"\s*+(?:(?:[-*+•–>]+|#{1,6}|\d{1,2}[.)]|\[[ x]\]) +)*+")
+FENCE = re.compile(r"^ *`{3,}[^`\n]*$", re.MULTILINE)
+_BREAK = re.compile(r"((?<!\s)\s*?[\t\n\r\v\f\x85\u2028\u2029]\s*)")
+_BULLET = re.compile(r"\s*(?:(?:[-*+•–>]+|#{1,6}|\d{1,2}[.)]|\[[ x]\]) +)*")
 _ONE_NEWLINE = re.compile(r" *(?:\r\n|\n|\r)[ \t]*")
 _SHORTEST_WRAPPED_LINE = 40
 
-_TAG = r"<(?P<slash>/?)(?P<name>[\w.:-]++)(?P<attributes>(?:\s[^<>]*+|/)?)>"
-_MARKUP = re.compile(rf"`[^`\n]{{1,200}}`|%<\w++>|{_TAG}|(?P<field>\$?(?:{TEMPLATE}))|[{{\#']", re.X | re.S)
+_TAG = r"<(?P<slash>/?)(?P<name>[\w.:-]+)(?P<attributes>(?:\s[^<>]*|/)?)>"
+_MARKUP = re.compile(rf"`[^`\n]{{1,200}}`|%<\w+>|{_TAG}|(?P<field>\$?(?:{TEMPLATE}))|[{{\#']", re.X | re.S)
 _NEW_TAG = re.compile(r"<(?=[\w/])")
 
 

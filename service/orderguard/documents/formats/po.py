@@ -19,9 +19,9 @@ MAX_PLURAL_FORMS = 6
 MAX_ENTRY_CHARACTERS = 2**17
 """Without its comments. polib copies a whole string for each line that it adds."""
 _STRING = re.compile(
-    r'\s*+(?:(?P<keyword>msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*+)?"(?:[^"\\]++|\\.)*+"\s*+'
+    r'\s*(?:(?P<keyword>msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*)?"[^"\\]*(?:\\.[^"\\]*)*"\s*'
 )
-_PLURAL_FORMS = re.compile(r"nplurals\s*=\s*(\d)\s*;\s*plural\s*=([^;]++)")
+_PLURAL_FORMS = re.compile(r"nplurals\s*=\s*(\d)\s*;\s*plural\s*=([^;]+)")
 _MAY_FOLLOW = {"msgctxt": ("msgid",), "msgid": ("msgid_plural", "msgstr"), "msgid_plural": ("msgstr[0]",)}
 
 
@@ -84,7 +84,7 @@ def _parse(text: str, numbers: Sequence[int] = ()) -> polib.POFile:
     """`numbers` are those that the text's lines have in their file."""
     # polib cuts lines at characters that gettext does not, and needs a space after a comment's mark.
     text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
-    text = re.sub(r"^#[.,:]?+(?=[^\s|~])", r"\g<0> ", text, flags=re.MULTILINE)
+    text = re.sub(r"^#(?:[.,:]|(?![.,:]))(?=[^\s|~])", r"\g<0> ", text, flags=re.MULTILINE)
     try:
         return polib.pofile(f"{text}\n\n", encoding="utf-8")  # It would open a text that is a file's name.
     except OSError as error:
@@ -200,6 +200,6 @@ def _write(
 
 def _strings(keyword: str, text: str, newline: str) -> str:
     """A keyword and its text, cut after each line break as gettext's own tools do."""
-    lines = re.findall(r"[^\n]*+\n|[^\n]++", text)
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
     strings = lines if len(lines) == 1 else ["", *lines]
     return f"{keyword} " + "".join(f'"{polib.escape(string)}"{newline}' for string in strings)

@@ -12,7 +12,7 @@ T = TypeVar("T")
 Edit = tuple[int, int, Part]
 
 NEWLINE = re.compile(r"\r\n?|\n")
-LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
 def edited(text: str, edits: Iterable[Edit]) -> Iterator[Part]:

@@ -22,14 +22,14 @@ LONGEST_PAUSE = 1.5
 LINES_AT_ONCE = 8192
 """How many lines the parser is given. They must hold two cues, of which the second may be cut off."""
 
-_TAG = r"<[^<>]*+>|\{\\[^{}]*+\}"
-_LEADING = re.compile(rf"(?:{_TAG}|\s)*+")
-_BODY = re.compile(rf"(?:(?:{_TAG}|\s)*+(?:(?!{_TAG})\S)++)*+")
+_TAG = r"<[^<>]*>|\{\\[^{}]*\}"
+_LEADING = re.compile(rf"(?:{_TAG}|\s)*")
+_BODY = re.compile(rf"(?:(?:{_TAG}|\s)*(?!{_TAG})\S)*")
 """Matches up to the tags and spaces that end a cue."""
-_SPEAKER = re.compile(r"(?:<[^<>]*+>)*+(?:[-–—♪♫#]|>>|&gt;&gt;) *+")
+_SPEAKER = re.compile(r"(?:<[^<>]*>)*(?:[-–—♪♫#]|>>|&gt;&gt;) *")
 _NEW_SPEAKER = re.compile(rf"{_SPEAKER.pattern}|[\[(]|[A-Z][A-Z ]{{1,20}}:")
-_VOICE = re.compile(r"<v[ .][^<>]*+>")
-_TIMING = re.compile(r"\s*+\d++:\d++[:.,]|.*-->")
+_VOICE = re.compile(r"<v[ .][^<>]*>")
+_TIMING = re.compile(r"\s*\d+:\d+[:.,]|.*-->")
 
 
 class _Line(str):

@@ -16,7 +16,7 @@ LONGEST_PASSAGE = 2**17
 """A paragraph of this many characters ends at its next tag, since each character takes up to 200 bytes."""
 MOST_TOKENS = 2**14
 """So does one of this many tags and runs of text."""
-ENTITY = r"&#?\w++;?"
+ENTITY = r"&#?\w+;?"
 
 Decode = Callable[[str], tuple[str, Sequence[str]]]
 """From a format's text to what it shows, and how each character of that was written."""

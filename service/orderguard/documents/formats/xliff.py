@@ -18,9 +18,9 @@ from orderguard.languages import language_code
 MAX_UNIT_ELEMENTS = 10_000
 _BYTES_AT_ONCE = 2**14
 _UNITS = ("trans-unit", "segment")
-_TAG = re.compile(rb"""<([^\s/>]++)(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
-_ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
-_DECLARED_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[\w-]++""", re.IGNORECASE)
+_TAG = re.compile(rb"""<([^\s/>]+)(?=[\s/>])[^"'>]*(?:(?:"[^"]*"|'[^']*')[^"'>]*)*>""")
+_ATTRIBUTE = re.compile(r"""(?<!\s)\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+_DECLARED_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[\w-]+""", re.IGNORECASE)
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
 _REVIEW = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
@@ -215,7 +215,7 @@ class _File:
     def _write(
         self, source: _Element, old: str, tags: dict[str, str], opening: str, name: str, new: str
     ) -> str:
-        pieces = re.split(rf"(</?{self._prefix}\d++/?>)", _NOT_XML.sub("", new))
+        pieces = re.split(rf"(</?{self._prefix}\d+/?>)", _NOT_XML.sub("", new))
         content = (
             self._inner(source) if new == old else "".join(tags.get(each) or escape(each) for each in pieces)
         )
