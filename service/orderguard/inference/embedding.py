@@ -1,11 +1,9 @@
 """Embedding: one vector for each text, pooled and normalised as sentence-transformers would."""
 
-import logging
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,30 +12,17 @@ import numpy as np
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.encoder import EncoderTask, check_side, encode_within_limit, source_results
+from orderguard.inference.pipeline import MODULES, embedder_profile
+from orderguard.inference.pooling import pool, pooling_of, prompt_tokens, unit, with_prompt
 from orderguard.inference.types import Change, Plan, Probing, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.engine import Encoding, SourceModel
-from orderguard.runtime.files import Files
 from orderguard.runtime.model import Model
-from orderguard.runtime.profile import Pooling, PoolingMode, Profile
+from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
 from orderguard.tables.reading import TableRow, read_table
 from orderguard.types import Floats, Side
-
-log = logging.getLogger(__name__)
-
-MODULES = "modules.json"
-MODE_FLAGS: dict[str, PoolingMode] = {
-    "pooling_mode_cls_token": "cls",
-    "pooling_mode_max_tokens": "max",
-    "pooling_mode_mean_tokens": "mean",
-    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
-    "pooling_mode_weightedmean_tokens": "weightedmean",
-    "pooling_mode_lasttoken": "lasttoken",
-}
-"""How older checkpoints name their modes, in the order of the vector."""
-UNSUPPORTED_OPTIONS = ("processing_kwargs", "query_length", "document_length", "query_expansion")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,21 +55,7 @@ class EmbeddingTask(EncoderTask):
         return MODULES in config.files or (headless and is_encoder)
 
     def read_profile(self, config: Config, tokenizer: Tokenizer) -> Profile:
-        files = config.files
-        transformer, general = map(
-            files.json, ("sentence_bert_config.json", "config_sentence_transformers.json")
-        )
-        _check_transformer(transformer)
-        prompts = {name: prompt or "" for name, prompt in (general.get("prompts") or {}).items()}
-        default = general.get("default_prompt_name")
-        pooling = Pooling(
-            **_read_modules(files),
-            lowercase=transformer.get("do_lower_case", False),
-            dimensions=general.get("truncate_dim"),
-            prompts=prompts,
-            default_prompt=prompts[default] if default else "",
-        )
-        return config.profile(task="embedding", max_length=transformer.get("max_seq_length"), pooling=pooling)
+        return embedder_profile(config)
 
     def check_graphs(self, model: Model) -> None:
         if getattr(model.engine, "output", "logits") == "logits":
@@ -94,7 +65,7 @@ class EmbeddingTask(EncoderTask):
             )
 
     def plan(self, model: Model, request: EmbedRequest, limits: ModelOptions) -> Plan[Embedding]:
-        rules, dimensions = _rules(model.profile), request.dimensions
+        rules, dimensions = pooling_of(model.profile), request.dimensions
         check_side(request.truncation_side)
         if dimensions is not None and dimensions < 1:
             raise InvalidInputError(f"`dimensions` must be at least 1, not {dimensions}")
@@ -103,8 +74,8 @@ class EmbeddingTask(EncoderTask):
                 f"{model.name} has no prompt of that name; it has {', '.join(rules.prompts) or 'none'}"
             )
         prompt = rules.prompts.get(request.prompt_name or "", rules.default_prompt)
-        skip = _prompt_tokens(model, prompt)
-        pool = partial(_pool, rules, skip=skip)
+        skip = prompt_tokens(model, prompt)
+        postprocess = partial(pool, rules, skip=skip)
         cuts: list[bool] = []
 
         def jobs() -> Iterator[Job]:
@@ -112,12 +83,12 @@ class EmbeddingTask(EncoderTask):
                 encoding, cut = encode_within_limit(
                     model,
                     index,
-                    _cased(rules, prompt + text),
+                    with_prompt(rules, prompt, text),
                     truncate=request.truncate,
                     side=request.truncation_side,
                 )
                 cuts.append(cut)
-                yield Job(encoding, postprocess=pool, options=f"skip {skip}")
+                yield Job(encoding, postprocess=postprocess, options=f"skip {skip}")
 
         def answer(pooled: Floats, truncated: bool) -> Embedding:
             if (dimensions or 0) > (size := len(pooled[: rules.dimensions])):
@@ -125,7 +96,7 @@ class EmbeddingTask(EncoderTask):
                     f"`dimensions` must be at most {size} for this model, not {dimensions}"
                 )
             normalize = rules.normalize if request.normalize is None else request.normalize
-            vector = _unit(pooled[:dimensions]) if normalize else pooled[:dimensions]
+            vector = unit(pooled[:dimensions]) if normalize else pooled[:dimensions]
             return Embedding(vector[: rules.dimensions].tolist(), truncated)
 
         return Plan(
@@ -142,8 +113,8 @@ class EmbeddingTask(EncoderTask):
         )
 
     def encode_probe(self, model: Model, text: str, second: str | None) -> Encoding:
-        rules = _rules(model.profile)
-        return model.tokenizer.encode(_cased(rules, rules.default_prompt + text))
+        rules = pooling_of(model.profile)
+        return model.tokenizer.encode(with_prompt(rules, rules.default_prompt, text))
 
     def probe_flaw(self, model: Model, text: str, second: str | None) -> str | None:
         if second is None:
@@ -164,7 +135,7 @@ class EmbeddingTask(EncoderTask):
         return [Change(1 - cosine > noise, 1 - cosine, f"a cosine of {cosine:.4f}") for cosine in cosines]
 
     def comparable(self, profile: Profile, output: Floats) -> Floats:
-        return _unit(_pool(_rules(profile), output))[None]
+        return unit(pool(pooling_of(profile), output))[None]
 
     def read_examples(self, path: Path, profile: Profile) -> list[TableRow]:
         """Texts, and perhaps a pair and a similarity score for each."""
@@ -180,8 +151,8 @@ class EmbeddingTask(EncoderTask):
         ours, theirs = [], []
         for column in ("text", "pair") if rows[0]["score"] else ("text",):
             plan = self.plan(model, EmbedRequest(texts=[row[column] for row in rows]), ModelOptions())
-            ours.append(np.stack(list(map(_unit, run_jobs(model, plan.jobs)))))
-            theirs.append(np.stack(list(map(_unit, source_results(plan.jobs, source)))))
+            ours.append(np.stack(list(map(unit, run_jobs(model, plan.jobs)))))
+            theirs.append(np.stack(list(map(unit, source_results(plan.jobs, source)))))
         cosines = np.sum(np.multiply(ours, theirs), axis=-1)
         agreement = f"cosine to the source {cosines.mean():.5f} (the least: {cosines.min():.5f})"
         if not rows[0]["score"]:
@@ -191,88 +162,13 @@ class EmbeddingTask(EncoderTask):
         return f"Spearman's correlation {own:.4f} (the source: {sources:.4f}); {agreement}"
 
 
-def _read_modules(files: Files) -> dict[str, Any]:
-    """The pooling that the checkpoint's list of modules describes."""
-    if MODULES not in files:
-        log.warning("%s has no %s, so its tokens are averaged and not normalised", files.folder, MODULES)
-        return {}
-    modules = files.json_list(MODULES)
-    for module, expected in zip_longest(modules, ["Transformer", "Pooling", "Normalize"][: len(modules)]):
-        if not re.fullmatch(rf"sentence_transformers\..*\.{expected}", module["type"]):
-            raise ModelError(
-                f"{files.folder / MODULES} has the module {module['type']}, which is not supported: "
-                "only a Transformer, then Pooling, then perhaps Normalize"
-            )
-    if len(modules) < 2 or not (stored := files.json(f"{modules[1]['path']}/config.json")):
-        raise ModelError(f"{files.folder} has no config.json for its Pooling module")
-    named = stored.get("pooling_mode") or [mode for flag, mode in MODE_FLAGS.items() if stored.get(flag)]
-    modes = [named] if isinstance(named, str) else named or ["mean"]
-    if unknown := [mode for mode in modes if mode not in MODE_FLAGS.values()]:
-        raise ModelError(f"{files.folder} pools by {unknown[0]!r}, which is not supported")
-    return {
-        "modes": modes,
-        "include_prompt": stored.get("include_prompt", True),
-        "normalize": len(modules) == 3,
-    }
-
-
-def _check_transformer(options: dict[str, Any]) -> None:
-    """Refuses the Transformer module's options that would change the vectors."""
-    unsupported = [name for name in UNSUPPORTED_OPTIONS if options.get(name)]
-    if options.get("transformer_task", "feature-extraction") != "feature-extraction":
-        unsupported.append("transformer_task")
-    if "message" in (options.get("modality_config") or ()):
-        unsupported.append("a chat template")
-    if unsupported:
-        raise ModelError(f"sentence_bert_config.json sets {unsupported[0]}, which is not supported")
-
-
-def _rules(profile: Profile) -> Pooling:
-    assert profile.pooling
-    return profile.pooling
-
-
-def _cased(rules: Pooling, text: str) -> str:
-    return text.lower() if rules.lowercase else text
-
-
-def _prompt_tokens(model: Model, prompt: str) -> int:
-    """How many of a text's first tokens are left out of its vector."""
-    rules = _rules(model.profile)
-    if rules.include_prompt or not prompt:
-        return 0
-    ids = model.tokenizer.encode(_cased(rules, prompt)).ids
-    return len(ids) - (ids[-1] in model.tokenizer.special_ids)
-
-
-def _pool(rules: Pooling, states: Floats, skip: int = 0) -> Floats:
-    """One vector from a text's [tokens, width]. Some foreign graphs have pooled it already."""
-    if states.ndim == 1:
-        return states
-    skip = min(skip, len(states) - 1)
-    tokens = states[skip:]
-
-    def pooled(mode: PoolingMode) -> Any:
-        if mode in ("cls", "lasttoken"):
-            return tokens[0 if mode == "cls" else -1]
-        if mode == "max":
-            return tokens.max(axis=0)
-        if mode == "weightedmean":
-            return np.average(tokens, axis=0, weights=np.arange(skip, len(states), dtype=np.float32) + 1)
-        return tokens.sum(axis=0) / len(tokens) ** (1 if mode == "mean" else 0.5)
-
-    return np.concatenate([pooled(mode) for mode in rules.modes])
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / max(float(np.sqrt(np.square(vector).sum())), 1e-12)
-
-
 def _directions(model: Model, encodings: Sequence[Encoding]) -> list[Floats]:
     """The vectors of texts that begin with the default prompt, at length 1."""
-    rules = _rules(model.profile)
-    pool = partial(_pool, rules, skip=_prompt_tokens(model, rules.default_prompt))
-    return list(map(_unit, run_jobs(model, [Job(encoding, postprocess=pool) for encoding in encodings])))
+    rules = pooling_of(model.profile)
+    postprocess = partial(pool, rules, skip=prompt_tokens(model, rules.default_prompt))
+    return list(
+        map(unit, run_jobs(model, [Job(encoding, postprocess=postprocess) for encoding in encodings]))
+    )
 
 
 def _number(cell: str) -> float:
