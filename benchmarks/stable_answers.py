@@ -21,7 +21,7 @@ def main(folder):
 
     def run(size):
         began = time.process_time()
-        logits = [model.encoder.classify(rows[at : at + size]) for at in range(0, len(rows), size)]
+        logits = [np.stack(model.engine.run(rows[at : at + size])) for at in range(0, len(rows), size)]
         return np.concatenate(logits), time.process_time() - began
 
     rounds = [(*run(1), *run(BATCH)) for _ in range(ROUNDS)]

@@ -172,10 +172,10 @@ def test_a_batch_gives_each_text_the_source_s_answer_for_it_alone(
     foreign, exported, source, name, is_foreign, causal, side
 ):
     model, checkpoint = open_model((foreign if is_foreign else exported)(name)), read(source(name))
-    assert (model.engine.causal, model.engine.padding_side) == (causal, side)
+    assert (model.traits.causal, model.traits.padding_side) == (causal, side)
     rows = [model.tokenizer.encode(text, pair) for text in TEXTS for pair in (None, "a dog")]
     alone = np.array([checkpoint.logits(row, ()) for row in rows])
-    for batched in (outputs(model, rows), model.encoder.run(rows)):
+    for batched in (outputs(model, rows), model.engine.run(rows)):
         np.testing.assert_allclose(batched, alone, atol=1e-5 * np.abs(alone).max())
 
 

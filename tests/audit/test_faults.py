@@ -67,7 +67,7 @@ def test_the_two_inputs_shown_get_one_answer_only_from_the_broken_model(specimen
     [finding] = [check for check in case.audit(specimens, broken).checks if check.status == "fail"]
 
     def distance(model):
-        first, second = model.encoder.run([model.tokenizer.encode(text) for text in finding.inputs])
+        first, second = model.engine.run([model.tokenizer.encode(text) for text in finding.inputs])
         return np.abs(first - second).max()
 
     assert distance(broken) < 1e-5 < 1e-4 < distance(open_model(specimens.foreign("bert")))

@@ -44,7 +44,7 @@ def test_both_layouts_give_the_source_s_logits(tmp_path, family, config):
     for layout in manifest.layouts:
         model = open_built(files, manifest, family, Device(threads=1), layout)
         wanted = [source.logits(row, ()) for row in rows_of(model)]
-        np.testing.assert_allclose(model.encoder.run(rows_of(model)), wanted, atol=1e-4)
+        np.testing.assert_allclose(model.engine.run(rows_of(model)), wanted, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_webgpu_gives_the_source_s_logits(checkpoint, built, webgpu, family):
     model, source = open_model(built(family), device=webgpu), read(checkpoint(family))
     rows = rows_of(model)[-4:]
     assert model.engine.session.placement["CPUExecutionProvider"] == {"Shape"}
-    np.testing.assert_allclose(model.encoder.run(rows), [source.logits(row, ()) for row in rows], atol=1e-4)
+    np.testing.assert_allclose(model.engine.run(rows), [source.logits(row, ()) for row in rows], atol=1e-4)
 
 
 @pytest.mark.parametrize("head", ["", "+embedder", "+tagger"])
@@ -81,8 +81,8 @@ def test_every_head_is_built(checkpoint, family, head):
 def test_in_int8_every_token_is_the_same_alone_as_in_any_batch(built, family, threads):
     model = open_model(built(f"{family}+embedder", "int8"), device=Device(threads=threads))
     rows = rows_of(model)
-    alone = np.concatenate([model.encoder.run([row])[0] for row in rows])
-    for batched in (outputs(model, rows), model.encoder.run(rows)):
+    alone = np.concatenate([model.engine.run([row])[0] for row in rows])
+    for batched in (outputs(model, rows), model.engine.run(rows)):
         np.testing.assert_array_equal(np.concatenate(batched), alone)
 
 

@@ -70,7 +70,7 @@ def reference_checks(folder):
 
 
 def test_it_lists_the_best_token_with_the_whole_layer_s_logits(model):
-    decoding, rows = model.translator.start(), [model.tokenizer.encode(text) for text in TEXTS]
+    decoding, rows = model.engine.start(), [model.tokenizer.encode(text) for text in TEXTS]
     decoding.admit(rows * 2)
     marked = [True] * len(rows) + [False] * len(rows)
     logits, (ids, scores) = decoding.shortlist([model.generation.start_id] * len(marked), marked)

@@ -13,6 +13,7 @@ from orderguard.errors import InvalidInputError
 from orderguard.inference.loading import open_model
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.windows import windows
+from orderguard.runtime.engine import Traits
 from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
 from tests.support.answers import answer
@@ -63,7 +64,7 @@ def test_a_foreign_export_gives_them_too(specimens):
 class ByToken:
     """An engine that gives each listed word its label wherever it stands, and the first label to the rest."""
 
-    depends_on_batch = depends_on_padding = False
+    traits = Traits()
 
     def __init__(self, model, labels, words):
         self.longest, self.logits = 0, np.eye(len(labels), dtype=np.float32) * 9

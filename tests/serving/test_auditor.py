@@ -182,9 +182,7 @@ def test_an_audit_that_cannot_finish_keeps_the_last_verdict_and_shows_as_stale(l
 
     with live.serve(audit_interval=0) as client:
         before = health(client)
-        live.switch.engine = SimpleNamespace(
-            trace=trace, run=live.switch.run, depends_on_batch=False, depends_on_padding=False
-        )
+        live.switch.engine = SimpleNamespace(trace=trace, run=live.switch.run, traits=live.switch.traits)
         assert client.post("/v1/models/m/audit").status_code == 503
         assert not before["stale"]
         assert health(client) == before | {"stale": True}

@@ -13,7 +13,6 @@ import torch
 import transformers
 from transformers.models.auto.modeling_auto import MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES
 
-from orderguard.audit.observe import as_graph
 from orderguard.audit.runner import AuditOptions
 from orderguard.inference.loading import open_model
 from orderguard.runtime.devices import Device
@@ -212,10 +211,7 @@ def export_plainly(source, folder, *, position_ids=False):
 def misjudged(folder, *, is_blind, seed=0):
     """What the audit says wrongly of a folder, with its special tokens and without."""
     models = {"with special tokens": (model := open_model(folder, device=Device(threads=1)))}
-    graph = as_graph(model)
-    if not (
-        graph and graph.graph.selects_tokens and graph.graph.stacks > 1
-    ):  # BART's head needs an end token.
+    if not (model.traits.stacks > 1 and model.engine.graph.selects_tokens):  # BART's head needs an end token.
         models["without"] = without_special_tokens(model, folder)
     mistakes = []
     for name, model in models.items():

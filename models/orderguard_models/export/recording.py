@@ -41,7 +41,7 @@ def record(checkpoint: Checkpoint, model: Model) -> Reference:
     inputs = [(text, pair) for text, pair in inputs if _length(model, text, pair) <= model.profile.max_length]
     inputs.append((_full_length_text(model, next(prefixes), sentences), None))
     rows = [checkpoint.tokenize(text, pair, checkpoint.profile.max_length) for text, pair in inputs]
-    targets = _decoder_inputs(model, rows) if model.has_decoder else [[] for _ in rows]
+    targets = _decoder_inputs(model, rows) if model.traits.has_decoder else [[] for _ in rows]
     answers = [_answer(checkpoint, *case) for case in zip(inputs, rows, targets, strict=True)]
     return Reference(answers=answers, tokens=record_tokens(checkpoint, model))
 

@@ -38,7 +38,7 @@ class _RecordingDecoding(FusedDecoding):
     """A Decoding that keeps, from every step, the inner tensors whose names pass a test."""
 
     def __init__(self, model: Model, wanted: Callable[[str], bool]) -> None:
-        plain = model.translator.start()
+        plain = model.engine.start()
         assert isinstance(plain, FusedDecoding)
         super().__init__(plain.encoder, plain.decoder)
         self.recorded: dict[str, list[Floats]] = {name: [] for name in self.decoder.outputs if wanted(name)}

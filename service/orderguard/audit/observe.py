@@ -1,16 +1,12 @@
 """Traces the encoder or the decoder in the same way, so that a check is written once for both."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from orderguard.audit.report import Component
 from orderguard.runtime.engine import Encoding, Trace
 from orderguard.runtime.model import Model
-
-if TYPE_CHECKING:
-    from orderguard.runtime.foreign.encoder import GraphEncoder
 
 Case = tuple[Encoding, Sequence[int]]
 """An input, and the tokens that a decoder is fed for it."""
@@ -21,7 +17,7 @@ def observe(model: Model, component: Component, cases: Sequence[Case]) -> list[T
     rows, targets = zip(*cases, strict=True)
     if component == "encoder":
         return model.engine.trace(rows)
-    decoding = model.translator.start()
+    decoding = model.engine.start()
     decoding.admit(rows)
     steps = [decoding.trace(tokens) for tokens in zip(*targets, strict=True)]
     return [stack([select(step, slot) for step in steps]) for slot in range(len(cases))]
@@ -33,20 +29,3 @@ def select(trace: Trace, index: int | slice | tuple[int | slice, ...]) -> Trace:
 
 def stack(traces: Sequence[Trace]) -> Trace:
     return {tap: np.stack([trace[tap] for trace in traces]) for tap in traces[0]}
-
-
-def has_cache(model: Model) -> bool:
-    """Whether the decoder has a key/value cache. Without one, stepping through a long row is too slow."""
-    return getattr(model.engine, "cached", True)
-
-
-def as_graph(model: Model) -> "GraphEncoder | None":
-    """The encoder, if orderguard did not lay out its graph and so had to find out how it behaves."""
-    # Not by its class, since a server audits a throttled stand-in for the engine.
-    engine: Any = getattr(model.engine, "encoder", model.engine)
-    return engine if hasattr(engine, "graph") else None
-
-
-def is_causal(model: Model) -> bool:
-    graph = as_graph(model)
-    return bool(graph and graph.causal and not model.has_decoder)

@@ -168,7 +168,7 @@ def merge(previous: Report, partial: Report) -> Report:
 def _components(model: Model, name: CheckName) -> list[Component]:
     if name not in STRUCTURAL:
         return ["model"]
-    return [part for part in STRUCTURAL[name] if part != "decoder" or model.has_decoder]
+    return [part for part in STRUCTURAL[name] if part != "decoder" or model.traits.has_decoder]
 
 
 def _run(

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from orderguard.audit.observe import Case, is_causal
+from orderguard.audit.observe import Case
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError
 from orderguard.runtime.engine import Encoding
@@ -82,7 +82,7 @@ class Samples:
         self.rng = rng
         self._model = model
         self.source = TokenSampler(model, "source", rng)
-        self.target = TokenSampler(model, "target", rng) if model.has_decoder else self.source
+        self.target = TokenSampler(model, "target", rng) if model.traits.has_decoder else self.source
         special = list(model.tokenizer.encode("").ids)
         aligned = zip(special, model.tokenizer.encode("a").ids, strict=False)
         self.lead = len(list(takewhile(lambda pair: pair[0] == pair[1], aligned)))
@@ -91,9 +91,9 @@ class Samples:
         self.special = len(special)
         self.room = model.profile.max_length - self.special
         """The most words in a row."""
-        may_pool = not model.has_decoder
+        may_pool = not model.traits.has_decoder
         self.holds_first = may_pool and not self._before
-        self.holds_last = is_causal(model) or (may_pool and not self._after)
+        self.holds_last = model.traits.causal or (may_pool and not self._after)
         """Whether a shuffle must leave the word at that end in place. With no special token there the model
         may pool it, and under a causal mask only the last word sees all the others."""
 

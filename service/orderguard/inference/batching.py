@@ -71,7 +71,7 @@ class Batch(Protocol):
 
 
 def new_batch(model: Model) -> Batch:
-    return DecoderBatch(model) if model.has_decoder else EncoderBatch(model)
+    return DecoderBatch(model) if model.traits.has_decoder else EncoderBatch(model)
 
 
 def run_jobs(model: Model, jobs: Sequence[Job], *, together: bool = False) -> list[Any]:
@@ -129,7 +129,7 @@ class EncoderBatch:
         while groups:
             group = groups.pop(0)
             try:
-                outputs = self._model.encoder.run([job.encoding for job in group])
+                outputs = self._model.engine.run([job.encoding for job in group])
             except MemoryError:
                 if len(group) == 1:
                     raise
@@ -148,7 +148,7 @@ class DecoderBatch:
 
     def __init__(self, model: Model, decoding: Decoding | None = None) -> None:
         self._model = model
-        self._decoding = decoding or model.translator.start()
+        self._decoding = decoding or model.engine.start()
         self._searches: dict[Job, Search] = {}
         self._restarting: dict[Job, Search] = {}
         """The jobs that wait to start again: their search gave up, or memory ran out."""
@@ -159,7 +159,7 @@ class DecoderBatch:
         return [*self._searches, *self._restarting]
 
     def has_room(self, joining: Sequence[Job], job: Job) -> bool:
-        if self.running and not self._model.translator.continuous:
+        if self.running and not self._model.traits.continuous:
             return False
         return self._fits([*self._restarting, *joining], job)
 
@@ -173,7 +173,7 @@ class DecoderBatch:
 
     def step(self, joining: Sequence[Job]) -> list[Job]:
         starting = list(joining)
-        for job in self._restarting if self._model.translator.continuous or not self._searches else ():
+        for job in self._restarting if self._model.traits.continuous or not self._searches else ():
             if not self._fits(starting, job):
                 break
             starting.append(job)
@@ -187,7 +187,7 @@ class DecoderBatch:
             # A failed run may have spoilt the cache, so every job starts again, as the lower limit allows.
             rows = sum(search.size for search in searches.values())
             self._most_tokens = rows * self._longest(searches) / 2
-            self._decoding, self._searches = self._model.translator.start(), {}
+            self._decoding, self._searches = self._model.engine.start(), {}
             self._restarting = searches | self._restarting
             return []
         self._most_tokens = min(self._most_tokens * REGROWTH, _budget(self._model).cached_tokens)
@@ -209,7 +209,7 @@ class DecoderBatch:
                 finished.append(job)
             first_row += size
         if not self._searches:
-            self._decoding = self._model.translator.start()
+            self._decoding = self._model.engine.start()
         elif kept != list(range(first_row)):
             self._decoding.reorder(kept)
         return finished
@@ -244,11 +244,11 @@ def _length(job: Job) -> int:
 
 def _splits_by_length(model: Model) -> bool:
     """False for a decoder that can only start its rows together."""
-    return not model.has_decoder or model.translator.continuous
+    return not model.traits.has_decoder or model.traits.continuous
 
 
 def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
-    if not joining or model.engine.depends_on_batch:
+    if not joining or model.traits.depends_on_batch:
         return not joining
     lengths, budget = [*map(_length, joining), _length(job)], _budget(model).joining_tokens
     return sum(lengths) <= budget and (
@@ -258,8 +258,8 @@ def _fits_encoder(model: Model, joining: Sequence[Job], job: Job) -> bool:
 
 def _by_length(model: Model, jobs: Sequence[Job], most_tokens: float) -> Iterator[list[Job]]:
     """Groups of jobs of similar length, each for one run of the encoder."""
-    splits = _splits_by_length(model) and not model.engine.depends_on_batch
-    most_padding = 0 if model.engine.depends_on_padding else _budget(model).padding[model.kind]
+    splits = _splits_by_length(model) and not model.traits.depends_on_batch
+    most_padding = 0 if model.traits.depends_on_padding else _budget(model).padding[model.kind]
     group: list[Job] = []
     tokens = 0
     for job in sorted(jobs, key=_length):

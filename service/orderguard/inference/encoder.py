@@ -44,7 +44,7 @@ def source_results(jobs: Sequence[Job], source: SourceModel) -> list[Any]:
 
 def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:
     """Raises ModelError unless the graph gives one logit for each label, for each text or each token."""
-    shape = model.engine.output_shape
+    shape = model.traits.output_shape
     if shape and (len(shape) > 1) != per_token:
         raise ModelError(
             f"the graph of {model.name} does not give one row of logits for each "

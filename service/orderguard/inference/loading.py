@@ -145,7 +145,7 @@ def _foreign(
     task_name: TaskName | None = None,
 ) -> Model:
     # People export their own head beside the base model's config, so a graph that gives its labels wins.
-    classifies = engine.output_shape == (config.label_count,)
+    classifies = engine.traits.output_shape == (config.label_count,)
     task = TASKS[task_name or "classification"] if task_name or classifies else declared_task(config)
     profile = read_profile(task, config, tokenizer)
     model = Model(

@@ -15,7 +15,7 @@ from orderguard.types import Floats
 def replay(model: Model, answers: Sequence[RecordedAnswer], *, together: bool = False) -> list[Floats]:
     """The model's logits for the recorded inputs, shaped like each answer's."""
     sources = [answer.encoding for answer in answers]
-    if not model.has_decoder:
+    if not model.traits.has_decoder:
         comparable = partial(task_of(model.profile).comparable, model.profile)
         return run_jobs(model, [Job(source, postprocess=comparable) for source in sources], together=together)
     targets = [[*answer.decoder_ids[1:], model.generation.end_id] for answer in answers]
@@ -27,7 +27,7 @@ def replay(model: Model, answers: Sequence[RecordedAnswer], *, together: bool = 
 def distances(model: Model, answers: Sequence[RecordedAnswer]) -> list[float]:
     """Each answer's root-mean-square error, as a share of the size of all the recorded logits."""
     recorded, replayed = [np.array(answer.logits) for answer in answers], replay(model, answers)
-    if model.has_decoder:
+    if model.traits.has_decoder:
         # Only differences between a step's logits matter, and T5's share a large offset.
         recorded, replayed = (
             [logits - logits.mean(axis=1, keepdims=True) for logits in side] for side in (recorded, replayed)

@@ -1,4 +1,4 @@
-"""The Engine protocols, which every model's graphs are run through: token ids in, arrays out, synchronously.
+"""The Engine protocol, which every model's graphs are run through: token ids in, arrays out, synchronously.
 
 An Engine may be called from several threads; a Decoding belongs to one. A graph that cannot run
 raises ModelError.
@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from orderguard.types import Floats, Integers
+from orderguard.errors import ModelError
+from orderguard.types import Floats, Integers, Side
 
 Tap = Literal["embedded", "attended", "mixed", "output"]
 Trace = dict[Tap, Floats]
@@ -59,26 +60,31 @@ SourceModel = Callable[[Sequence[tuple[Encoding, Sequence[int]]]], Iterable[Floa
 """The checkpoint that a model was exported from: its output for each encoding and its decoder's input."""
 
 
-class Engine(Protocol):
-    @property
-    def depends_on_batch(self) -> bool:
-        """Whether the other rows of a batch change a row's answer by design, as in stock int8."""
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What an engine is. The defaults describe a bidirectional encoder that batches freely."""
 
-    @property
-    def depends_on_padding(self) -> bool:
-        """Whether only rows of one length may share a run, since int8 magnifies padding's rounding."""
-
-    @property
-    def output_shape(self) -> tuple[int | None, ...]:
-        """The shape that a foreign encoder declares for one row's output. None is a size left open."""
-
-    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
-        """Runs the encoder on one batch. Per-token tensors are [len(row.ids), width]."""
-
-
-class EncoderEngine(Engine, Protocol):
-    def run(self, rows: Sequence[Encoding]) -> list[Floats]:
-        """Each row's output: one vector, or one for each of its tokens."""
+    causal: bool = False
+    """Whether each token of the encoder attends only to those before it, as in a language model."""
+    has_decoder: bool = False
+    cached: bool = True
+    """Whether the decoder has a key/value cache. Without one, every step runs the whole prefix again."""
+    continuous: bool = True
+    """Whether the decoder can admit rows while others are under way."""
+    depends_on_batch: bool = False
+    """Whether the other rows of a batch change a row's answer by design, as in stock int8."""
+    depends_on_padding: bool = False
+    """Whether only rows of one length may share a run, since int8 magnifies padding's rounding."""
+    padding_side: Side | None = "right"
+    """None for a graph that reads padding by design. Only its rows of one length share a run."""
+    output: str = ""
+    """The name of the output that a foreign encoder is read at."""
+    output_shape: tuple[int | None, ...] = ()
+    """The shape that it declares for one row. None is a size left open."""
+    stacks: int = 1
+    """How many stacks of attention read the tokens. BART's classifier also feeds them to a decoder."""
+    constants: frozenset[int] = frozenset()
+    """The whole numbers that a foreign encoder holds. A length that was baked in is one of them."""
 
 
 class Decoding(Protocol):
@@ -108,16 +114,22 @@ class Decoding(Protocol):
         """A step that also returns the inner tensors of the tokens fed, [rows, width]."""
 
 
-class TranslatorEngine(Engine, Protocol):
-    @property
-    def continuous(self) -> bool:
-        """Whether a Decoding can admit rows while others are under way."""
+class Engine(Protocol):
+    traits: Traits
+
+    def run(self, rows: Sequence[Encoding]) -> list[Floats]:
+        """The encoder's output for each row: one vector, or one for each of its tokens."""
+
+    def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
+        """Runs the encoder on one batch. Per-token tensors are [len(row.ids), width]."""
 
     def start(self) -> Decoding:
-        """An empty batch."""
+        """An empty batch of translations."""
+        raise ModelError("the model has no decoder")
 
     def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> Trace | None:
         """Runs whole decoder inputs of one length at once, giving [rows, tokens, width].
 
         None when the graphs can only step.
         """
+        return None

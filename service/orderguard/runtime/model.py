@@ -1,10 +1,10 @@
 """A model folder, opened."""
 
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal
 
 from orderguard.runtime.devices import PROVIDERS
-from orderguard.runtime.engine import EncoderEngine, Engine, TranslatorEngine
+from orderguard.runtime.engine import Engine, Traits
 from orderguard.runtime.manifest import Reference
 from orderguard.runtime.profile import Generation, Profile
 from orderguard.runtime.tokenizer import Tokenizer
@@ -32,16 +32,8 @@ class Model:
         return self.provider != PROVIDERS["cpu"].name
 
     @property
-    def has_decoder(self) -> bool:
-        return self.profile.generation is not None
-
-    @property
-    def encoder(self) -> EncoderEngine:
-        return cast(EncoderEngine, self.engine)
-
-    @property
-    def translator(self) -> TranslatorEngine:
-        return cast(TranslatorEngine, self.engine)
+    def traits(self) -> Traits:
+        return self.engine.traits
 
     @property
     def generation(self) -> Generation:

@@ -192,7 +192,7 @@ class Service:
         except TimeoutError:
             raise missed_deadline(limits.timeout) from None
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
-        if loaded.model.has_decoder:
+        if loaded.model.traits.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
         items = interruptible(plan.answers, results)
         self.metrics.truncated.labels(served.name).inc(sum(getattr(item, "truncated", 0) for item in items))

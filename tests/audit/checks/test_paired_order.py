@@ -13,6 +13,7 @@ from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.probes import parse_probes
 from orderguard.inference.loading import open_model
 from orderguard.inference.translation import TranslationTask
+from orderguard.runtime.engine import Traits
 from orderguard.runtime.profile import Direction
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
@@ -36,11 +37,9 @@ def run(model, text=None, floor=None, required=False, baseline=None):
 class FirstAdjective:
     """A classifier whose right answers are known: positive when "good" comes before "bad"."""
 
-    depends_on_padding = False
-
-    def __init__(self, tokenizer, depends_on_batch=False):
+    def __init__(self, tokenizer):
         self.good, self.bad = (tokenizer.encode(word).ids[1] for word in ("good", "bad"))
-        self.depends_on_batch, self.largest_batch = depends_on_batch, 0
+        self.traits, self.largest_batch = Traits(), 0
 
     def run(self, rows):
         self.largest_batch = max(self.largest_batch, len(rows))
@@ -109,7 +108,7 @@ def test_a_pair_left_out_is_a_warning(model):
 
 @pytest.mark.parametrize(("depends_on_batch", "largest"), [(False, 4), (True, 1)])
 def test_rows_that_affect_each_other_run_alone(model, depends_on_batch, largest):
-    model.engine.depends_on_batch = depends_on_batch
+    model.engine.traits = Traits(depends_on_batch=depends_on_batch)
     run(model, HEADER + RIGHT + WRONG)
     assert model.engine.largest_batch == largest
 
@@ -142,7 +141,7 @@ def test_an_open_direction_is_the_one_that_makes_the_targets_likeliest(built):
     asked = []
 
     def start():
-        decoding = model.translator.start()
+        decoding = model.engine.start()
         admit = decoding.admit
         return SimpleNamespace(
             admit=lambda rows: (asked.append(rows), admit(rows)),
@@ -156,9 +155,7 @@ def test_an_open_direction_is_the_one_that_makes_the_targets_likeliest(built):
     watched = replace(
         model,
         profile=model.profile.model_copy(update={"directions": directions}),
-        engine=SimpleNamespace(
-            start=start, continuous=True, depends_on_batch=False, depends_on_padding=False
-        ),
+        engine=SimpleNamespace(start=start, traits=model.traits),
     )
     run(watched, "text_a,target_a,text_b,target_b\nthe cat saw a man,good bad,the man saw a cat,bad good")
     assert best in asked[-1]

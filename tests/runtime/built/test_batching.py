@@ -51,7 +51,7 @@ def test_rows_that_join_leave_and_fork_at_random_keep_their_own_history(
     """int8 must be exact: rounding would turn a difference in the last bit into another word."""
     files, rng = Files(built(family, precision)), random.Random(threads)
     model = open_built(files, read_manifest(files), family, Device(threads=threads), layout)
-    decoding, rows = model.translator.start(), []
+    decoding, rows = model.engine.start(), []
     for step in range(70):
         if not step or rng.random() < 0.2:
             joining = [model.tokenizer.encode(text) for text in rng.sample(TEXTS, rng.randint(1, 12))]
@@ -67,7 +67,7 @@ def test_rows_that_join_leave_and_fork_at_random_keep_their_own_history(
         if step % 10 == 9:
             index = rng.randrange(len(rows)) if step < 60 else 0
             source, fed = rows[index]
-            alone = model.translator.start()
+            alone = model.engine.start()
             alone.admit([source])
             np.testing.assert_allclose(
                 logits[index], [alone.step([token]) for token in fed][-1][0], atol=tolerance, rtol=0

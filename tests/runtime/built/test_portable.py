@@ -51,7 +51,7 @@ def test_searches_write_what_they_write_from_whole_logits(built, rules):
 @pytest.mark.parametrize(("count", "on_gpu"), [(1, False), (5, False), (70, False), (5, True)])
 def test_the_graph_ranks_as_the_host_does(built, request, count, on_gpu):
     model = opened(built("marian"), device=request.getfixturevalue("webgpu") if on_gpu else CPU)
-    ranked, whole = model.translator.start(), model.translator.start()
+    ranked, whole = model.engine.start(), model.engine.start()
     for decoding in (ranked, whole):
         decoding.admit([model.tokenizer.encode(text) for text in TEXTS[:2]])
         decoding.reorder([1, 0, 1])

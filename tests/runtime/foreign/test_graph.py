@@ -38,7 +38,7 @@ def test_taps_are_found_in_an_unsorted_graph_and_unused_nodes_are_ignored():
     graph = load(onnx.parser.parse_model(UNSORTED))
     assert graph.taps == ["embedded"]
     assert (graph.run({"input_ids": [1, 3]}, [output_name("embedded")])[0] == 2 * TABLE[[1, 3]]).all()
-    assert graph.couples_rows is graph.depends_on_batch is False
+    assert not graph.depends_on_batch
 
 
 def test_small_weights_and_constants_come_only_from_the_reader():

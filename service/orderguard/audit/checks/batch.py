@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from orderguard.audit.gaps import Gaps, Measurement, compare_runs, first_moved, gaps, tolerance
-from orderguard.audit.observe import Case, as_graph, observe
+from orderguard.audit.observe import Case, observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
@@ -38,11 +38,9 @@ def _by_runnable_counts(model: Model, samples: Samples, error: ModelError) -> Ch
             return False
         return True
 
-    graph, longest = as_graph(model), min(LONGEST_EXAMPLE, model.profile.max_length)
+    longest = min(LONGEST_EXAMPLE, model.profile.max_length)
     # The example's length may be baked in too.
-    lengths = sorted(
-        size for size in (graph.graph.sizes if graph else ()) if samples.special < size <= longest
-    )
+    lengths = sorted(size for size in model.traits.constants if samples.special < size <= longest)
     found = next((case for case in product(EXAMPLE_ROWS, [longest, *lengths]) if runs(*case)), None)
     if found is None or (found[0] == 1 and runs(2, found[1])):
         raise error
@@ -72,7 +70,7 @@ def _check(model: Model, samples: Samples, component: Component) -> Check:
 
     repeat, slot = (compare_runs(model, trials[name], same_arithmetic=True) for name in ("repeat", "slot"))
     inputs = [samples.source.text(words) for words in texts]
-    shares_scales = model.engine.depends_on_batch
+    shares_scales = model.traits.depends_on_batch
     mates = compare_runs(model, trials["large" if shares_scales else "paired"], same_arithmetic=False)
     measured = first_moved([repeat, slot, mates])
     check = measured.passing("batch", component, f"a row's slot and its batch mates leave {measured}")

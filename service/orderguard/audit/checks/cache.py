@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from orderguard.audit.gaps import INT8_TOLERANCE, Gaps, Measurement, by_tap, first_moved, gaps, tolerance
-from orderguard.audit.observe import has_cache, observe, select, stack
+from orderguard.audit.observe import observe, select, stack
 from orderguard.audit.positions import curve
 from orderguard.audit.report import Check
 from orderguard.audit.samples import Samples
@@ -22,7 +22,7 @@ INT8_MARGIN = 3
 
 
 def decoder(model: Model, samples: Samples) -> Iterator[Check]:
-    if not has_cache(model):
+    if not model.traits.cached:
         detail = "this export has no cache: every step runs the whole prefix"
         yield Check(name="cache", component="decoder", status="skipped", detail=detail)
         return
@@ -32,7 +32,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check]:
     choices = samples.rng.integers(2, size=min(STEPS, model.generation.max_tokens))
     choices[1:2] = 1 - choices[0]
     targets = [tokens[choices].tolist(), tokens[1 - choices].tolist()]
-    uncached = model.translator.trace_uncached([source] * 2, targets)
+    uncached = model.engine.trace_uncached([source] * 2, targets)
     if uncached is None:
         yield _against_itself(model, samples, source)
     else:
@@ -53,7 +53,7 @@ def _against_uncached(
     cached = observe(model, "decoder", [(source, target) for target in targets])[0]
     steps = by_tap(_by_step(cached, uncached))
     limits = {tap: tolerance(model, tap, same_arithmetic=False) for tap in steps}
-    if model.engine.depends_on_batch:
+    if model.traits.depends_on_batch:
         limits |= _int8_limits(model, source, targets, uncached)
     measured = first_moved(Measurement(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
     values = steps[measured.tap]
@@ -78,7 +78,7 @@ def _int8_limits(
     """Limits for the taps that stock int8 rounds differently at each step, measured on shorter runs."""
     trials = []
     for count in (2, 5, 16):
-        shorter = model.translator.trace_uncached([source] * 2, [target[:count] for target in targets])
+        shorter = model.engine.trace_uncached([source] * 2, [target[:count] for target in targets])
         assert shorter is not None
         trials += _by_step(select(shorter, 0), uncached)
     noise = {tap: INT8_MARGIN * max(values) for tap, values in by_tap(trials).items()}
@@ -97,11 +97,11 @@ def _against_itself(model: Model, samples: Samples, source: Encoding) -> Check:
     target = [model.generation.start_id, *samples.target.draw(count - 1)]
     [alone] = observe(model, "decoder", [(source, target)])
 
-    decoding = model.translator.start()
+    decoding = model.engine.start()
     # Of the source's length, so that padding plays no part.
     others = [samples.row(samples.source.draw(len(source.ids) - samples.special)) for _ in range(2)]
     decoding.admit(others[:1])
-    for token in samples.target.draw(count // 2 if model.translator.continuous else 0):
+    for token in samples.target.draw(count // 2 if model.traits.continuous else 0):
         decoding.step([token])
     decoding.admit([others[1], source])
     rows, slot, steps = 3, 2, []

@@ -21,7 +21,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check]:
             [*words[: SHARED_PREFIX - 1], *future] for future in (words[SHARED_PREFIX - 1 : -3], words[-3:])
         ]
         targets = [[model.generation.start_id, *text] for text in texts]
-        trace = model.translator.trace_uncached([samples.row(samples.short(4))] * 2, targets)
+        trace = model.engine.trace_uncached([samples.row(samples.short(4))] * 2, targets)
         if trace is None:
             detail = "this decoder is only ever given one token at a time, so it has no future to see"
             yield Check(name="causality", component="decoder", status="skipped", detail=detail)

@@ -41,7 +41,7 @@ class _Trial:
 
 def order_sensitivity(model: Model, rng: np.random.Generator) -> Check:
     trials = _trials(model, _samples(model), Shuffler(model, rng), rng)
-    rows = [trial.rows for trial in islice(trials, DECODED_TEXTS if model.has_decoder else TEXTS)]
+    rows = [trial.rows for trial in islice(trials, DECODED_TEXTS if model.traits.has_decoder else TEXTS)]
     if not rows:
         return _check(status="skipped", detail="no sample text has words to shuffle")
     task = task_of(model.profile)
@@ -57,7 +57,7 @@ def on_own_texts(model: Model, texts: Texts, rng: np.random.Generator) -> Iterat
     sides = [
         Side(text, "", pair if task.takes_pairs else None, prefix) for text, pair in dict.fromkeys(texts.rows)
     ]
-    most = OWN_DECODED_TEXTS if model.has_decoder else OWN_TEXTS
+    most = OWN_DECODED_TEXTS if model.traits.has_decoder else OWN_TEXTS
     trials = list(islice(_trials(model, sides, shuffler, rng), most))
     if not trials:
         advice = "Check that the right column was read, and name another with --column."

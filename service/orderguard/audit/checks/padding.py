@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import starmap
 
 from orderguard.audit.gaps import INT8_TOLERANCE, Measurement, compare_runs, gaps
-from orderguard.audit.observe import as_graph, observe
+from orderguard.audit.observe import observe
 from orderguard.audit.report import Check, Component
 from orderguard.audit.samples import Samples
 from orderguard.runtime.engine import Trace
@@ -18,12 +18,11 @@ POOLED_PADDING = 48
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check]:
-    graph = as_graph(model)
-    if graph and not (graph.padding_side or model.has_decoder):
+    if not model.traits.padding_side:
         detail = "this model may read padding by design, so only texts of one length share a run"
         yield Check(name="padding", component="encoder", status="skipped", detail=detail)
         return
-    if not model.engine.depends_on_batch:
+    if not model.traits.depends_on_batch:
         measured = _alone_and_padded(model, samples, "encoder")
     else:
         runs = _two_paddings(model, samples, "encoder")
@@ -33,7 +32,7 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check]:
             measured = _more_padding(model, samples, measured)
         elif is_pooled and (pooled := _pooled(model, samples)).moved:
             measured = pooled
-    side = " on the left" if graph and graph.padding_side == "left" else ""
+    side = " on the left" if model.traits.padding_side == "left" else ""
     check = measured.passing("padding", "encoder", f"padding a row{side} leaves {measured}")
     if measured.moved:
         check = check.failing(
@@ -46,7 +45,7 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check]:
 
 
 def decoder(model: Model, samples: Samples) -> Iterator[Check]:
-    if model.engine.depends_on_batch:
+    if model.traits.depends_on_batch:
         runs = _two_paddings(model, samples, "decoder")
         measured = compare_runs(model, starmap(gaps, runs), same_arithmetic=True)
     else:
@@ -82,7 +81,7 @@ def _alone_and_padded(model: Model, samples: Samples, component: Component) -> M
         batches = [(row, target)], [(row, target), (longer, target)]
         trials.append(gaps(*(observe(model, component, batch)[0] for batch in batches)))
     # A built translator's attention runs over each row's own length, so padding adds nothing to any sum.
-    return compare_runs(model, trials, same_arithmetic=model.kind == "built" and model.has_decoder)
+    return compare_runs(model, trials, same_arithmetic=model.kind == "built" and model.traits.has_decoder)
 
 
 def _two_paddings(model: Model, samples: Samples, component: Component) -> list[list[Trace]]:

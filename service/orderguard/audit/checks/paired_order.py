@@ -132,7 +132,7 @@ def _scores(model: Model, trials: Sequence[tuple[Side, str | None]]) -> Floats:
 def _scorable(model: Model, pair: Pair) -> Pair | str:
     """The pair, or why the model cannot score it."""
     for side in pair.sides:
-        second = side.expected if model.has_decoder else side.pair
+        second = side.expected if model.traits.has_decoder else side.pair
         if flaw := task_of(model.profile).probe_flaw(model, side.prefix + side.text, second):
             return flaw
     return pair

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from orderguard.audit.gaps import Gaps, Measurement, by_tap, gap, gaps, lower_quartile, noise_floor
-from orderguard.audit.observe import as_graph, is_causal, observe, select
+from orderguard.audit.observe import observe, select
 from orderguard.audit.positions import DESCRIPTIONS
 from orderguard.audit.report import Check, Component, Entry, Kind
 from orderguard.audit.samples import Samples
@@ -60,8 +60,7 @@ def _findings(
 
 def _guesses_order(model: Model) -> bool:
     """Whether a causal mask lies before the encoder's output: its own, or that of a decoder in its graph."""
-    graph = as_graph(model)
-    return is_causal(model) or bool(graph and graph.graph.stacks > 1)
+    return model.traits.causal or model.traits.stacks > 1
 
 
 def _measure_taps(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Measurement]:
@@ -79,7 +78,7 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
     moved = np.arange(len(row.ids))
     moved[samples.lead : samples.lead + len(words)] = samples.lead + np.array(order)
     undone = {tap: tensor[moved] if tensor.ndim == 2 else tensor for tap, tensor in plain.items()}
-    if is_causal(model):
+    if model.traits.causal:
         for trace in (plain, shuffled, undone):
             trace["attended"] = trace["attended"][samples.lead + len(words) - 1]
     # A graph that sorts its tokens is blind too, and needs no undoing.
@@ -102,7 +101,7 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
     output = measurements.pop("output")
     first = next((measured for measured in measurements.values() if measured.moved), None)
     if first is None and "attended" in measurements and _guesses_order(model):
-        if is_causal(model) and (later := measure_distance(model, samples)["output"]).moved:
+        if model.traits.causal and (later := measure_distance(model, samples)["output"]).moved:
             return "later", later, inputs
         return "nowhere", measurements["attended"], inputs
     if first is None:

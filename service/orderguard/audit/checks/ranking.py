@@ -15,11 +15,11 @@ TOLERANCE = 1e-3
 
 
 def ranking(model: Model) -> Iterator[Check]:
-    if not (model.has_decoder and (ranker := (ranked := model.translator.start()).rank)):
+    if not (model.traits.has_decoder and (ranker := (ranked := model.engine.start()).rank)):
         return
     prefix, limit = model.profile.prefixes[0], model.profile.max_length
     rows = [model.tokenizer.encode(prefix + text, limit=limit) for text in sample_sentences()[:TEXTS]]
-    whole, tokens = model.translator.start(), [model.generation.start_id] * len(rows)
+    whole, tokens = model.engine.start(), [model.generation.start_id] * len(rows)
     whole.admit(rows)
     ranked.admit(rows)
     logits = whole.step(tokens)

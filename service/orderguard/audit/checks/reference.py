@@ -82,7 +82,7 @@ def _limits(model: Model, answers: Sequence[RecordedAnswer]) -> tuple[float, flo
     limit, largest_noise = LIMITS[model.precision], 0.0
     if model.reference and model.reference.exported_distance is not None:
         limit = max(EXPORTED_FLOORS[model.precision], model.reference.exported_distance)
-    elif model.engine.depends_on_batch:
+    elif model.traits.depends_on_batch:
         noise = _requantised(model, answers)
         least, most = NOISE_LIMITS
         limit, largest_noise = min(most, max(least, NOISE_MARGIN * median(noise))), max(noise)
@@ -129,7 +129,7 @@ MOST_MISSES = 0.2
 
 
 def shortlist(model: Model) -> Iterator[Check]:
-    if not (model.has_decoder and model.translator.start().shortlist):
+    if not (model.traits.has_decoder and model.engine.start().shortlist):
         return
     sentences, prefixes = sample_sentences(), model.profile.prefixes
     texts = [prefixes[n % len(prefixes)] + sentences[n * len(sentences) // TEXTS] for n in range(TEXTS)]

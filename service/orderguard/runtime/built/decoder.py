@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orderguard.runtime.built.encoder import BuiltEncoder
-from orderguard.runtime.engine import Decoding, Encoding, Shortlisted, Shortlister, Trace
+from orderguard.runtime.engine import Decoding, Shortlisted, Shortlister, Trace, Traits
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
 
@@ -22,16 +22,12 @@ def capacity_for(needed: int, current: int) -> int:
 
 
 class BuiltTranslator(BuiltEncoder):
-    """A TranslatorEngine."""
-
-    continuous = True
-
     def __init__(self, encoder: Session, start: Callable[[], Decoding]) -> None:
         super().__init__(encoder, pooled=False)
-        self.start = start
+        self.traits, self._start = Traits(has_decoder=True), start
 
-    def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> None:
-        return None
+    def start(self) -> Decoding:
+        return self._start()
 
 
 class BuiltDecoding(ABC):

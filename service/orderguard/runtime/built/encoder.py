@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from orderguard.runtime.engine import Encoding, Trace
+from orderguard.runtime.engine import Encoding, Engine, Trace, Traits
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
 
@@ -27,14 +27,12 @@ def pack(rows: Sequence[Encoding]) -> dict[str, Integers]:
     }
 
 
-class BuiltEncoder:
-    """An EncoderEngine. A `pooled` graph gives one row for each text, any other one for each token."""
+class BuiltEncoder(Engine):
+    """A `pooled` graph gives one row for each text, any other one for each token."""
 
-    depends_on_batch = depends_on_padding = False
-    output_shape = ()
-
-    def __init__(self, session: Session, *, pooled: bool) -> None:
+    def __init__(self, session: Session, *, pooled: bool, causal: bool = False) -> None:
         self.session, self._pooled = session, pooled
+        self.traits = Traits(causal=causal)
 
     def run(self, rows: Sequence[Encoding]) -> list[Floats]:
         return self._run(rows, ["output"])[0]

@@ -10,7 +10,7 @@ from orderguard.runtime.engine import Engine
 from orderguard.runtime.files import Files
 from orderguard.runtime.foreign.bare import open_bare as open_bare
 from orderguard.runtime.foreign.encoder import GraphEncoder as GraphEncoder
-from orderguard.runtime.foreign.graph import Graph
+from orderguard.runtime.foreign.graph import Graph as Graph
 from orderguard.runtime.foreign.translator import GraphTranslator
 from orderguard.types import Precision, PrecisionChoice
 
@@ -55,11 +55,6 @@ def _rank(name: str, prefer: PrecisionChoice) -> tuple[int, int, bool, bool, str
     matches = (rank for rank, precision in enumerate(order) if re.fullmatch(SUFFIXES[precision], suffix))
     # A merged decoder holds its weights once, and is the one that Optimum itself loads.
     return next(matches, len(order)), len(suffix), "/" in name, role != "decoder_model_merged", name
-
-
-__all__ = ["Graph", "GraphClassifier", "open_foreign"]
-
-GraphClassifier = GraphEncoder  # Its name in release 0.1.
 
 
 def open_foreign(files: Files, device: Device, prefer: PrecisionChoice = "auto") -> tuple[Engine, Precision]:

@@ -147,7 +147,7 @@ def _output(engine: GraphEncoder, tokens: int) -> Any:
 def _width(engine: GraphEncoder) -> int | None:
     """The count of the output's last axis. A graph that cannot run is left for the audit to explain."""
     output = _output(engine, TRIAL_TOKENS)
-    return int(output.shape[-1]) if output is not None else ([None, *engine.output_shape][-1] or 2)
+    return int(output.shape[-1]) if output is not None else ([None, *engine.traits.output_shape][-1] or 2)
 
 
 def _longest(engine: GraphEncoder, limit: int) -> int:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Encoding, Tap, Trace
+from orderguard.runtime.engine import Encoding, Engine, Tap, Trace, Traits
 from orderguard.runtime.foreign import behaviour
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
@@ -45,8 +46,8 @@ def arrange(layout: Layout, tensor: Floats, rows: int, tokens: int) -> Floats | 
     return None
 
 
-class GraphEncoder:
-    """An EncoderEngine. `first_position` matters only to a graph that takes `position_ids`."""
+class GraphEncoder(Engine):
+    """`first_position` matters only to a graph that takes `position_ids`."""
 
     def __init__(self, graph: Graph, pad_id: int, first_position: int = 0) -> None:
         graph.expect_inputs(INPUTS.__contains__)
@@ -54,26 +55,24 @@ class GraphEncoder:
             raise ModelError(f"{graph.name} takes no input_ids")
         self.graph = graph
         self._pad_id, self._first_position = pad_id, first_position
-        self.output = next((name for name in OUTPUTS if name in graph.outputs), next(iter(graph.outputs)))
-        sizes = graph.outputs[self.output].shape[1:]
-        self.output_shape = tuple(size if isinstance(size, int) else None for size in sizes)
+        output = next(
+            (name for name in OUTPUTS if name in graph.outputs), next(iter(graph.outputs))
+        )
+        sizes = graph.outputs[output].shape[1:]
+        self.traits = Traits(
+            depends_on_batch=graph.depends_on_batch,
+            depends_on_padding=graph.precision == "int8",
+            output=output,
+            output_shape=tuple(size if isinstance(size, int) else None for size in sizes),
+            stacks=graph.stacks,
+            constants=frozenset(graph.sizes),
+        )
         self._layouts = self._find_layouts()
-        self.depends_on_batch = graph.depends_on_batch
-        self.depends_on_padding = graph.precision == "int8"
-        self.causal = False
-        self.padding_side: Side | None = "right"
-        """None for a graph that reads padding by design. Only its rows of one length share a run."""
         with suppress(ModelError):  # A shape is baked into the graph. The audit says so.
             self._find_behaviour()
-        # Release 0.1 offered these two attributes, and `classify`.
-        self.couples_rows = self.depends_on_batch
-        self.labels = self.output_shape[-1] if self.output_shape else None
 
     def run(self, rows: Sequence[Encoding]) -> list[Floats]:
         return [trace["output"] for trace in self._run_groups(rows, {})]
-
-    def classify(self, rows: Sequence[Encoding]) -> Floats:
-        return np.stack(self.run(rows))
 
     def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         return self._run_groups(rows, self._layouts)
@@ -91,26 +90,26 @@ class GraphEncoder:
                 for feed in (ids, mask, segments, positions):
                     feed[index] = np.roll(feed[index], -len(row.ids))
         # Longformer's classifier, unlike its other heads, gives the first token global attention.
-        everywhere = (positions == self._first_position) & (len(self.output_shape) == 1)
+        everywhere = (positions == self._first_position) & (len(self.traits.output_shape) == 1)
         return dict(zip(INPUTS, (ids, mask, segments, positions, everywhere), strict=True))
 
     def _run_groups(self, rows: Sequence[Encoding], layouts: dict[Tap, Layout]) -> list[Trace]:
         """Runs together the rows that the graph can take together."""
         groups = defaultdict(list)
         for index, row in enumerate(rows):
-            length = 0 if self.padding_side else len(row.ids)
+            length = 0 if self.traits.padding_side else len(row.ids)
             # BART's head gathers the end tokens of all rows, and shares them out evenly. Pairs have more.
             ends = row.ids.count(row.ids[-1]) if self.graph.selects_tokens else 0
             groups[length, ends].append(index)
         traces: dict[int, Trace] = {}
         for group in groups.values():
-            run = self._run([rows[index] for index in group], self.padding_side or "right", layouts)
+            run = self._run([rows[index] for index in group], self.traits.padding_side or "right", layouts)
             traces.update(zip(group, run, strict=True))
         return [traces[index] for index in range(len(rows))]
 
     def _run(self, rows: Sequence[Encoding], side: Side, layouts: dict[Tap, Layout]) -> list[Trace]:
         feeds = self.feeds(rows, side)
-        result, *tensors = self.graph.run(feeds, [self.output, *map(output_name, layouts)])
+        result, *tensors = self.graph.run(feeds, [self.traits.output, *map(output_name, layouts)])
         count, tokens = feeds["input_ids"].shape
         if len(result) != count or (result.ndim == 3 and result.shape[1] != tokens):
             raise ModelError(f"the graph answers {count} rows of {tokens} tokens with shape {result.shape}")
@@ -126,11 +125,13 @@ class GraphEncoder:
 
     def _find_behaviour(self) -> None:
         run = partial(self._run, layouts=self._layouts)
-        self.causal = behaviour.is_causal(run)
+        self.traits = replace(self.traits, causal=behaviour.is_causal(run))
         # Any other graph that reads its padding has lost its mask, and the audit must see that.
-        if self.causal or self.graph.reads_past_mask or behaviour.pools_last_column(run):
-            self.padding_side = None  # It stays so if the graph cannot even run on its pad id.
-            self.padding_side = behaviour.harmless_side(run, self._pad_id, self.graph.precision)
+        if self.traits.causal or self.graph.reads_past_mask or behaviour.pools_last_column(run):
+            # It stays None if the graph cannot even run on its pad id.
+            self.traits = replace(self.traits, padding_side=None)
+            side = behaviour.harmless_side(run, self._pad_id, self.graph.precision)
+            self.traits = replace(self.traits, padding_side=side)
 
     def _find_layouts(self) -> dict[Tap, Layout]:
         """Each tap's axes, told by running one row alone and then beside others."""

@@ -68,11 +68,6 @@ class Graph:
 
         return cls(files.read(name), device, name=str(files.folder / name), read_external=beside)
 
-    @property
-    def couples_rows(self) -> bool:
-        """An alias of `depends_on_batch`, which was released under this name."""
-        return self.depends_on_batch
-
     def expect_inputs(self, known: Callable[[str], bool]) -> None:
         if unknown := [name for name in self.inputs if not known(name)]:
             raise ModelError(f"{self.name} takes {', '.join(unknown)}, which Optimum's layout does not have")

@@ -1,12 +1,13 @@
 """An encoder graph and its decoder: merged, split into first step and later steps, or without a cache."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Encoding, Tap, Trace
+from orderguard.runtime.engine import Encoding, Engine, Tap, Trace
 from orderguard.runtime.foreign.encoder import LAYOUTS, GraphEncoder, arrange
 from orderguard.runtime.foreign.graph import Graph
 from orderguard.runtime.foreign.taps import output_name
@@ -20,10 +21,8 @@ INPUTS = {
 Arrays = dict[str, Any]
 
 
-class GraphTranslator:
-    """A TranslatorEngine. Its rows share one past length, so a batch starts and runs together."""
-
-    continuous = depends_on_padding = False
+class GraphTranslator(Engine):
+    """Its rows share one past length, so a batch starts and runs together."""
 
     def __init__(self, encoder: GraphEncoder, first: Graph, later: Graph | None = None) -> None:
         self.encoder, self._first, self._later = encoder, first, later or first
@@ -34,11 +33,20 @@ class GraphTranslator:
             for graph in (first,) if ".encoder." in past else (first, self._later):
                 if present not in graph.outputs:
                     raise ModelError(f"{graph.name} does not give {present}, which the next step takes")
-        self.output_shape = encoder.output_shape
-        self.cached = bool(self._pasts)
-        """Whether the decoder has a cache. Without one, every step runs the whole prefix again."""
-        self.depends_on_batch = any(graph.depends_on_batch for graph in (encoder.graph, first, self._later))
+        self.traits = replace(
+            encoder.traits,
+            causal=False,
+            has_decoder=True,
+            cached=bool(self._pasts),
+            continuous=False,
+            depends_on_batch=any(graph.depends_on_batch for graph in (encoder.graph, first, self._later)),
+            depends_on_padding=False,
+            padding_side="right",
+        )
         self._taps = [tap for tap in first.taps if tap in self._later.taps]
+
+    def run(self, rows: Sequence[Encoding]) -> list[Floats]:
+        return self.encoder.run(rows)
 
     def trace(self, rows: Sequence[Encoding]) -> list[Trace]:
         return self.encoder.trace(rows)
@@ -51,7 +59,7 @@ class GraphTranslator:
 
     def encode(self, rows: Sequence[Encoding]) -> Arrays:
         feeds = self.encoder.feeds(rows)
-        [hidden] = self.encoder.graph.run(feeds, [self.encoder.output])
+        [hidden] = self.encoder.graph.run(feeds, [self.traits.output])
         return {"encoder_hidden_states": hidden, "encoder_attention_mask": feeds["attention_mask"]}
 
     def decode(
@@ -127,7 +135,7 @@ class GraphDecoding:
 
     def _advance(self, tokens: Sequence[int], *, tapped: bool) -> Trace:
         fed = np.column_stack([self._fed, np.array(tokens, int)])
-        start = self._fed.shape[1] if self._engine.cached else 0
+        start = self._fed.shape[1] if self._engine.traits.cached else 0
         trace, cache = self._engine.decode(self._state, fed[:, start:], start=start, tapped=tapped)
         self._state |= cache
         self._fed = fed

@@ -9,7 +9,6 @@ from orderguard.audit.checks.length import collisions
 from orderguard.audit.checks.length.collisions import IDENTICAL, Collision, Scan, first_true
 from orderguard.audit.checks.permutation import measure_decoder
 from orderguard.audit.gaps import Measurement, gap
-from orderguard.audit.observe import has_cache
 from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
@@ -50,7 +49,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
     search = _Search(model, samples, short, min(limit, MAX_STEPS))
     try:
         outcome = search.uncached()
-        if outcome is None or (outcome.collision is None and has_cache(model)):
+        if outcome is None or (outcome.collision is None and model.traits.cached):
             outcome = search.stepwise()
     except TooLongError as error:
         check = collisions.length_limit_check("decoder", 0, error.longest, limit, error)
@@ -83,7 +82,7 @@ class _Search:
 
     def uncached(self) -> Outcome | None:
         """The outcome on the uncached graph, or None if the decoder can only step."""
-        if self._model.translator.trace_uncached([self._source], [[self._plain]]) is None:
+        if self._model.engine.trace_uncached([self._source], [[self._plain]]) is None:
             return None
         try:
             return self._uncached_table() if self._tap == "embedded" else self._uncached_attention()
@@ -100,7 +99,7 @@ class _Search:
         return Outcome(found, collisions.find(found, self.length, lambda *_: True), table)
 
     def _run_uncached(self, targets: Sequence[Sequence[int]]) -> Floats:
-        trace = self._model.translator.trace_uncached([self._source] * len(targets), targets)
+        trace = self._model.engine.trace_uncached([self._source] * len(targets), targets)
         assert trace is not None
         return trace[self._tap]
 
@@ -127,7 +126,7 @@ class _Search:
 
         last = self.length - 3
         collision = collisions.find_stop(1, last, self.length, collides)
-        if collision is None and not has_cache(self._model):  # With a cache, a stepwise scan follows.
+        if collision is None and not self._model.traits.cached:  # With a cache, a stepwise scan follows.
             collision = collisions.find_wrap(1, last, self.length, collides)
         return Outcome(Scan([last, last + 1], [min(self.retests)], {}), collision)
 
@@ -172,7 +171,7 @@ class _Search:
         return self.retests[-1] <= self.threshold
 
     def _start(self, rows: int) -> Decoding:
-        decoding = self._model.translator.start()
+        decoding = self._model.engine.start()
         decoding.admit([self._source])
         decoding.reorder([0] * rows)
         return decoding

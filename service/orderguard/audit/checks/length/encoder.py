@@ -12,7 +12,6 @@ from orderguard.audit.checks.length import causal, collisions
 from orderguard.audit.checks.length.collisions import IDENTICAL, Collision, first_true
 from orderguard.audit.checks.permutation import measure_encoder, shuffle_gaps
 from orderguard.audit.gaps import Measurement, gap, require_finite
-from orderguard.audit.observe import as_graph, is_causal
 from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
@@ -34,9 +33,9 @@ def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
         tap = short.tap
         if kind == "nowhere":
             yield collisions.skipped_check("encoder")
-        elif is_causal(model) and tap == "attended":
+        elif model.traits.causal and tap == "attended":
             yield causal.by_swaps(model, samples, short)
-        elif is_causal(model) and tap == "output":
+        elif model.traits.causal and tap == "output":
             _run(model, samples, tap, samples.source.draw(samples.room))
             detail = "could not decide: positions enter past the first layer, where the mask too shows order"
             yield Check(name="length", component="encoder", status="warn", detail=detail, advice=COMPARE)
@@ -128,8 +127,7 @@ def _by_runnable_lengths(model: Model, samples: Samples, tap: Tap, error: ModelE
         return False
 
     limit = model.profile.max_length
-    graph = as_graph(model)
-    candidates = {*SHORT_LENGTHS, *(graph.graph.sizes if graph else ()), limit}
+    candidates = {*SHORT_LENGTHS, *model.traits.constants, limit}
     lengths = sorted(length for length in candidates if samples.special < length <= limit)
     shortest = next((length for length in lengths if not fails(length)), None)
     if shortest is None:
