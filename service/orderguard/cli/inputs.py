@@ -68,6 +68,17 @@ class Input:
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.name}: {error}") from error
 
+    def is_at(self, path: Path) -> bool:
+        """Whether it is this file under any name or, if it was piped in, has this file's content."""
+        if not path.is_file():
+            return False
+        if self.path and self.path.is_file():
+            return path.samefile(self.path)
+        if not 0 < self.stream.seek(0, os.SEEK_END) == path.stat().st_size:
+            return False
+        self.stream.seek(0)
+        return self.stream.read() == path.read_bytes()
+
     @cached_property
     def codec(self) -> str:
         """The encoding that it is read in."""

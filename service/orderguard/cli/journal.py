@@ -9,10 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from filelock import FileLock, Timeout
-
 from orderguard.cli.outputs import is_plain_file, writing
-from orderguard.errors import InvalidInputError
 from orderguard.tables.writers import json_line
 
 
@@ -48,31 +45,23 @@ class Journal:
         return chain.from_iterable(map(json.loads, self._stream))
 
 
+def journal_path(out: Path) -> Path:
+    return out.with_name(f"{out.name}.partial")
+
+
 @contextmanager
 def open_journal(out: Path) -> Iterator[Journal]:
-    """The journal for this output file. It is removed once the block ends without an error."""
-    with writing(out):
-        if out.is_dir():
-            raise InvalidInputError(f"cannot write {out}: it is a folder")
-        if not is_plain_file(out):
-            with tempfile.TemporaryFile() as stream:
-                yield Journal(stream)
-            return
-        path, lock = (out.with_name(f"{out.name}.{suffix}") for suffix in ("partial", "lock"))
-        # The answers are as private as the file that they will replace.
-        mode = out.stat().st_mode & 0o666 | 0o600 if out.exists() else 0o666
+    """The journal for an output file that this run is writing. It stays if it has answers."""
+    if not is_plain_file(out):
+        with writing(f"in the temporary folder {tempfile.gettempdir()}"), tempfile.TemporaryFile() as stream:
+            yield Journal(stream)
+        return
+    path = journal_path(out)
+    # The answers are as private as the file that they will replace.
+    mode = out.stat().st_mode & 0o666 | 0o600 if out.exists() else 0o666
+    try:
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            try:
-                held = FileLock(lock).acquire(blocking=False)
-            except Timeout:
-                raise InvalidInputError(f"another run is writing {out}") from None
-            finished = False
-            try:
-                with held:
-                    yield Journal(stream)
-                finished = True
-            finally:
-                lock.unlink(missing_ok=True)
-                if finished or not path.stat().st_size:
-                    stream.close()
-                    path.unlink()
+            yield Journal(stream)
+    finally:
+        if path.exists() and not path.stat().st_size:
+            path.unlink()

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from secrets import token_hex
 from typing import IO
 
 import typer
+from filelock import FileLock, Timeout
 
 from orderguard.errors import InvalidInputError, first_line
 
@@ -30,8 +30,7 @@ def output(path: Path | None) -> Iterator[IO[bytes]]:
                 yield stream
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name[:100]}.{token_hex(4)}")
-        try:
+        with _draft_of(target) as draft:
             with draft.open("xb") as stream:
                 if target.exists():
                     shutil.copymode(target, draft)
@@ -39,8 +38,26 @@ def output(path: Path | None) -> Iterator[IO[bytes]]:
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    """A free name beside the target. It is the same for every run, so the next one clears up after a kill."""
+    draft, lock = (target.with_name(f".{target.name[:100]}.{suffix}") for suffix in ("draft", "lock"))
+    target.parent.stat()  # FileLock would create a mistyped folder.
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise InvalidInputError(f"another run is writing {target}") from None
+    try:
+        with held:
+            try:
+                draft.unlink(missing_ok=True)
+                yield draft
+            finally:
+                draft.unlink(missing_ok=True)
+    finally:
+        lock.unlink(missing_ok=True)
 
 
 def is_plain_file(path: Path) -> bool:

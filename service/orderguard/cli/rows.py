@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from orderguard.cli.answering import in_chunks, load_model, stderr
 from orderguard.cli.inputs import Input
-from orderguard.cli.journal import open_journal
+from orderguard.cli.journal import journal_path, open_journal
 from orderguard.cli.outputs import output
 from orderguard.errors import InvalidInputError, InvalidTextError
 from orderguard.inference.columns import Method, answer_columns
@@ -141,10 +141,10 @@ class Run:
     def save(self, out: Path, model: str, flags: Mapping[str, Any]) -> Tally:
         """Answers into the journal, and then writes the table from that."""
         given, table, tally = self.given, self.table, Tally()
-        if given.path and out.exists() and out.samefile(given.path):
+        if given.is_at(out):
             raise InvalidInputError(f"{out} is the input: give --out another name")
         write = choose_writer(out, table, rows=self.count, same_suffix=out.suffix.lower() == given.suffix)
-        with open_journal(out) as journal:
+        with output(out) as stream, open_journal(out) as journal:
             with load_model(model, **flags) as loaded:
                 getattr(loaded, self.method)([], **self.options)
                 columns = answer_columns(self.method, self.options, loaded.profile)
@@ -171,8 +171,8 @@ class Run:
                     tally.count(line, whole[-1])
                     yield whole
 
-            with output(out) as stream:
-                write(stream, table, added, rows())
+            write(stream, table, added, rows())
+        journal_path(out).unlink(missing_ok=True)
         return tally
 
     def _identity(self, model: LocalModel) -> str:

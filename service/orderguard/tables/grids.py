@@ -37,8 +37,8 @@ Line = tuple[int, list[Any]]
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>(?!</)""")
-_QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*(?<!/)>(?!</)""")
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"([^"]*(?:""[^"]*)*)"(?![^\t\n])')
 _NEWLINE = re.compile(r"\r\n?")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -129,7 +129,13 @@ def spooled(source: Any) -> IO[bytes]:
         copy = on_failure.enter_context(tempfile.TemporaryFile())
         while block := source.read(2**20):
             check_size(copy.tell() + len(block))
-            copy.write(block)
+            try:
+                copy.write(block)
+            except OSError as error:
+                raise InvalidInputError(
+                    f"it cannot be copied to the temporary folder {tempfile.gettempdir()} "
+                    f"({error.strerror}): make room there, or set TMPDIR to another"
+                ) from error
         copy.seek(0)
         on_failure.pop_all()
     return copy
@@ -303,8 +309,8 @@ def _quoting_sample(lines: Iterator[str]) -> str:
 def _is_spaced(text: str, separator: str) -> bool:
     """Whether spaces stand between a separator and an opening quote. Otherwise they belong to their cells."""
     mark = re.escape(separator)
-    outside = re.sub(rf'(?<![^{mark}\n])"(?:[^"]++|"")*+"', "_", text)
-    return bool(re.search(rf'(?<![^{mark}\n]) ++"', outside))
+    outside = re.sub(rf'(?<![^{mark}\n])"[^"]*(?:""[^"]*)*"', "_", text)
+    return bool(re.search(rf'(?<![^{mark}\n]) +"', outside))
 
 
 def _uses_quoting(text: str) -> bool:
