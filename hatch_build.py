@@ -12,6 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 KERNELS = "service/orderguard/runtime/kernels"
 LEVELS = ("x86_64_v3", "x86_64_v4", "x86_64_v4+avx512vnni")
+HEADERS = "third_party/onnxruntime"
 FLAGS = "-target x86_64-linux-gnu.2.27 -O3 -std=c17 -Wall -fno-math-errno -fvisibility=hidden -s"
 # Sessions share one set of operators, so the library is never unloaded.
 LINKING = "-shared -fPIC -pthread -Wl,-z,nodelete"
@@ -25,6 +26,7 @@ class KernelsHook(BuildHookInterface):
         with tempfile.TemporaryDirectory() as cache:
             for level in LEVELS:
                 compiler = [sys.executable, "-m", "ziglang", "cc", *FLAGS.split(), *LINKING.split()]
+                compiler += ["-isystem", str(Path(self.root, HEADERS))]
                 subprocess.run(
                     [*compiler, f"-mcpu={level}", *sorted(folder.glob("*.c")), "-o", folder / f"{level}.so"],
                     env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache},

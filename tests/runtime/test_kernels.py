@@ -1,8 +1,10 @@
 """Each build of the fused kernels against the standard operators that it stands in for."""
 
 import io
+import os
 import platform
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,7 +15,7 @@ from orderguard.audit.runner import STRUCTURAL, AuditOptions, run_audit
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
 from orderguard.inference.ranking import rank
-from orderguard.runtime import kernels
+from orderguard.runtime import kernels, sessions
 from orderguard.runtime.devices import Device
 from orderguard.runtime.kernels.packing import pack_layers
 from orderguard.runtime.manifest import WEIGHTS
@@ -30,6 +32,8 @@ from orderguard_models.graphs.quantized import (
 from orderguard_models.spec import Linear
 
 BUILDS = kernels.libraries()
+if sanitized := os.environ.get("ORDERGUARD_TEST_KERNELS"):  # See `make test-sanitized`.
+    BUILDS = [Path(sanitized, build.name) for build in BUILDS]
 BODIES = {
     "Quantize": quantize,
     "Requantize": requantize,
@@ -52,7 +56,15 @@ def use(monkeypatch):
 
 
 @pytest.fixture
-def run(use):
+def run(use, monkeypatch):
+    def without_arena(*arguments, usual=sessions._options):
+        """A sanitizer sees a tensor's bounds only if each has an allocation of its own."""
+        options = usual(*arguments)
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        return options
+
+    monkeypatch.setattr(sessions, "_options", without_arena)
+
     def run(build, make, inputs, threads=1, rewrite=lambda *unchanged: unchanged):
         """The outputs of `make(graph, *inputs)`. Shapes are left open, as in a real graph."""
         use(build)
@@ -226,12 +238,13 @@ def test_linear_refuses_inputs_that_would_lead_outside_a_tensor(run, build, plac
 
 
 @pytest.mark.parametrize("name", ["classifier.fused.onnx", WEIGHTS])
-def test_packing_leaves_a_damaged_folder_as_it_is(built, name):
+def test_packing_refuses_a_damaged_folder(built, name):
     folder = built("bert", "int8")
     files = {each: (folder / each).read_bytes() for each in ("classifier.fused.onnx", WEIGHTS)}
     files[name] = files[name][: len(files[name]) // 3]
     graph = files.pop("classifier.fused.onnx")
-    assert pack_layers(graph, files) == (graph, files)
+    with pytest.raises(ModelError, match="damaged"):
+        pack_layers(graph, files)
 
 
 @with_linear
@@ -255,6 +268,17 @@ def test_a_value_that_is_not_finite_spoils_its_own_token_alone(run, build, value
     x[1, 50] = value
     (y,) = run(build, lambda graph, x: [QuantizedLayers(graph, "int8").linear(x, layer)], [x])
     assert np.isfinite(y).any(axis=1).tolist() == [True, False, True]
+
+
+@each_build
+@pytest.mark.parametrize("case", [packed, cached])
+@pytest.mark.parametrize("part", range(3), ids=["query", "key", "value"])
+def test_attention_does_not_hide_a_nan(run, build, case, part):
+    make, inputs = case(np.random.default_rng(1))
+    inputs[0][0, part * inputs[0].shape[1] // 3] = np.nan
+    context = run(build, make, inputs)[0]
+    assert np.isnan(context[0]).any()
+    assert np.isfinite(context[-1]).all()
 
 
 @each_build

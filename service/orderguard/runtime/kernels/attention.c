@@ -22,7 +22,7 @@ static float sum_of(Floats8 x) {
 }
 
 // Turns scores into weights, and returns their sum. `scores` has room for whole vectors.
-static float weigh(float *restrict scores, int64_t count, float scale, const float *bias) {
+static float softmax(float *restrict scores, int64_t count, float scale, const float *bias) {
     const int64_t padded = round_up(count, LANES);
     Vector *vectors = (Vector *)scores, peaks = -__builtin_inff();
     Floats8 sums = 0;
@@ -31,7 +31,7 @@ static float weigh(float *restrict scores, int64_t count, float scale, const flo
     for (int64_t at = 0; at < padded / LANES; at++) peaks = __builtin_elementwise_max(peaks, vectors[at]);
     const float peak = __builtin_reduce_max(peaks);
 #pragma clang loop vectorize_width(LANES) interleave_count(1)
-    for (int64_t at = 0; at < padded; at++) scores[at] = exponential(scores[at] - peak);
+    for (int64_t at = 0; at < padded; at++) scores[at] = softmax_term(scores[at], peak);
     for (int64_t at = 0; at < padded; at += 8) sums += *(Floats8 *)(scores + at);
     return sum_of(sums);
 }
@@ -143,7 +143,7 @@ static void attend_row(void *state, size_t task) {
         for (int64_t query = 0; query < real; query++) {
             const float *bias =
                 bias_of(&work->call->inputs[5], row, head, work->cells[first + query] - row * work->columns);
-            sums[query] = weigh(scores + query * padded, count, work->call->attributes->scale, bias);
+            sums[query] = softmax(scores + query * padded, count, work->call->attributes->scale, bias);
         }
         multiply(weights, values, mixed, count, wide);
         for (int64_t query = 0; query < real; query++) {
@@ -184,8 +184,14 @@ typedef struct {
 
 static Floats8 load(const int8_t *bytes) { return __builtin_convertvector(*(const Bytes8 *)bytes, Floats8); }
 
-static void store(int8_t *restrict bytes, const float *x, int64_t size, float step) {
-    for (int64_t at = 0; at < size; at++) bytes[at] = __builtin_rintf(clamped(x[at] / step, -128, 127));
+// Returns whether every value was finite, which the bytes cannot show.
+static int store(int8_t *restrict bytes, const float *x, int64_t size, float step) {
+    int finite = 1;
+    for (int64_t at = 0; at < size; at++) {
+        bytes[at] = __builtin_rintf(clamped(x[at] / step, -128, 127));
+        finite &= __builtin_isfinite(x[at]);
+    }
+    return finite;
 }
 
 static void attend_step(void *state, size_t row) {
@@ -199,9 +205,10 @@ static void attend_step(void *state, size_t row) {
         const float *query = work->x + row * work->parts * width + head * size;
         int8_t *keys = work->keys + (row * work->heads + head) * stride,
                *values = work->values + (keys - work->keys);
+        int finite = 1;
         if (work->parts == 3) {
-            store(keys + (count - 1) * size, query + width, size, step);
-            store(values + (count - 1) * size, query + 2 * width, size, step);
+            finite &= store(keys + (count - 1) * size, query + width, size, step);
+            finite &= store(values + (count - 1) * size, query + 2 * width, size, step);
         }
         for (int64_t key = 0; key < count; key++) {
             // Reading the cache bounds this kernel, and the CPU cannot guess where the next head begins.
@@ -215,7 +222,8 @@ static void attend_step(void *state, size_t row) {
             scores[key] = sum_of(sums);
         }
         const float *bias = bias_of(&work->call->inputs[6], row, head, 0);
-        const float share = step / weigh(scores, count, work->call->attributes->scale * step, bias);
+        const float sum = softmax(scores, count, work->call->attributes->scale * step, bias);
+        const float share = finite ? step / sum : __builtin_nanf("");
         float *context = work->context + row * width + head * size;
         for (int64_t at = 0; at < size; at += 8) {
             Floats8 even = 0, odd = 0;

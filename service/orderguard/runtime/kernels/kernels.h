@@ -68,3 +68,9 @@ static inline float exponential(float x) {
     float series = 1 + t * (1 + t * (1 / 2.f + t * (1 / 6.f + t * (1 / 24.f + t * (1 / 120.f)))));
     return from_bits((uint32_t)bits_of(series) + ((uint32_t)bits_of(whole) << 23));
 }
+
+// A term of a softmax. NaN stays NaN, so that a broken row gives no plausible answer.
+static inline float softmax_term(float score, float peak) {
+    const float shifted = score - peak;
+    return __builtin_isnan(shifted) ? shifted : exponential(shifted);
+}

@@ -1,37 +1,22 @@
 // Registers the kernels with ONNX Runtime as custom operators.
-//
-// Its Python package has no header, so the little that is needed of its C API is declared here.
-// That API is a table of functions, to which later versions only append.
 
+#include <onnxruntime_c_api.h>
 #include <pthread.h>
 
 #include "kernels.h"
 
 #define DOMAIN "orderguard"
-#define API_VERSION 24
-// The last version whose operators end with the fields of `Operator`.
+// Later versions of an operator have callbacks that these do not need.
 #define OPERATOR_VERSION 16
-#define API(name, result, ...) ((result (*)(__VA_ARGS__))api[name])
 
 enum {
-    CreateStatus = 0,
-    CreateCustomOpDomain = 26,
-    CustomOpDomain_Add = 27,
-    AddCustomOpDomain = 28,
-    GetTensorMutableData = 51,
-    KernelInfoGetAttribute_float = 85,
-    KernelInfoGetAttribute_int64 = 86,
-    KernelInfoGetAttribute_string = 87,
-    KernelContext_GetInput = 90,
-    KernelContext_GetOutput = 91,
-    ReleaseStatus = 93,
-    KernelContext_ParallelFor = 274,
-    GetTensorElementTypeAndShapeDataReference = 414,
+    FLOAT = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT,
+    UINT8 = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8,
+    INT8 = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8,
+    INT32 = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32,
+    INT64 = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64,
+    OPTIONAL = 1 << 8,
 };
-enum { INVALID_ARGUMENT = 2 };
-enum { FLOAT = 1, UINT8 = 2, INT8 = 3, INT32 = 6, INT64 = 7, OPTIONAL = 1 << 8 };
-
-typedef struct Status Status;  // NULL means success.
 
 typedef struct {
     const char *name;
@@ -55,10 +40,8 @@ static const Signature signatures[] = {
 };
 #define OPERATORS (sizeof signatures / sizeof *signatures)
 
-// An OrtCustomOp, and then its signature.
 typedef struct {
-    uint32_t version;
-    void *callbacks[19];
+    OrtCustomOp callbacks;
     const Signature *signature;
 } Operator;
 
@@ -67,62 +50,72 @@ typedef struct {
     Attributes attributes;
 } Node;
 
-static void *const *api;
-static void *domain;
+static const OrtApi *api;
+static OrtCustomOpDomain *domain;
 
-static Status *failure(const char *reason) {
-    return API(CreateStatus, Status *, int, const char *)(INVALID_ARGUMENT, reason);
-}
+static OrtStatus *failure(const char *reason) { return api->CreateStatus(ORT_INVALID_ARGUMENT, reason); }
 
-static int failed(Status *status) {
-    API(ReleaseStatus, void, Status *)(status);
+static int failed(OrtStatus *status) {
+    api->ReleaseStatus(status);
     return status != NULL;
 }
 
 static size_t count(const int *types) { return *types ? 1 + count(types + 1) : 0; }
+static const Signature *signature_of(const OrtCustomOp *op) { return ((const Operator *)op)->signature; }
 
-static const char *name(const Operator *op) { return op->signature->name; }
-static const char *on_the_cpu(const Operator *op) { return NULL; }
-static int input_type(const Operator *op, size_t at) { return op->signature->inputs[at] & ~OPTIONAL; }
-static size_t input_count(const Operator *op) { return count(op->signature->inputs); }
-static int output_type(const Operator *op, size_t at) { return op->signature->outputs[at]; }
-static size_t output_count(const Operator *op) { return count(op->signature->outputs); }
-static int is_optional(const Operator *op, size_t at) { return op->signature->inputs[at] >= OPTIONAL; }
-static int the_default(const Operator *op, size_t at) { return 0; }
+static const char *name(const OrtCustomOp *op) { return signature_of(op)->name; }
+static const char *on_the_cpu(const OrtCustomOp *op) { return NULL; }
+static size_t input_count(const OrtCustomOp *op) { return count(signature_of(op)->inputs); }
+static size_t output_count(const OrtCustomOp *op) { return count(signature_of(op)->outputs); }
+static OrtMemType input_memory(const OrtCustomOp *op, size_t at) { return OrtMemTypeDefault; }
 
-static Status *create(const Operator *op, const void *_, const void *info, Node **created) {
+static ONNXTensorElementDataType input_type(const OrtCustomOp *op, size_t at) {
+    return signature_of(op)->inputs[at] & ~OPTIONAL;
+}
+
+static ONNXTensorElementDataType output_type(const OrtCustomOp *op, size_t at) {
+    return signature_of(op)->outputs[at];
+}
+
+static OrtCustomOpInputOutputCharacteristic input_characteristic(const OrtCustomOp *op, size_t at) {
+    return signature_of(op)->inputs[at] & OPTIONAL ? INPUT_OUTPUT_OPTIONAL : INPUT_OUTPUT_REQUIRED;
+}
+
+static OrtCustomOpInputOutputCharacteristic output_characteristic(const OrtCustomOp *op, size_t at) {
+    return INPUT_OUTPUT_REQUIRED;
+}
+
+static OrtStatus *create(const OrtCustomOp *op, const OrtApi *_, const OrtKernelInfo *info, void **created) {
     Node *node = *created = calloc(1, sizeof *node);
     if (!node) return failure(NO_MEMORY);
-    node->signature = op->signature;
+    node->signature = signature_of(op);
     // An attribute that the node lacks stays zero.
     Attributes *own = &node->attributes;
-#define READ(type, field)                                                                                 \
-    failed(API(KernelInfoGetAttribute_##type, Status *, const void *, const char *, void *)(info, #field, \
-                                                                                            &own->field))
+#define READ(type, field) failed(api->KernelInfoGetAttribute_##type(info, #field, &own->field))
     READ(int64, heads), READ(int64, zero_point);
     READ(float, scale), READ(float, least_peak), READ(float, cache_step);
     size_t size = sizeof own->activation;
-    failed(API(KernelInfoGetAttribute_string, Status *, const void *, const char *, char *, size_t *)(
-        info, "activation", own->activation, &size));
+    failed(api->KernelInfoGetAttribute_string(info, "activation", own->activation, &size));
     return NULL;
 }
 
-static Status *read_input(void *context, size_t index, Tensor *tensor) {
-    void *value = NULL;
-    Status *status = API(KernelContext_GetInput, Status *, void *, size_t, void **)(context, index, &value);
+static OrtStatus *read_input(OrtKernelContext *context, size_t index, Tensor *tensor) {
+    const OrtValue *value = NULL;
+    OrtStatus *status = api->KernelContext_GetInput(context, index, &value);
     if (status || !value) return status;
-    status = API(GetTensorElementTypeAndShapeDataReference, Status *, void *, int *, const int64_t **,
-                 size_t *)(value, &(int){0}, &tensor->shape, &tensor->rank);
+    ONNXTensorElementDataType type;
+    status = api->GetTensorElementTypeAndShapeDataReference(value, &type, &tensor->shape, &tensor->rank);
     if (status) return status;
     tensor->given = tensor->size = 1;
     for (size_t axis = 0; axis < tensor->rank; axis++) tensor->size *= tensor->shape[axis];
-    return API(GetTensorMutableData, Status *, void *, void **)(value, &tensor->data);
+    return api->GetTensorMutableData((OrtValue *)value, &tensor->data);
 }
 
-static Status *compute(const Node *node, void *context) {
+static OrtStatus *compute(void *state, OrtKernelContext *context) {
+    const Node *node = state;
     Call call = {.context = context, .attributes = &node->attributes};
     for (size_t index = 0; node->signature->inputs[index]; index++) {
-        Status *status = read_input(context, index, &call.inputs[index]);
+        OrtStatus *status = read_input(context, index, &call.inputs[index]);
         if (status) return status;
     }
     const char *error = node->signature->kernel(&call);
@@ -130,39 +123,48 @@ static Status *compute(const Node *node, void *context) {
 }
 
 void *output(Call *call, size_t index, size_t rank, const int64_t *shape) {
-    void *value = NULL, *data = NULL;
-    if (failed(API(KernelContext_GetOutput, Status *, void *, size_t, const int64_t *, size_t, void **)(
-            call->context, index, shape, rank, &value)) ||
-        !value || failed(API(GetTensorMutableData, Status *, void *, void **)(value, &data)))
+    OrtValue *value = NULL;
+    void *data = NULL;
+    if (failed(api->KernelContext_GetOutput(call->context, index, shape, rank, &value)) || !value ||
+        failed(api->GetTensorMutableData(value, &data)))
         call->error = NO_MEMORY;
     return data;
 }
 
 const char *in_parallel(Call *call, void (*task)(void *, size_t), void *state, int64_t count) {
-    if (!call->error && failed(API(KernelContext_ParallelFor, Status *, void *, void *, size_t, size_t,
-                                   void *)(call->context, task, count, 0, state)))
+    if (!call->error && failed(api->KernelContext_ParallelFor(call->context, task, count, 0, state)))
         return "the session's threads failed";
     return call->error;
 }
 
 static void create_domain(void) {
     static Operator operators[OPERATORS];
-    if (failed(API(CreateCustomOpDomain, Status *, const char *, void **)(DOMAIN, &domain))) return;
+    const OrtCustomOp callbacks = {
+        .version = OPERATOR_VERSION,
+        .GetName = name,
+        .GetExecutionProviderType = on_the_cpu,
+        .GetInputTypeCount = input_count,
+        .GetInputType = input_type,
+        .GetInputCharacteristic = input_characteristic,
+        .GetInputMemoryType = input_memory,
+        .GetOutputTypeCount = output_count,
+        .GetOutputType = output_type,
+        .GetOutputCharacteristic = output_characteristic,
+        .CreateKernelV2 = create,
+        .KernelComputeV2 = compute,
+        .KernelDestroy = free,
+    };
+    if (failed(api->CreateCustomOpDomain(DOMAIN, &domain))) return;
     for (size_t index = 0; index < OPERATORS; index++) {
-        operators[index] = (Operator){
-            OPERATOR_VERSION,
-            {NULL, name, on_the_cpu, input_type, input_count, output_type, output_count, NULL, free,
-             is_optional, the_default, the_default, NULL, NULL, NULL, NULL, create, compute},
-            &signatures[index],
-        };
-        failed(API(CustomOpDomain_Add, Status *, void *, Operator *)(domain, &operators[index]));
+        operators[index] = (Operator){callbacks, &signatures[index]};
+        failed(api->CustomOpDomain_Add(domain, &operators[index].callbacks));
     }
 }
 
-// ONNX Runtime calls this for each session. `base` begins with the function that gives the table.
-EXPORTED Status *RegisterCustomOps(void *options, void *const *(**base)(uint32_t)) {
+// ONNX Runtime calls this for each session.
+EXPORTED OrtStatus *RegisterCustomOps(OrtSessionOptions *options, const OrtApiBase *base) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!(api = (*base)(API_VERSION))) return NULL;  // The functions' own bodies run instead.
+    if (!(api = base->GetApi(ORT_API_VERSION))) return NULL;  // The functions' own bodies run instead.
     pthread_once(&once, create_domain);
-    return domain ? API(AddCustomOpDomain, Status *, void *, void *)(options, domain) : failure(NO_MEMORY);
+    return domain ? api->AddCustomOpDomain(options, domain) : failure(NO_MEMORY);
 }

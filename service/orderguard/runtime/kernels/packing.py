@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 from onnx.external_data_helper import ExternalDataInfo
 
+from orderguard.errors import ModelError, first_line
 from orderguard.runtime.kernels import DOMAIN
 
 PANEL, GROUP = 64, 4
@@ -23,12 +25,12 @@ External = dict[str, bytes]
 
 
 def pack_layers(graph: bytes, external: External) -> tuple[bytes, External]:
-    """The graph and its external data, rewritten. If they are damaged, ONNX Runtime will say how."""
+    """The graph and its external data, rewritten."""
     try:
         model, files = onnx.load_from_string(graph), dict(external)
         _rewrite(model.graph, files)
-    except Exception:  # Protobuf's own class, among others.
-        return graph, external
+    except (DecodeError, KeyError, ValueError) as error:
+        raise ModelError(f"the graph or its weights are damaged: {first_line(error)}") from error
     return model.SerializeToString(), {name: files[name] for name in files.keys() - external.keys()}
 
 

@@ -31,7 +31,7 @@ static float log_sum_exp(const float *logits, int64_t vocabulary, float peak) {
         float sum = 0;
 #pragma clang loop vectorize(enable)
         for (int64_t token = first; token < smaller(first + 16 * BLOCK, vocabulary); token++)
-            sum += isnan(logits[token]) ? NAN : exponential(logits[token] - peak);
+            sum += softmax_term(logits[token], peak);
         total += sum;
     }
     return peak + log(total);
