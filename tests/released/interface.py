@@ -25,12 +25,21 @@ STORED = Path(__file__).parent / "stored"
 SNAPSHOT = Path(__file__).parent / "interface.yaml"
 REQUIRED = "required"
 PACKAGES = ("orderguard", "orderguard_models")
-ONLY_IN_THE_DOCS = {
+IN_THE_DOCS = {
+    "orderguard": [
+        *("load", "LocalModel", "Predictor"),
+        *("Classification", "Embedding", "Entity", "TaggedText", "Translation"),
+        *("AuditFailedError", "InvalidInputError", "ModelError", "OrderguardError"),
+    ],
+    "orderguard.testing": [
+        *("assert_permutation_invariant", "assert_reads_order", "permutation_gap"),
+        *("assert_position_table", "paired_order_accuracy", "paired_order_scores"),
+    ],
     "orderguard_models.networks.positions": ["sinusoids"],
-    # These two are run with `python -m`.
-    "orderguard_models.training.bundled": [],
-    "orderguard_models.training.direction": [],
+    "orderguard_models.training.direction": [],  # It is run with `python -m`.
 }
+"""The Python names that the user docs show. No other name is public."""
+ONLY_RETURNED = ("LocalModel", "Classification", "Embedding", "Entity", "TaggedText", "Translation")
 PAGES_OUTSIDE_OPENAPI = ("/", "/docs", "/openapi.json", "/metrics")
 LABELS_WITH_FIXED_VALUES = {"check", "component", "direction", "result", "status", "trigger", "verdict"}
 
@@ -64,7 +73,7 @@ def broken_promises(released, today):
 
 def python_names():
     found = {}
-    for module_name, names in sorted((_exported_names() | ONLY_IN_THE_DOCS).items()):
+    for module_name, names in IN_THE_DOCS.items():
         module = import_module(module_name)
         found[module_name] = {}
         for name in names:
@@ -77,18 +86,6 @@ def python_names():
     return found | _returned_objects()
 
 
-def _exported_names():
-    found = {}
-    for package in PACKAGES:
-        root = Path(import_module(package).__file__).parent
-        for path in root.rglob("*.py"):
-            if re.search(r"^__all__\b", path.read_text(encoding="utf-8"), re.MULTILINE):
-                name = ".".join((package, *path.relative_to(root).with_suffix("").parts))
-                name = name.removesuffix(".__init__")
-                found[name] = import_module(name).__all__
-    return found
-
-
 def _returned_objects():
     """The classes that callers are handed and never import, so they may move or be renamed."""
     from orderguard.testing import paired_order_scores
@@ -98,7 +95,7 @@ def _returned_objects():
     scores = paired_order_scores(str.upper, [("a b", "x", "b a", "y")])
     return {
         "orderguard.LocalModel.report": _attributes_within(type(report)),
-        "orderguard.LocalModel.profile": _attributes_within(type(profile)),
+        "orderguard.LocalModel.profile": {name: [] for name in _attributes(type(profile))},
         "orderguard.testing.paired_order_scores() result": _attributes_within(type(scores)),
     }
 
@@ -132,7 +129,7 @@ def _constant(value):
 
 def _class(owner, kind):
     found = {owner: {name: [] for name in _attributes(kind)}}
-    if not issubclass(kind, Exception):
+    if not issubclass(kind, Exception) and kind.__name__ not in ONLY_RETURNED:
         found[f"{owner}()"] = _parameters(kind)
     for name in found[owner]:
         if not name.startswith("_") and inspect.isroutine(method := getattr(kind, name, None)):

@@ -1,43 +1,66 @@
-# What 38c149c offered. Written by record.py: do not edit.
+# What 75b49a8 offered. Written by record.py: do not edit.
 orderguard:
-  AuditFailedError: [is a OrderguardError, is a Exception]
-  Classification: []
-  InvalidInputError: [is a OrderguardError, is a Exception]
+  load: []
   LocalModel: []
+  Predictor: []
+  Classification: []
+  Embedding: []
+  Entity: []
+  TaggedText: []
+  Translation: []
+  AuditFailedError: [is a OrderguardError, is a Exception]
+  InvalidInputError: [is a OrderguardError, is a Exception]
   ModelError: [is a OrderguardError, is a Exception]
   OrderguardError: [is a Exception]
-  Translation: []
-  load: []
-orderguard.AuditFailedError: {}
-orderguard.Classification:
-  label: []
-  score: []
-  scores: []
-  truncated: []
-orderguard.Classification():
-  label: [position 0, keyword, required]
-  score: [position 1, keyword, required]
-  scores: [position 2, keyword, required]
-  truncated: [position 3, keyword, required]
-orderguard.InvalidInputError: {}
+orderguard.load():
+  model: [position 0, keyword, required]
+  device: [keyword, default None]
+  threads: [keyword, default None]
+  precision: [keyword, default None]
+  max_length: [keyword, default None]
+  task: [keyword, default None]
+  tokenizer: [keyword, default None]
+  probes: [keyword, default None]
+  min_pair_accuracy: [keyword, default None]
+  require_probes: [keyword, default None]
+  on_fail: [keyword, default None]
+  cache_dir: [keyword, default None]
 orderguard.LocalModel:
   __enter__: []
   __exit__: []
+  atexit: []
   classify: []
   close: []
+  digest: []
+  embed: []
   name: []
   profile: []
   report: []
+  tag: []
   translate: []
-orderguard.LocalModel():
-  service: [position 0, keyword, required]
 orderguard.LocalModel.classify():
   text: [position 0, keyword, required]
   text_pair: [position 1, keyword, default None]
   progress: [keyword, default None]
   top_k: [keyword]
   truncate: [keyword]
+  truncation_side: [keyword]
+  windows: [keyword]
+  labels: [keyword]
+  hypothesis: [keyword]
+  multi_label: [keyword]
 orderguard.LocalModel.close(): {}
+orderguard.LocalModel.embed():
+  text: [position 0, keyword, required]
+  progress: [keyword, default None]
+  truncate: [keyword]
+  truncation_side: [keyword]
+  prompt_name: [keyword]
+  normalize: [keyword]
+  dimensions: [keyword]
+orderguard.LocalModel.tag():
+  text: [position 0, keyword, required]
+  progress: [keyword, default None]
 orderguard.LocalModel.translate():
   text: [position 0, keyword, required]
   progress: [keyword, default None]
@@ -47,181 +70,57 @@ orderguard.LocalModel.translate():
   max_tokens: [keyword]
   split: [keyword]
   format: [keyword]
+  alternatives: [keyword]
+  glossary: [keyword]
+  attributes: [keyword]
+  existing: [keyword]
+orderguard.Predictor:
+  __call__: []
+  __enter__: []
+  __exit__: []
+  close: []
+  model: []
+orderguard.Predictor():
+  model: [position 0, keyword, required]
+  column: [position 1, keyword, default 'text']
+  pair_column: [keyword, default None]
+  '**': []
+orderguard.Predictor.close(): {}
+orderguard.Classification:
+  label: []
+  score: []
+  scores: []
+  truncated: []
+  windows: []
+orderguard.Embedding:
+  truncated: []
+  vector: []
+orderguard.Entity:
+  end: []
+  label: []
+  score: []
+  start: []
+  text: []
+orderguard.TaggedText:
+  entities: []
+orderguard.Translation:
+  alternatives: []
+  confidence: []
+  finish_reason: []
+  source: []
+  text: []
+orderguard.AuditFailedError: {}
+orderguard.InvalidInputError: {}
 orderguard.ModelError: {}
 orderguard.OrderguardError: {}
-orderguard.Translation:
-  finish_reason: []
-  text: []
-orderguard.Translation():
-  text: [position 0, keyword, required]
-  finish_reason: [position 1, keyword, required]
-orderguard.load():
-  model: [position 0, keyword, required]
-  device: [keyword, default None]
-  threads: [keyword, default None]
-  precision: [keyword, default None]
-  max_length: [keyword, default None]
-  probes: [keyword, default None]
-  min_pair_accuracy: [keyword, default None]
-  require_probes: [keyword, default None]
-  on_fail: [keyword, default None]
-  cache_dir: [keyword, default None]
-orderguard.audit.checks.length:
-  decoder: []
-  encoder: []
-orderguard.audit.checks.length.decoder(): &id001
-  model: [position 0, keyword, required]
-  samples: [position 1, keyword, required]
-orderguard.audit.checks.length.encoder(): *id001
-orderguard.audit.probes:
-  Pair: []
-  Probes: []
-  Side: []
-  choose_probes: []
-  load_probes: []
-  parse_probes: []
-  probe_file: []
-  sample_sentences: []
-  score_answers: []
-  score_logits: []
-  score_translations: []
-orderguard.audit.probes.Pair:
-  a: []
-  b: []
-  line: []
-  sides: []
-  slice: []
-  source_language: []
-  target_language: []
-  with_prefix: []
-orderguard.audit.probes.Pair():
-  a: [position 0, keyword, required]
-  b: [position 1, keyword, required]
-  slice: [position 2, keyword, default '']
-  line: [position 3, keyword, default 0]
-  source_language: [position 4, keyword, default '']
-  target_language: [position 5, keyword, default '']
-orderguard.audit.probes.Pair.with_prefix():
-  prefix: [position 0, keyword, required]
-orderguard.audit.probes.Probes:
-  digest: []
-  explain_left_out: []
-  kind: []
-  left_out: []
-  pairs: []
-  sides: []
-  sift: []
-  source: []
-orderguard.audit.probes.Probes():
-  source: [position 0, keyword, required]
-  kind: [position 1, keyword, required]
-  pairs: [position 2, keyword, required]
-  left_out: [position 3, keyword, default ()]
-orderguard.audit.probes.Probes.explain_left_out(): {}
-orderguard.audit.probes.Probes.sift():
-  judge: [position 0, keyword, required]
-orderguard.audit.probes.Side:
-  expected: []
-  pair: []
-  prefix: []
-  text: []
-orderguard.audit.probes.Side():
-  text: [position 0, keyword, required]
-  expected: [position 1, keyword, required]
-  pair: [position 2, keyword, default None]
-  prefix: [position 3, keyword, default '']
-orderguard.audit.probes.choose_probes():
-  profile: [position 0, keyword, required]
-  given: [position 1, keyword, default None]
-  own: [position 2, keyword, default None]
-orderguard.audit.probes.load_probes():
-  path: [position 0, keyword, required]
-orderguard.audit.probes.parse_probes():
-  source: [position 0, keyword, required]
-  name: [position 1, keyword, required]
-orderguard.audit.probes.probe_file():
-  probes: [position 0, keyword, required]
-orderguard.audit.probes.sample_sentences(): {}
-orderguard.audit.probes.score_answers():
-  probes: [position 0, keyword, required]
-  predict: [position 1, keyword, required]
-orderguard.audit.probes.score_logits():
-  probes: [position 0, keyword, required]
-  predict: [position 1, keyword, required]
-  labels: [position 2, keyword, required]
-  noise: [keyword, default 0.001]
-orderguard.audit.probes.score_translations():
-  probes: [position 0, keyword, required]
-  likelihood: [position 1, keyword, required]
-  noise: [keyword, default 0.001]
-orderguard.audit.render:
-  environment: []
-  html: []
-  junit: []
-  terminal: []
-orderguard.audit.render.environment():
-  '*': []
-orderguard.audit.render.html(): &id002
-  report: [position 0, keyword, required]
-orderguard.audit.render.junit():
-  report: [position 0, keyword, required]
-  strict: [keyword, required]
-orderguard.audit.render.terminal(): *id002
-orderguard.runtime.foreign:
-  Graph: []
-  GraphClassifier: []
-  open_foreign: []
-orderguard.runtime.foreign.Graph:
-  couples_rows: []
-  expect_inputs: []
-  inputs: []
-  name: []
-  output: []
-  outputs: []
-  precision: []
-  read: []
-  run: []
-  taps: []
-orderguard.runtime.foreign.Graph():
-  content: [position 0, keyword, required]
-  device: [position 1, keyword, required]
-  name: [keyword, required]
-  read_external: [keyword, default None]
-orderguard.runtime.foreign.Graph.expect_inputs():
-  known: [position 0, keyword, required]
-orderguard.runtime.foreign.Graph.output():
-  name: [position 0, keyword, required]
-orderguard.runtime.foreign.Graph.read():
-  files: [position 0, keyword, required]
-  name: [position 1, keyword, required]
-  device: [position 2, keyword, required]
-orderguard.runtime.foreign.Graph.run():
-  feeds: [position 0, keyword, required]
-  outputs: [position 1, keyword, required]
-orderguard.runtime.foreign.GraphClassifier:
-  classify: []
-  couples_rows: []
-  labels: []
-  trace: []
-orderguard.runtime.foreign.GraphClassifier():
-  graph: [position 0, keyword, required]
-  pad_id: [position 1, keyword, required]
-  first_position: [position 2, keyword, default 0]
-orderguard.runtime.foreign.GraphClassifier.classify(): &id003
-  rows: [position 0, keyword, required]
-orderguard.runtime.foreign.GraphClassifier.trace(): *id003
-orderguard.runtime.foreign.open_foreign():
-  files: [position 0, keyword, required]
-  device: [position 1, keyword, required]
-  prefer: [position 2, keyword, default 'auto']
 orderguard.testing:
   assert_permutation_invariant: []
-  assert_position_table: []
   assert_reads_order: []
+  permutation_gap: []
+  assert_position_table: []
   paired_order_accuracy: []
   paired_order_scores: []
-  permutation_gap: []
-orderguard.testing.assert_permutation_invariant(): &id004
+orderguard.testing.assert_permutation_invariant(): &id001
   model: [position 0, keyword, required]
   x: [position 1, keyword, required]
   axis: [keyword]
@@ -229,151 +128,23 @@ orderguard.testing.assert_permutation_invariant(): &id004
   keep: [keyword]
   tolerance: [keyword]
   seed: [keyword]
+orderguard.testing.assert_reads_order(): *id001
+orderguard.testing.permutation_gap(): *id001
 orderguard.testing.assert_position_table():
   table: [position 0, keyword, required]
   smooth: [keyword, default True]
-orderguard.testing.assert_reads_order(): *id004
-orderguard.testing.paired_order_accuracy(): &id005
+orderguard.testing.paired_order_accuracy(): &id002
   predict: [position 0, keyword, required]
   pairs: [position 1, keyword, required]
-orderguard.testing.paired_order_scores(): *id005
-orderguard.testing.permutation_gap(): *id004
-orderguard_models.export:
-  Exported: []
-  export: []
-orderguard_models.export.Exported:
-  precision: []
-  reason: []
-orderguard_models.export.Exported():
-  precision: [position 0, keyword, required]
-  reason: [position 1, keyword, required]
-orderguard_models.export.export():
-  checkpoint: [position 0, keyword, required]
-  out: [position 1, keyword, required]
-  precision: [keyword, default 'auto']
-  judge: [keyword, default None]
-  device: [keyword, default None]
-  max_length: [keyword, default None]
-orderguard_models.networks:
-  END: [equals 2]
-  PAD: [equals 0]
-  START: [equals 1]
-  Classifier: []
-  PositionKind: [choice none, choice learned, choice sinusoidal, choice rotary]
-  Shape: []
-  Translator: []
-orderguard_models.networks.Classifier:
-  encoder: []
-  forward: []
-  output: []
-  tokens: []
-orderguard_models.networks.Classifier():
-  shape: [position 0, keyword, required]
-  labels: [position 1, keyword, required]
-orderguard_models.networks.Classifier.forward():
-  ids: [position 0, keyword, required]
-orderguard_models.networks.Shape:
-  dropout: []
-  feedforward: []
-  heads: []
-  layers: []
-  max_length: []
-  positions: []
-  vocabulary: []
-  width: []
-orderguard_models.networks.Shape():
-  positions: [keyword, default 'learned']
-  width: [keyword, default 192]
-  heads: [keyword, default 4]
-  layers: [keyword, default 3]
-  feedforward: [keyword, default 768]
-  vocabulary: [keyword, default 8000]
-  max_length: [keyword, default 128]
-  dropout: [keyword, default 0.1]
-orderguard_models.networks.Translator:
-  decoder: []
-  encoder: []
-  forward: []
-  tokens: []
-orderguard_models.networks.Translator():
-  shape: [position 0, keyword, required]
-orderguard_models.networks.Translator.forward():
-  source: [position 0, keyword, required]
-  written: [position 1, keyword, required]
-  wanted: [position 2, keyword, default None]
+orderguard.testing.paired_order_scores(): *id002
 orderguard_models.networks.positions:
   sinusoids: []
 orderguard_models.networks.positions.sinusoids():
   length: [position 0, keyword, required]
   width: [position 1, keyword, required]
-orderguard_models.training:
-  Options: []
-  choose_device: []
-  train: []
-orderguard_models.training.Options:
-  batch_tokens: []
-  beam_size: []
-  dropout: []
-  epochs: []
-  heads: []
-  held_out: []
-  held_out_share: []
-  layers: []
-  learning_rate: []
-  length_limit: []
-  max_length: []
-  of: []
-  positions: []
-  schedule: []
-  seed: []
-  shape: []
-  source_language: []
-  target_language: []
-  task: []
-  vocabulary: []
-  width: []
-orderguard_models.training.Options():
-  task: [keyword, required]
-  positions: [keyword, default 'learned']
-  seed: [keyword, default 0]
-  held_out: [keyword, default None]
-  vocabulary: [keyword, default 8000]
-  max_length: [keyword, default None]
-  width: [keyword, default None]
-  heads: [keyword, default 4]
-  layers: [keyword, default None]
-  dropout: [keyword, default 0.1]
-  epochs: [keyword, default None]
-  batch_tokens: [keyword, default None]
-  learning_rate: [keyword, default 0.002]
-  source_language: [keyword, default None]
-  target_language: [keyword, default None]
-  beam_size: [keyword, default 1]
-orderguard_models.training.Options.held_out_share(): *id003
-orderguard_models.training.Options.length_limit():
-  longest: [position 0, keyword, required]
-orderguard_models.training.Options.of():
-  '**': []
-orderguard_models.training.Options.schedule():
-  tokens: [keyword, required]
-orderguard_models.training.Options.shape():
-  rows: [keyword, required]
-  vocabulary: [keyword, required]
-  max_length: [keyword, required]
-orderguard_models.training.choose_device():
-  choice: [position 0, keyword, required]
-  threads: [position 1, keyword, required]
-orderguard_models.training.train():
-  data: [position 0, keyword, required]
-  folder: [position 1, keyword, required]
-  options: [position 2, keyword, required]
-  probes: [keyword, default None]
-  device: [keyword, default None]
-  restart: [keyword, default False]
-  console: [keyword, default None]
-orderguard_models.training.bundled: {}
 orderguard_models.training.direction: {}
 orderguard.LocalModel.report:
+  changes: []
   checks: []
   command: []
   diagnosis: []
@@ -386,6 +157,7 @@ orderguard.LocalModel.report:
   probes: []
   schema_version: []
   seed: []
+  sensitivity: []
   trigger: []
   verdict: []
   host.cpu: []
@@ -398,8 +170,10 @@ orderguard.LocalModel.report:
   checks.detail: []
   checks.failing: []
   checks.from_token: []
+  checks.gates: []
   checks.inputs: []
   checks.name: []
+  checks.outcome: []
   checks.seed: []
   checks.status: []
   checks.threshold: []
@@ -419,8 +193,10 @@ orderguard.LocalModel.report:
   positions.table.width: []
   probes.digest: []
   probes.failed: []
+  probes.is_comparable: []
   probes.slices: []
   probes.source: []
+  probes.written_digest: []
   probes.slices.interval: []
   probes.slices.item_accuracy: []
   probes.slices.name: []
@@ -430,38 +206,48 @@ orderguard.LocalModel.report:
   probes.failed.got: []
   probes.failed.slice: []
   probes.failed.texts: []
+  sensitivity.changed: []
+  sensitivity.interval: []
+  sensitivity.least_affected: []
+  sensitivity.median: []
+  sensitivity.most_affected: []
+  sensitivity.source: []
+  sensitivity.texts: []
+  sensitivity.most_affected.changed: []
+  sensitivity.most_affected.effect: []
+  sensitivity.most_affected.shuffled: []
+  sensitivity.most_affected.size: []
+  sensitivity.most_affected.text: []
+  sensitivity.median.changed: []
+  sensitivity.median.effect: []
+  sensitivity.median.shuffled: []
+  sensitivity.median.size: []
+  sensitivity.median.text: []
+  sensitivity.least_affected.changed: []
+  sensitivity.least_affected.effect: []
+  sensitivity.least_affected.shuffled: []
+  sensitivity.least_affected.size: []
+  sensitivity.least_affected.text: []
 orderguard.LocalModel.profile:
+  default_length: []
   directions: []
   generation: []
   head: []
   labels: []
+  languages: []
   limited_to: []
   max_length: []
   pad_id: []
+  pooling: []
   prefixes: []
   task: []
-  directions.prefix: []
-  directions.source: []
-  directions.target: []
-  generation.banned: []
-  generation.beam_size: []
-  generation.default_tokens: []
-  generation.early_stopping: []
-  generation.end_id: []
-  generation.first_id: []
-  generation.forces_end: []
-  generation.is_memoryless: []
-  generation.length_penalty: []
-  generation.max_tokens: []
-  generation.min_tokens: []
-  generation.no_repeat_ngram_size: []
-  generation.repetition_penalty: []
-  generation.start_id: []
 orderguard.testing.paired_order_scores() result:
   digest: []
   failed: []
+  is_comparable: []
   slices: []
   source: []
+  written_digest: []
   slices.interval: []
   slices.item_accuracy: []
   slices.name: []
@@ -476,34 +262,43 @@ $ orderguard:
   serve: []
   translate: []
   classify: []
+  embed: []
+  tag: []
   export: []
   audit: []
   train: []
   probes: []
 $ orderguard serve:
   argument 1: []
+  --config: [takes a value]
   --host: [takes a value, default 127.0.0.1]
   --port: [takes a value, default 8000]
-  --config: [takes a value]
   --device: [takes a value]
   --threads: [takes a value]
   --audit-interval: [takes a value, default 300]
+  --traffic-sample: [takes a value, default 0]
   --on-fail: [takes a value, choice block, choice warn, default block]
   --unready-on-block: [switch]
   --drain-delay: [takes a value]
   --api-key: [takes a value]
   --api-key-file: [takes a value]
+  --cors-origin: [takes a value]
   --log-format: [takes a value, choice text, choice json, default text]
+  --otlp-endpoint: [takes a value]
   --workers: [takes a value]
+  --result-cache: [takes a value, default 0]
   --timeout: [takes a value, default 120]
   --max-wait: [takes a value, default 30]
   --max-queue: [takes a value, default 4096]
   --max-texts: [takes a value, default 2048]
   --max-body-bytes: [takes a value, default 4194304]
   --beam-size: [takes a value]
+  --glossary: [takes a value]
   --max-beam-size: [takes a value, default 16]
   --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
   --max-length: [takes a value]
+  --task: [takes a value, choice classification, choice translation, choice embedding, choice tagging]
+  --tokenizer: [takes a value]
   --probes: [takes a value]
   --min-pair-accuracy: [takes a value]
   --require-probes: [switch]
@@ -513,27 +308,88 @@ $ orderguard translate:
   argument 2: []
   --source: [takes a value]
   --target: [takes a value]
-  --format: [takes a value, choice text, choice html]
+  --column: [switch]
+  --out: [switch]
+  --format: [takes a value, choice text, choice html, choice markdown, choice json, choice yaml, choice po, choice xliff, choice srt, choice vtt]
+  --glossary: [switch]
+  --attributes: [switch]
   --lines: [switch]
+  --split: [switch, default split]
+  --no-split: [switch, default split]
   --beam-size: [takes a value]
   --max-tokens: [takes a value]
-  --on-fail: [takes a value, choice block, choice warn]
+  --alternatives: [takes a value, default 0]
+  --sheet: [switch]
+  --encoding: [switch]
+  --on-fail: [takes a value, choice block, choice warn, default block]
   --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
   --max-length: [takes a value]
   --device: [takes a value]
   --threads: [takes a value]
+  --task: [takes a value, choice classification, choice translation, choice embedding, choice tagging]
+  --tokenizer: [takes a value]
   --cache-dir: [takes a value]
 $ orderguard classify:
   argument 1: [required]
   argument 2: []
-  --format: [takes a value, choice lines, choice table]
+  --column: [switch]
+  --pair-column: [switch]
+  --out: [switch]
+  --labels: [switch]
+  --hypothesis: [takes a value, 'default This example is {}.']
+  --multi-label: [switch]
+  --windows: [takes a value, choice mean, choice max]
   --top-k: [takes a value]
   --truncate: [switch]
-  --on-fail: [takes a value, choice block, choice warn]
+  --truncation-side: [takes a value, choice left, choice right]
+  --format: [takes a value, choice lines, choice table]
+  --sheet: [switch]
+  --encoding: [switch]
+  --on-fail: [takes a value, choice block, choice warn, default block]
   --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
   --max-length: [takes a value]
   --device: [takes a value]
   --threads: [takes a value]
+  --task: [takes a value, choice classification, choice translation, choice embedding, choice tagging]
+  --tokenizer: [takes a value]
+  --cache-dir: [takes a value]
+$ orderguard embed:
+  argument 1: [required]
+  argument 2: []
+  --column: [switch]
+  --out: [switch]
+  --truncate: [switch]
+  --truncation-side: [takes a value, choice left, choice right]
+  --prompt-name: [takes a value]
+  --normalize: [switch]
+  --no-normalize: [switch]
+  --dimensions: [takes a value]
+  --format: [takes a value, choice lines, choice table]
+  --sheet: [switch]
+  --encoding: [switch]
+  --on-fail: [takes a value, choice block, choice warn, default block]
+  --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
+  --max-length: [takes a value]
+  --device: [takes a value]
+  --threads: [takes a value]
+  --task: [takes a value, choice classification, choice translation, choice embedding, choice tagging]
+  --tokenizer: [takes a value]
+  --cache-dir: [takes a value]
+$ orderguard tag:
+  argument 1: [required]
+  argument 2: []
+  --column: [switch]
+  --out: [switch]
+  --format: [takes a value, choice lines, choice table]
+  --sheet: [switch]
+  --encoding: [switch]
+  --on-fail: [takes a value, choice block, choice warn, default block]
+  --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
+  --max-length: [takes a value]
+  --device: [takes a value]
+  --threads: [takes a value]
+  --task: [takes a value, choice classification, choice translation, choice embedding, choice tagging]
+  --tokenizer: [takes a value]
   --cache-dir: [takes a value]
 $ orderguard export:
   argument 1: [required]
@@ -543,15 +399,18 @@ $ orderguard export:
   --target: [takes a value]
   --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
   --max-length: [takes a value]
+  --device: [takes a value]
+  --threads: [takes a value]
   --probes: [takes a value]
   --min-pair-accuracy: [takes a value]
   --require-probes: [switch]
-  --device: [takes a value]
-  --threads: [takes a value]
 $ orderguard audit:
   argument 1: [required]
   --reference: [takes a value]
   --baseline: [takes a value]
+  --texts: [switch]
+  --column: [switch]
+  --pair-column: [switch]
   --seed: [takes a value]
   --strict: [switch]
   --json: [switch]
@@ -559,11 +418,13 @@ $ orderguard audit:
   --html: [takes a value]
   --precision: [takes a value, choice auto, choice int8, choice fp32, choice fp16]
   --max-length: [takes a value]
+  --device: [takes a value]
+  --threads: [takes a value]
+  --task: [takes a value, choice classification, choice translation, choice embedding, choice tagging]
+  --tokenizer: [takes a value]
   --probes: [takes a value]
   --min-pair-accuracy: [takes a value]
   --require-probes: [switch]
-  --device: [takes a value]
-  --threads: [takes a value]
   --cache-dir: [takes a value]
 $ orderguard train:
   argument 1: [choice translator, choice classifier, required]
@@ -602,12 +463,16 @@ $ orderguard probes suggest:
 settings:
   precision: [default 'auto']
   max_length: [default None]
+  task: [default None]
+  tokenizer: [default None]
   beam_size: [default None]
+  glossary: [default None]
   probes: [default None]
   min_pair_accuracy: [default None]
   require_probes: [default False]
   on_fail: [default 'block']
   audit_interval: [default 300]
+  traffic_sample: [default 0]
   max_texts: [default 2048]
   max_beam_size: [default 16]
   max_queue: [default 4096]
@@ -619,22 +484,29 @@ settings:
   device: [default 'auto']
   threads: [default None]
   workers: [default None]
+  result_cache: [default 0]
   cache_dir: []
   unready_on_block: [default False]
   drain_delay: [default 0]
   api_key: [default None]
   api_key_file: [default None]
+  cors_origin: []
   log_format: [default 'text']
+  otlp_endpoint: [default None]
   max_body_bytes: [default 4194304]
 settings of one model:
   precision: [default 'auto']
   max_length: [default None]
+  task: [default None]
+  tokenizer: [default None]
   beam_size: [default None]
+  glossary: [default None]
   probes: [default None]
   min_pair_accuracy: [default None]
   require_probes: [default False]
   on_fail: [default 'block']
   audit_interval: [default 300]
+  traffic_sample: [default 0]
   max_texts: [default 2048]
   max_beam_size: [default 16]
   max_queue: [default 4096]
@@ -653,15 +525,21 @@ POST /v1/translate:
   beam_size: [integer, 'null']
   max_tokens: [integer, 'null']
   split: [boolean, default True]
-  format: [string, choice text, choice html, default 'text']
+  format: [string, choice text, choice html, choice markdown, choice json, choice yaml, choice po, choice xliff, choice srt, choice vtt, default 'text']
+  attributes: [boolean, default False]
   text: [string, array, required]
   model: [string, 'null']
+  alternatives: [integer, default 0]
+  glossary: [object, 'null']
 POST /v1/translate reply:
   model: [string, always]
   digest: [string, always]
   translations: [array, always]
   translations.text: [string, always]
   translations.finish_reason: [string, choice stop, choice length, always]
+  translations.source: [string]
+  translations.confidence: [number]
+  translations.alternatives: [array]
 POST /v1/classify:
   (body): [application/json, required]
   text: [string, array, required]
@@ -669,6 +547,11 @@ POST /v1/classify:
   model: [string, 'null']
   top_k: [integer, 'null']
   truncate: [boolean, default False]
+  truncation_side: [string, choice left, choice right, 'null']
+  windows: [string, choice mean, choice max, 'null']
+  labels: [array, 'null']
+  hypothesis: [string, 'null']
+  multi_label: [boolean, default False]
 POST /v1/classify reply:
   model: [string, always]
   digest: [string, always]
@@ -677,6 +560,35 @@ POST /v1/classify reply:
   results.score: [number, always]
   results.scores: [object, always]
   results.truncated: [boolean, always]
+  results.windows: [integer]
+POST /v1/embed:
+  (body): [application/json, required]
+  truncate: [boolean, default False]
+  prompt_name: [string, 'null']
+  normalize: [boolean, 'null']
+  dimensions: [integer, 'null']
+  text: [string, array, required]
+  model: [string, 'null']
+POST /v1/embed reply:
+  model: [string, always]
+  digest: [string, always]
+  embeddings: [array, always]
+  embeddings.vector: [array, always]
+  embeddings.truncated: [boolean, always]
+POST /v1/tag:
+  (body): [application/json, required]
+  text: [string, array, required]
+  model: [string, 'null']
+POST /v1/tag reply:
+  model: [string, always]
+  digest: [string, always]
+  results: [array, always]
+  results.entities: [array, always]
+  results.entities.label: [string, always]
+  results.entities.score: [number, always]
+  results.entities.start: [integer, always]
+  results.entities.end: [integer, always]
+  results.entities.text: [string, always]
 GET /v1/models: {}
 GET /v1/models reply:
   models: [array, always]
@@ -684,7 +596,7 @@ GET /v1/models reply:
   models.state: [string, choice loading, choice auditing, choice ready, choice blocked, always]
   models.ready: [boolean, always]
   models.verdict: [string, choice pass, choice warn, choice fail, always]
-  models.task: [string, choice classification, choice translation]
+  models.task: [string, choice classification, choice translation, choice embedding, choice tagging]
   models.digest: [string]
   models.kind: [string, choice built, choice foreign]
   models.provider: [string]
@@ -695,10 +607,19 @@ GET /v1/models reply:
   models.directions.source: [string, always]
   models.directions.target: [string, always]
   models.directions.prefix: [string]
-GET /v1/models/{name}/audit: &id006
+  models.languages: [array]
+  models.pooling: [object]
+  models.pooling.modes: [array]
+  models.pooling.normalize: [boolean]
+  models.pooling.dimensions: [integer]
+  models.pooling.lowercase: [boolean]
+  models.pooling.prompts: [object]
+  models.pooling.default_prompt: [string]
+  models.pooling.include_prompt: [boolean]
+GET /v1/models/{name}/audit: &id008
   name in path: [required]
-GET /v1/models/{name}/audit reply: &id007
-  schema_version: [integer, choice 1]
+GET /v1/models/{name}/audit reply: &id003
+  schema_version: [integer, choice 1, choice 2]
   model: [string, always]
   digest: [string, always]
   verdict: [string, choice pass, choice warn, choice fail, always]
@@ -715,9 +636,10 @@ GET /v1/models/{name}/audit reply: &id007
   host.runtime_version: [string, always]
   checks: [array, always]
   checks.name: [string, choice permutation, choice paired_order, choice order_sensitivity, choice length, choice padding, choice batch, choice causality, choice cache, choice reference, choice integrity,
-    always]
+    choice tokenizer, always]
   checks.component: [string, choice encoder, choice decoder, choice model, always]
   checks.status: [string, choice pass, choice warn, choice fail, choice skipped, always]
+  checks.gates: [boolean]
   checks.value: [number]
   checks.threshold: [number]
   checks.detail: [string, always]
@@ -733,7 +655,7 @@ GET /v1/models/{name}/audit reply: &id007
   positions.kind: [string, choice table, choice attention, choice convolution, choice recurrence, choice later, choice nowhere, choice unknown, always]
   positions.detail: [string, always]
   positions.proved_by: [string, choice permutation, choice paired_order, choice order_sensitivity, choice length, choice padding, choice batch, choice causality, choice cache, choice reference, choice integrity,
-    always]
+    choice tokenizer, always]
   positions.table: [object]
   positions.table.positions: [integer, always]
   positions.table.width: [integer, always]
@@ -743,6 +665,7 @@ GET /v1/models/{name}/audit reply: &id007
   probes: [object]
   probes.source: [string, always]
   probes.digest: [string, always]
+  probes.written_digest: [string]
   probes.slices: [array, always]
   probes.slices.name: [string, always]
   probes.slices.pairs: [integer, always]
@@ -754,10 +677,40 @@ GET /v1/models/{name}/audit reply: &id007
   probes.failed.texts: [array, always]
   probes.failed.expected: [array, always]
   probes.failed.got: [array, always]
-POST /v1/models/{name}/audit: *id006
-POST /v1/models/{name}/audit reply: *id007
-POST /v1/models/{name}/reload: *id006
-POST /v1/models/{name}/reload reply: *id007
+  sensitivity: [object]
+  sensitivity.source: [string, always]
+  sensitivity.texts: [integer, always]
+  sensitivity.changed: [integer, always]
+  sensitivity.interval: [array, always]
+  sensitivity.most_affected: [array, always]
+  sensitivity.most_affected.text: [string, always]
+  sensitivity.most_affected.shuffled: [string, always]
+  sensitivity.most_affected.changed: [boolean, always]
+  sensitivity.most_affected.size: [number, always]
+  sensitivity.most_affected.effect: [string, always]
+  sensitivity.median: [object, always]
+  sensitivity.median.text: [string, always]
+  sensitivity.median.shuffled: [string, always]
+  sensitivity.median.changed: [boolean, always]
+  sensitivity.median.size: [number, always]
+  sensitivity.median.effect: [string, always]
+  sensitivity.least_affected: [array, always]
+  sensitivity.least_affected.text: [string, always]
+  sensitivity.least_affected.shuffled: [string, always]
+  sensitivity.least_affected.changed: [boolean, always]
+  sensitivity.least_affected.size: [number, always]
+  sensitivity.least_affected.effect: [string, always]
+  changes: [array]
+POST /v1/models/{name}/audit:
+  name in path: [required]
+  (body): [application/json]
+POST /v1/models/{name}/audit reply: *id003
+POST /v1/models/{name}/reload:
+  name in path: [required]
+  (body): [application/json]
+  dry_run: [boolean, default False]
+  accept_changes: [boolean, default False]
+POST /v1/models/{name}/reload reply: *id003
 GET /health: {}
 GET /health reply:
   status: [string, choice ok, choice degraded, choice unavailable, always]
@@ -773,10 +726,10 @@ GET /health reply:
   models.permutation_gap: [object]
   models.pair_accuracy: [object]
 GET /health/live: {}
-GET /health/live reply: &id008
+GET /health/live reply: &id004
   status: [string, choice ok, choice unavailable, always]
 GET /health/ready: {}
-GET /health/ready reply: *id008
+GET /health/ready reply: *id004
 GET /metrics: {}
 GET /metrics reply: {}
 POST /models/{model}/translate:
@@ -785,15 +738,16 @@ POST /models/{model}/translate:
   q: [string, array, required]
   source: [string, required]
   target: [string, required]
-  format: [string, choice text, choice html, 'choice ', 'null']
+  format: [string, choice text, choice html, choice markdown, choice json, choice yaml, choice po, choice xliff, choice srt, choice vtt, 'choice ', 'null']
   alternatives: [integer, 'null']
   api_key: [string, 'null']
   model: [string, 'null']
-POST /models/{model}/translate reply: &id009
+POST /models/{model}/translate reply: &id005
   translatedText: [string, array, always]
+  alternatives: [array]
   detectedLanguage: [object, array]
   detectedLanguage.language: [string, always]
-  detectedLanguage.confidence: [number]
+  detectedLanguage.confidence: [number, always]
   finishReason: [string, array, choice stop, choice length]
 POST /translate:
   model in query: []
@@ -801,20 +755,46 @@ POST /translate:
   q: [string, array, required]
   source: [string, required]
   target: [string, required]
-  format: [string, choice text, choice html, 'choice ', 'null']
+  format: [string, choice text, choice html, choice markdown, choice json, choice yaml, choice po, choice xliff, choice srt, choice vtt, 'choice ', 'null']
   alternatives: [integer, 'null']
   api_key: [string, 'null']
   model: [string, 'null']
-POST /translate reply: *id009
-GET /models/{model}/languages: &id013
+POST /translate reply: *id005
+POST /models/{model}/detect:
   model in path: [required]
-GET /models/{model}/languages reply: &id010
+  (body): [application/json, application/x-www-form-urlencoded, required]
+  q: [string, array, required]
+  api_key: [string, 'null']
+POST /models/{model}/detect reply: &id006
+  language: [string, always]
+  confidence: [number, always]
+POST /detect:
+  model in query: []
+  (body): [application/json, application/x-www-form-urlencoded, required]
+  q: [string, array, required]
+  api_key: [string, 'null']
+POST /detect reply: *id006
+GET /models/{model}/languages: &id011
+  model in path: [required]
+GET /models/{model}/languages reply: &id007
   code: [string, always]
   name: [string, always]
   targets: [array, always]
-GET /languages: &id014
+GET /languages: &id012
   model in query: []
-GET /languages reply: *id010
+GET /languages reply: *id007
+POST /translate_file:
+  (body): [multipart/form-data, required]
+  file: [string, required]
+  source: [string, required]
+  target: [string, required]
+  api_key: [string, 'null']
+  model: [string, 'null']
+POST /translate_file reply:
+  translatedFileUrl: [string, always]
+  finishReason: [string, choice stop, choice length]
+GET /download_file/{name}: *id008
+GET /download_file/{name} reply: {}
 POST /models/{name}:
   name in path: [required]
   (body): [application/json, required]
@@ -830,49 +810,90 @@ POST /models/{name} reply:
   score: [number]
   translation_text: [string]
   finish_reason: [string, choice stop, choice length]
+  entity_group: [string]
+  word: [string]
+  start: [integer]
+  end: [integer]
 POST /models/{model}/predict:
   model in path: [required]
   (body): [application/json, required]
+  model: [string, 'null']
   truncate: [boolean, 'null']
   truncation_direction: [string, choice Left, choice Right, choice left, choice right, default 'Right']
   raw_scores: [boolean, default False]
   inputs: [string, array, required]
-POST /models/{model}/predict reply: &id011
+POST /models/{model}/predict reply: &id009
   label: [string, always]
   score: [number, always]
 POST /predict:
   model in query: []
   (body): [application/json, required]
+  model: [string, 'null']
   truncate: [boolean, 'null']
   truncation_direction: [string, choice Left, choice Right, choice left, choice right, default 'Right']
   raw_scores: [boolean, default False]
   inputs: [string, array, required]
-POST /predict reply: *id011
+POST /predict reply: *id009
 POST /models/{model}/rerank:
   model in path: [required]
   (body): [application/json, required]
+  model: [string, 'null']
   truncate: [boolean, 'null']
   truncation_direction: [string, choice Left, choice Right, choice left, choice right, default 'Right']
   raw_scores: [boolean, default False]
   query: [string, required]
   texts: [array, required]
   return_text: [boolean, default False]
-POST /models/{model}/rerank reply: &id012
+  top_n: [integer, 'null']
+POST /models/{model}/rerank reply: &id010
   index: [integer, always]
   text: [string]
   score: [number, always]
 POST /rerank:
   model in query: []
   (body): [application/json, required]
+  model: [string, 'null']
   truncate: [boolean, 'null']
   truncation_direction: [string, choice Left, choice Right, choice left, choice right, default 'Right']
   raw_scores: [boolean, default False]
   query: [string, required]
   texts: [array, required]
   return_text: [boolean, default False]
-POST /rerank reply: *id012
-GET /models/{model}/info: *id013
-GET /models/{model}/info reply: &id015
+  top_n: [integer, 'null']
+POST /rerank reply: *id010
+POST /models/{model}/embed:
+  model in path: [required]
+  (body): [application/json, required]
+  model: [string, 'null']
+  truncate: [boolean, 'null']
+  truncation_direction: [string, choice Left, choice Right, choice left, choice right, default 'Right']
+  inputs: [string, array, required]
+  normalize: [boolean, default True]
+  prompt_name: [string, 'null']
+  dimensions: [integer, 'null']
+POST /models/{model}/embed reply: {}
+POST /embed:
+  model in query: []
+  (body): [application/json, required]
+  model: [string, 'null']
+  truncate: [boolean, 'null']
+  truncation_direction: [string, choice Left, choice Right, choice left, choice right, default 'Right']
+  inputs: [string, array, required]
+  normalize: [boolean, default True]
+  prompt_name: [string, 'null']
+  dimensions: [integer, 'null']
+POST /embed reply: {}
+POST /:
+  (body): [application/json, required]
+  model: [string, 'null']
+  parameters: [object, 'null']
+POST / reply:
+  label: [string]
+  score: [number, always]
+  index: [integer]
+  text: [string]
+GET /models/{model}/info: *id011
+GET /models/{model}/info reply: &id013
   model_id: [string, always]
   model_sha: [string, always]
   model_dtype: [string, always]
@@ -887,17 +908,44 @@ GET /models/{model}/info reply: &id015
   version: [string, always]
   sha: []
   docker_label: []
-GET /info: *id014
-GET /info reply: *id015
+GET /info: *id012
+GET /info reply: *id013
+POST /models/{model}/v1/embeddings:
+  model in path: [required]
+  (body): [application/json, required]
+  input: [string, array, required]
+  model: [string, 'null']
+  encoding_format: [string, choice float, choice base64, 'null']
+  dimensions: [integer, 'null']
+  user: [string, 'null']
+POST /models/{model}/v1/embeddings reply: &id014
+  object: [string, choice list]
+  data: [array, always]
+  data.object: [string, choice embedding]
+  data.index: [integer, always]
+  data.embedding: [array, string, always]
+  model: [string, always]
+  usage: [object, always]
+  usage.prompt_tokens: [integer, always]
+  usage.total_tokens: [integer, always]
+POST /v1/embeddings:
+  model in query: []
+  (body): [application/json, required]
+  input: [string, array, required]
+  model: [string, 'null']
+  encoding_format: [string, choice float, choice base64, 'null']
+  dimensions: [integer, 'null']
+  user: [string, 'null']
+POST /v1/embeddings reply: *id014
 GET /v2/health/live: {}
 GET /v2/health/live reply: {}
 GET /v2/health/ready: {}
 GET /v2/health/ready reply: {}
-GET /v2/models/{name}/versions/{version}/ready: &id016
+GET /v2/models/{name}/versions/{version}/ready: &id015
   name in path: [required]
   version in path: [required]
 GET /v2/models/{name}/versions/{version}/ready reply: {}
-GET /v2/models/{name}/ready: &id017
+GET /v2/models/{name}/ready: &id016
   name in path: [required]
   version in query: []
 GET /v2/models/{name}/ready reply: {}
@@ -906,8 +954,8 @@ GET /v2 reply:
   name: [string]
   version: [string, always]
   extensions: [array]
-GET /v2/models/{name}/versions/{version}: *id016
-GET /v2/models/{name}/versions/{version} reply: &id018
+GET /v2/models/{name}/versions/{version}: *id015
+GET /v2/models/{name}/versions/{version} reply: &id017
   name: [string, always]
   versions: [array]
   platform: [string]
@@ -919,8 +967,8 @@ GET /v2/models/{name}/versions/{version} reply: &id018
   outputs.name: [string, always]
   outputs.datatype: [string, choice BYTES, choice FP32, choice BOOL, always]
   outputs.shape: [array, always]
-GET /v2/models/{name}: *id017
-GET /v2/models/{name} reply: *id018
+GET /v2/models/{name}: *id016
+GET /v2/models/{name} reply: *id017
 POST /v2/models/{name}/versions/{version}/infer:
   name in path: [required]
   version in path: [required]
@@ -933,12 +981,15 @@ POST /v2/models/{name}/versions/{version}/infer:
   inputs.datatype: [string, choice BYTES, required]
   inputs.data: [array, 'null']
   inputs.parameters: [object]
+  inputs.parameters.content_type: [string, choice str, choice np, choice pd, 'null']
   inputs.parameters.binary_data_size: [integer, 'null']
   outputs: [array, 'null']
   outputs.name: [string, required]
   outputs.parameters: [object]
+  outputs.parameters.content_type: [string, choice str, choice np, choice pd, 'null']
   outputs.parameters.binary_data: [boolean, 'null']
   parameters: [object]
+  parameters.content_type: [string, choice str, choice np, choice pd, 'null']
   parameters.binary_data_output: [boolean, default False]
 POST /v2/models/{name}/versions/{version}/infer reply: {}
 POST /v2/models/{name}/infer:
@@ -953,19 +1004,22 @@ POST /v2/models/{name}/infer:
   inputs.datatype: [string, choice BYTES, required]
   inputs.data: [array, 'null']
   inputs.parameters: [object]
+  inputs.parameters.content_type: [string, choice str, choice np, choice pd, 'null']
   inputs.parameters.binary_data_size: [integer, 'null']
   outputs: [array, 'null']
   outputs.name: [string, required]
   outputs.parameters: [object]
+  outputs.parameters.content_type: [string, choice str, choice np, choice pd, 'null']
   outputs.parameters.binary_data: [boolean, 'null']
   parameters: [object]
+  parameters.content_type: [string, choice str, choice np, choice pd, 'null']
   parameters.binary_data_output: [boolean, default False]
 POST /v2/models/{name}/infer reply: {}
 gauge orderguard_audit_passed:
-  check: [batch, cache, integrity, length, order_sensitivity, padding, paired_order, permutation, reference]
+  check: [batch, cache, integrity, length, order_sensitivity, padding, paired_order, permutation, reference, tokenizer]
   model: []
 gauge orderguard_audit_status:
-  check: [batch, cache, causality, integrity, length, order_sensitivity, padding, paired_order, permutation, reference]
+  check: [batch, cache, causality, integrity, length, order_sensitivity, padding, paired_order, permutation, reference, tokenizer]
   model: []
   status: [fail, pass, skipped, warn]
 gauge orderguard_audit_permutation_gap:
@@ -974,16 +1028,18 @@ gauge orderguard_audit_permutation_gap:
 gauge orderguard_probe_pair_accuracy:
   model: []
   slice: []
-gauge orderguard_audit_last_run_timestamp_seconds: &id019
+gauge orderguard_traffic_order_sensitivity: {}
+gauge orderguard_traffic_order_samples: {}
+gauge orderguard_audit_last_run_timestamp_seconds: &id018
   model: []
-gauge orderguard_audit_stale: *id019
-gauge orderguard_model_ready: *id019
+gauge orderguard_audit_stale: *id018
+gauge orderguard_model_ready: *id018
 gauge orderguard_model_info:
   digest: []
   model: []
   precision: []
   provider: []
-gauge orderguard_queue_depth: *id019
+gauge orderguard_queue_depth: *id018
 counter orderguard_requests_total:
   code: []
   model: []
@@ -995,13 +1051,16 @@ histogram orderguard_request_duration_seconds:
 counter orderguard_tokens_total:
   direction: [input, output]
   model: []
+counter orderguard_truncated_texts_total: *id018
 counter orderguard_reloads_total:
   model: []
   result: [refused, swapped]
-histogram orderguard_batch_size: &id020
+histogram orderguard_batch_size: &id019
   le: []
   model: []
-histogram orderguard_queue_wait_seconds: *id020
+histogram orderguard_queue_wait_seconds: *id019
+counter orderguard_result_cache_hits_total: *id018
+counter orderguard_result_cache_misses_total: *id018
 counter orderguard_audit_runs_total:
   model: []
   trigger: [manual, periodic, reload, startup]
@@ -1010,3 +1069,6 @@ histogram orderguard_audit_duration_seconds:
   le: []
   model: []
   trigger: [startup]
+counter orderguard_settings_reloads_total:
+  result: [applied, partial, refused]
+gauge orderguard_result_cache_bytes: {}

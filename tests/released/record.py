@@ -1,11 +1,12 @@
 """Records `interface.yaml` and the files in `stored/` from the orderguard that is imported.
 
-They came from the released commit, 38c149c. Recording them from later code would empty the tests of
-meaning, so change them only to add to what is held, and with that commit checked out in RELEASE:
+The files of format version 1 came from 38c149c. Those in `stored/version-2`, and the interface, came from
+75b49a8. Recording them from later code would empty the tests of meaning, so change them only to add to what
+is held, and with that commit checked out in RELEASE:
 
-    PYTHONPATH=RELEASE/service:RELEASE/models python -m tests.released.record [--stored]
+    PYTHONPATH=RELEASE/service:RELEASE/models python -m tests.released.record interface|version-1|version-2
 
-The tables, `serve.toml` and `key.txt` in `stored/` are the inputs. `--stored` trains the models again.
+The tables, the `serve.toml` files and `key.txt` in `stored/` are the inputs.
 """
 
 import dataclasses
@@ -45,16 +46,17 @@ def answers(folder):
         if model.profile.task == "translation":
             results = model.translate(SENTENCES) + model.translate(SENTENCES, beam_size=1)
         else:
-            results = model.classify(TRANSFERS)
+            methods = {"classification": model.classify, "embedding": model.embed, "tagging": model.tag}
+            results = methods[model.profile.task](TRANSFERS)
         return {
             "digest": model.report.digest,
-            "probes": model.report.probes.digest,
+            "probes": model.report.probes and model.report.probes.digest,
             "checks": {f"{check.name} {check.component}": check.status for check in model.report.checks},
             "results": [dataclasses.asdict(result) for result in results],
         }
 
 
-def record_stored_files():
+def record_version_1():
     run(*TRAIN_CLASSIFIER, "--epochs", CLASSIFIER_EPOCHS, "--restart")
     (STORED / "checkpoint" / ".lock").unlink(missing_ok=True)
     for options in ([], ["--out", "translator-fp32", "--precision", "fp32"]):
@@ -62,8 +64,25 @@ def record_stored_files():
             run(*TRAIN_TRANSLATOR, *options, "--epochs", 80, "--checkpoint", scratch)
     report = run("audit", "classifier", "--probes", "probes.tsv", "--seed", 7, "--threads", 1, "--json")
     (STORED / "report.json").write_text(report, encoding="utf-8")
-    given = {name: answers(STORED / name) for name in ("classifier", "translator")}
-    (STORED / "answers.json").write_text(json.dumps(given, indent=2) + "\n", encoding="utf-8")
+    record_answers("answers.json", ["classifier", "translator"])
+
+
+def record_version_2():
+    from tests.support.checkpoints import make_checkpoint
+
+    families = {"version-2/embedder": "bert+embedder", "version-2/tagger": "bert+tagger"}
+    for folder, family in families.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            checkpoint = make_checkpoint(family, scratch, num_hidden_layers=1)
+            run("export", checkpoint, "--out", folder, "--precision", "int8", "--threads", 1)
+    report = run("audit", "classifier", "--probes", "probes.tsv", "--seed", 7, "--threads", 1, "--json")
+    (STORED / "version-2" / "report.json").write_text(report, encoding="utf-8")
+    record_answers("version-2/answers.json", families)
+
+
+def record_answers(file, folders):
+    given = {name: answers(STORED / name) for name in folders}
+    (STORED / file).write_text(json.dumps(given, indent=2) + "\n", encoding="utf-8")
 
 
 def record_interface():
@@ -75,11 +94,9 @@ def record_interface():
     }
     text = yaml.safe_dump(description, sort_keys=False, default_flow_style=None, width=200)
     SNAPSHOT.write_text(
-        f"# What 38c149c offered. Written by record.py: do not edit.\n{text}", encoding="utf-8"
+        f"# What 75b49a8 offered. Written by record.py: do not edit.\n{text}", encoding="utf-8"
     )
 
 
 if __name__ == "__main__":
-    if "--stored" in sys.argv:
-        record_stored_files()
-    record_interface()
+    {"interface": record_interface, "version-1": record_version_1, "version-2": record_version_2}[sys.argv[1]]()

@@ -15,8 +15,14 @@ from tests.released.interface import STORED
 from tests.released.record import CLASSIFIER_EPOCHS, SENTENCES, TRAIN_CLASSIFIER, TRANSFERS, answers, run
 from tests.support.server import run_command, serve_command
 
-GIVEN = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))
-REPORT = json.loads((STORED / "report.json").read_text(encoding="utf-8"))
+
+def read(name):
+    return json.loads((STORED / name).read_text(encoding="utf-8"))
+
+
+GIVEN = read("answers.json") | read("version-2/answers.json")
+REPORT = read("report.json")
+each_report = pytest.mark.parametrize("file", ["report.json", "version-2/report.json"])
 
 
 @pytest.fixture
@@ -29,7 +35,12 @@ def assert_same_results(results, expected, tolerance=1e-3):
     """Another CPU may round int8 scores differently. Everything else is exact."""
     for result, before in zip(results, expected, strict=True):
         for field, value in before.items():
-            assert result[field] == (pytest.approx(value, abs=tolerance) if "score" in field else value)
+            if field == "entities":
+                assert_same_results(result[field], value, tolerance)
+            elif "score" in field or field == "vector":
+                assert result[field] == pytest.approx(value, abs=tolerance)
+            else:
+                assert result[field] == value
 
 
 @pytest.mark.parametrize("name", GIVEN)
@@ -70,8 +81,9 @@ def test_a_training_run_resumes(stored):
     assert all((now[name] == before[name]).all() for name in before)
 
 
-def test_a_report_is_a_baseline_and_a_probe_file_gives_the_same_pairs():
-    command = ["audit", "classifier", "--probes", "probes.tsv", "--baseline", "report.json", "--threads", 1]
+@each_report
+def test_a_report_is_a_baseline_and_a_probe_file_gives_the_same_pairs(file):
+    command = ["audit", "classifier", "--probes", "probes.tsv", "--baseline", file, "--threads", 1]
     report = json.loads(run(*command, "--seed", REPORT["seed"], "--json"))
     assert (report["verdict"], report["digest"]) == ("pass", REPORT["digest"])
     for field in ("digest", "slices", "failed"):
@@ -85,6 +97,11 @@ def test_a_report_opens_whole_and_says_which_checks_gated():
         == REPORT
     )
     assert [check.name for check in report.checks if not check.gates] == ["paired_order", "order_sensitivity"]
+
+
+def test_a_report_of_version_2_opens_whole():
+    stored = read("version-2/report.json")
+    assert Report.model_validate(stored).model_dump(mode="json", exclude_unset=True) == stored
 
 
 def test_a_report_still_holds_a_worse_model_to_its_score(stored):
@@ -111,3 +128,15 @@ def test_a_settings_file_serves_its_models_with_their_own_settings(stored):
 
         assert client.post("/v1/classify", json={"text": TRANSFERS * 2}).status_code == 413
         assert client.post("/v1/translate", json={"text": SENTENCES, "beam_size": 3}).status_code == 422
+
+
+def test_a_settings_file_of_version_2_serves_its_models_with_their_own_settings(stored):
+    with serve_command("--config", stored / "version-2" / "serve.toml") as client:
+        headers = {"origin": "https://app.example"}
+        reply = client.post("/v1/embed", json={"text": TRANSFERS}, headers=headers)
+        assert reply.headers["access-control-allow-origin"] == headers["origin"]
+        assert_same_results(reply.json()["embeddings"], GIVEN["version-2/embedder"]["results"])
+        reply = client.post("/v1/tag", json={"text": TRANSFERS})
+        assert_same_results(reply.json()["results"], GIVEN["version-2/tagger"]["results"])
+        assert client.post("/v1/tag", json={"text": TRANSFERS * 2}).status_code == 413
+        assert client.metric("orderguard_result_cache_bytes") > 0
