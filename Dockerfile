@@ -5,9 +5,9 @@ FROM ${BASE} AS dependencies
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 # pip lives in an environment of its own, and so stays out of the images.
 RUN python3 -m venv /installer && python3 -m venv --without-pip /opt/orderguard
-ENV PATH=/installer/bin:$PATH PIP_PYTHON=/opt/orderguard/bin/python
+ENV PATH=/installer/bin:$PATH PIP_PYTHON=/opt/orderguard/bin/python PIP_CONSTRAINT=/source/constraints.txt
 WORKDIR /source
-COPY pyproject.toml ./
+COPY pyproject.toml constraints.txt ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
         > requirements.txt \
     && pip install --requirement requirements.txt

@@ -1,6 +1,8 @@
 PYTHON ?= python3
 TORCH := 2.13.0
 BIN := .venv/bin
+OLDEST_PYTHON ?= /usr/bin/python3
+OLDEST_TESTS := tests/documents tests/tables tests/api/test_native.py tests/released/test_interface.py tests/export/test_export.py
 PEERS := optimum ctranslate2 litserve openvino fastembed sentence-transformers py-spy
 ifneq ($(findstring --device,$(ARGS)),)
 PEERS := torch ctranslate2
@@ -9,20 +11,34 @@ endif
 # Packages are installed uncompiled, so each module is compiled on first use, and must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
+# Versions come from the lock file, so that another project's release cannot break these commands.
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock'
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 # On Linux, plain `torch` is a CUDA build of several GB. Where pip knows no CPU build, uv does.
 cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
 	|| ($(1)/bin/pip install --quiet --no-compile uv \
 		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
 
-.PHONY: serve export-extra test test-large lint gpu webgpu bundled benchmark sweep
+.PHONY: serve export-extra check test test-large test-oldest test-sanitized lint lock gpu webgpu bundled benchmark sweep
 
 serve: .venv/serving
 	$(BIN)/orderguard serve $(ARGS)
 
 export-extra: .venv/exporting
 
+check: lint
+	$(PYTEST) -m 'not large and not slow' $(ARGS)
+
 test: .venv/developing .venv-optimum/ready
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-oldest: .venv-oldest/ready
+	.venv-oldest/bin/pytest -m 'not large and not hub' $(OLDEST_TESTS) $(ARGS)
+
+test-sanitized: .venv/developing
+	tests/runtime/sanitize-kernels $(ARGS)
 
 test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready
 	$(BIN)/pytest -m large $(ARGS)
@@ -36,13 +52,18 @@ lint: .venv/developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Keeps the locked versions where they still fit. ARGS=--upgrade takes the newest.
+lock: .venv/developing
+	echo torch==$(TORCH) | $(LOCK) pyproject.toml - --all-extras --output-file constraints.txt $(ARGS)
+	echo torch==$(TORCH) | $(LOCK) tests/environments/optimum.txt - --output-file tests/environments/optimum.lock $(ARGS)
+
 # The two runtime packages share their files, and an extra cannot remove one.
 gpu: .venv/serving
 	$(BIN)/pip uninstall --yes onnxruntime onnxruntime-gpu
 	$(BIN)/pip install 'onnxruntime-gpu[cuda,cudnn]>=1.32'
 
 webgpu: .venv/serving
-	$(BIN)/pip install --quiet --no-compile --editable '.[webgpu]'
+	$(INSTALL) --editable '.[webgpu]'
 
 bundled: .venv/exporting
 	$(BIN)/python -m orderguard_models.training.bundled models/bundled
@@ -50,27 +71,34 @@ bundled: .venv/exporting
 benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-.venv/serving: pyproject.toml hatch_build.py $(wildcard service/orderguard/runtime/kernels/*.[ch])
+.venv/serving: pyproject.toml constraints.txt hatch_build.py $(wildcard service/orderguard/runtime/kernels/*.[ch])
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable .
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/exporting: .venv/serving
 	$(call cpu_torch,.venv)
-	$(BIN)/pip install --quiet --no-compile --editable '.[export]'
+	$(INSTALL) --editable '.[export]'
 	touch $@
 
 .venv/developing: .venv/exporting
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 .venv/distributing: .venv/developing
-	$(BIN)/pip install --quiet --no-compile --editable '.[ray]'
+	$(INSTALL) --editable '.[ray]'
+	touch $@
+
+# Debian 12's own Python, with the lowest version of each dependency that pyproject.toml allows.
+.venv-oldest/ready: .venv/developing
+	$(BIN)/uv venv --quiet --clear --seed --python $(OLDEST_PYTHON) $(@D)
+	$(call cpu_torch,$(@D))
+	$(BIN)/uv pip install --quiet --python $(@D) --resolution lowest-direct '.[dev]'
 	touch $@
 
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)
 	$(if $(filter clients mlserver openvino fastembed py-spy torch,$*),,$(call cpu_torch,$(@D)))
-	$(@D)/bin/pip install --quiet --no-compile --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --requirement $< $(addprefix --constraint ,$(wildcard $(<:.txt=.lock)))
 	touch $@

@@ -90,3 +90,10 @@ def built(specimens):
 def pytest_make_parametrize_id(val, argname):
     """An archive's bytes hold the time, and every test process must give a test the same name."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_modifyitems(items):
+    """Marks the tests that make or download a model, so that `make check` can leave them out."""
+    for item in items:
+        if {"shared", "hub"} & set(item.fixturenames) or item.get_closest_marker("hub"):
+            item.add_marker(pytest.mark.slow)
