@@ -34,7 +34,7 @@ class Norm:
 
 @dataclass(frozen=True, eq=False)
 class Rotary:
-    """Turns queries and keys, pairing each head's first half with its second."""
+    """Rotary position embeddings, which pair each head's first half with its second."""
 
     frequencies: Floats  # [head size / 2], in radians a position. Angles are computed in their precision.
     length: int
@@ -56,6 +56,8 @@ class RelativeEmbeddings:
 
 @dataclass(frozen=True)
 class Attention:
+    """With fewer keys and values than queries, each of their heads serves a group of query heads."""
+
     query: Linear
     key: Linear
     value: Linear
@@ -64,7 +66,10 @@ class Attention:
     rotary: Rotary | None = None
     relative: RelativeEmbeddings | None = None
     window: int | None = None
-    """In an encoder, how many tokens a token sees on each side."""
+    """In an encoder, a token sees only those that are fewer than this many places away."""
+    head_norms: tuple[Norm, Norm] | None = None
+    """RMS norms of each head's query and key, before the rotation."""
+    output_norm: Norm | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,7 @@ class FeedForward:
     down: Linear
     norm: Norm
     gate: Linear | None = None
+    output_norm: Norm | None = None
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ class RelativeBias:
 
 @dataclass(frozen=True, kw_only=True)
 class Stack:
-    """An encoder or a decoder."""
+    """An encoder or a translator's decoder. A decoder-only model is a causal encoder."""
 
     tokens: Floats  # [vocabulary, width]
     token_scale: float = 1.0
@@ -116,6 +122,15 @@ class Stack:
     norm_first: bool
     activation: Activation
     scales_scores: bool = True  # by 1/sqrt(head size); T5 does not
+    causal: bool = False
+
+    @property
+    def head_size(self) -> int:
+        return len(self.blocks[0].attention.query.weight) // self.heads
+
+    @property
+    def kv_heads(self) -> int:
+        return len(self.blocks[0].attention.key.weight) // self.head_size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,10 +138,17 @@ class EncoderSpec:
     """An encoder and its head. With no pooling the head reads every token; with no layers it gives them."""
 
     encoder: Stack
-    pooling: Literal["first", "mean"] | None = None
+    pooling: Literal["first", "mean", "last"] | None = None
+    pad_token: int | None = None
+    """Pooling by the last token passes over this one, as transformers' classifiers do."""
     hidden: tuple[Linear, Activation] | None = None
     hidden_norm: Norm | None = None
     output: Linear | None = None
+
+    @property
+    def has_outliers(self) -> bool:
+        """Whether it has gates, whose products reach the thousands in channels that vary by token."""
+        return self.encoder.blocks[0].feedforward.gate is not None
 
 
 @dataclass(frozen=True)

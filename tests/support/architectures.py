@@ -196,7 +196,8 @@ def build(checkpoint, folder, precision="fp32", **options):
 def export_plainly(source, folder, *, position_ids=False):
     """A foreign folder from one call of torch's exporter, as for a family that Optimum does not know."""
     shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.safetensors"))
-    network = SingleOutput(read(source).network.model, segmented=False)
+    with patch.dict(huggingface.ENCODERS, clear=True):
+        network = SingleOutput(read(source).network.model, segmented=False)
     ids = torch.full((2, 7), 5)
     example = [ids, torch.ones_like(ids)]
     if position_ids:

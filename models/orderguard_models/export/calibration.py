@@ -5,6 +5,7 @@ those before the output cause nine tenths of the error. And an int8 cache has on
 channels. Both are smoothed here, as in SmoothQuant, by shifts and factors that cancel in the weights.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,14 +22,12 @@ HEADROOM = 2
 
 def calibrate(spec: Spec, exact: Model) -> Spec:
     """The network with smoothed inputs, and keys and values within ±1. `exact` is its fused fp32 build."""
-    # Of the pre-norm encoders, ModernBERT needs it: its gates make values in the thousands.
-    encoder, gated = spec.encoder, isinstance(spec, EncoderSpec) and spec.encoder.blocks[0].feedforward.gate
-    if gated or not encoder.norm_first:
+    encoder = spec.encoder
+    if isinstance(spec, EncoderSpec) and spec.has_outliers:
+        encoder = _smooth_gated(encoder, encoder_samples(exact, encoder, first_tokens_only=False))
+    elif not encoder.norm_first:
         pools_first = isinstance(spec, EncoderSpec) and spec.pooling == "first"
-        samples = encoder_samples(exact, encoder, first_tokens_only=pools_first and not gated)
-        encoder = _smooth_inputs(encoder, samples)
-        if gated:
-            encoder = _smooth_products(encoder, samples)
+        encoder = _smooth_inputs(encoder, encoder_samples(exact, encoder, first_tokens_only=pools_first))
     if isinstance(spec, EncoderSpec):
         return replace(spec, encoder=encoder)
     samples = decoder_samples(exact, len(spec.encoder.tokens))
@@ -56,36 +55,47 @@ def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
     return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
 
 
-def _smooth_products(stack: Stack, samples: Samples) -> Stack:
-    """Smooths the attention's and the gate's results, at no cost: each is linear in an earlier layer's."""
+def _smooth_gated(stack: Stack, samples: Samples) -> Stack:
+    """Smooths the input of every linear layer, for the Hadamard transform that follows."""
 
     def smooth(layer: int, block: Block) -> Block:
         own, network = block.attention, block.feedforward
         assert network.gate
-        padded = samples[f"context.{layer}"]
-        context = padded.reshape(len(padded), stack.heads, -1)[..., : len(own.value.weight) // stack.heads]
-        value, output = _shared(context.reshape(len(context), -1), own.value, own.output)
-        gate, down = _shared(samples[f"gated.{layer}"], network.gate, network.down)
-        return Block(replace(own, value=value, output=output), replace(network, gate=gate, down=down))
+        entering, padded = samples[f"attention.{layer}" if layer else "embedded"], samples[f"context.{layer}"]
+        context = padded.reshape(len(padded), stack.heads, -1)[..., : stack.head_size]
+        query, key, value = _balanced(entering, own.query, own.key, own.value)
+        (output,) = _balanced(context.reshape(len(context), -1), own.output)
+        up, gate = _balanced(samples[f"feedforward.{layer}"], network.up, network.gate)
+        (down,) = _balanced(samples[f"gated.{layer}"], network.down)
+        return Block(
+            replace(own, query=query, key=key, value=value, output=output),
+            replace(network, up=up, gate=gate, down=down),
+        )
 
     return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
 
 
-def _shared(between: Floats, before: Linear, after: Linear) -> tuple[Linear, Linear]:
-    shares = _shares(between, after)
-    return _scale_outputs(before, 1 / shares), replace(after, weight=after.weight * shares)
+def _balanced(inputs: Floats, *layers: Linear) -> list[Linear]:
+    """Smooths layers that have one input, so that each channel is as large in it as in the weights.
 
-
-def _shares(inputs: Floats, *layers: Linear) -> Floats:
-    """Factors that share each channel's range between the input and the weights."""
-    sizes = np.max([np.abs(layer.weight).max(axis=0) for layer in layers], axis=0)
-    return np.sqrt(_floored(np.abs(inputs).max(axis=0)) / _floored(sizes))
+    Once channels are mixed, rounding errors follow their mean squares, not their peaks. Every token has
+    its own scale, so each counts alike: else a text's first, which can be a thousand times larger, decides.
+    """
+    counts = 1 / np.maximum(np.square(inputs).sum(axis=1), 1e-12)
+    centre = np.average(inputs, axis=0, weights=counts)
+    spreads = np.sqrt(np.average(np.square(inputs - centre), axis=0, weights=counts))
+    sizes = np.sqrt(sum(np.square(layer.weight).sum(axis=0) for layer in layers))
+    return _rescaled(layers, centre, np.sqrt(_floored(spreads) / _floored(sizes)))
 
 
 def _smoothed(inputs: Floats, *layers: Linear) -> list[Linear]:
-    """Smooths layers that have one input."""
+    """Smooths layers that have one input, so that each channel's range is shared with the weights."""
     centre = inputs.mean(axis=0)
-    shares = _shares(inputs - centre, *layers)
+    sizes = np.max([np.abs(layer.weight).max(axis=0) for layer in layers], axis=0)
+    return _rescaled(layers, centre, np.sqrt(_floored(np.abs(inputs - centre).max(axis=0)) / _floored(sizes)))
+
+
+def _rescaled(layers: Sequence[Linear], centre: Floats, shares: Floats) -> list[Linear]:
     return [
         Linear(
             layer.weight * shares,

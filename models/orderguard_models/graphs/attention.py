@@ -17,29 +17,36 @@ from orderguard_models.spec import RelativeBias, Rotary
 MASKED = -1e30
 
 
+def distance_mask(graph: Graph, grid: Value, *, causal: bool, window: int | None) -> Value:
+    """A bias that hides the keys after their query if `causal`, and those `window` or more places from it."""
+    op = graph.op
+    columns = op("Cast", op("Range", 0, op("Gather", op("Shape", grid), 1), 1), to=TensorProto.FLOAT)
+    distances = op("Sub", op("Reshape", columns, [1, 1, -1, 1]), columns)
+    mask = op("Where", op("Less", op("Abs", distances), float(window)), 0.0, MASKED) if window else None
+    if mask and not causal:
+        return mask
+    return op("Where", op("Less", distances, 0.0), MASKED, mask or 0.0)
+
+
 @dataclass
 class Kernels(ABC):
     graph: Graph
     heads: int
+    kv_heads: int
     head_size: int
     scale: float
+    causal: bool
     relative_bias: RelativeBias | None
     int8: bool
     cache_outputs: dict[str, Value] = field(default_factory=dict)
 
     @abstractmethod
-    def self_attend(self, qkv: Value, bias: Value | None = None) -> Value:
+    def self_attend(self, qkv: Value, bias: Value | None, window: int | None) -> Value:
         """Self-attention within each row of the batch. `bias` is added to its scores."""
-
-    def window_bias(self, window: int) -> Value:
-        """Hides the keys that are more than `window` places from their query."""
-        op, columns = self.graph.op, self.graph.op("Cast", self.grid_columns, to=TensorProto.FLOAT)
-        distances = op("Sub", op("Reshape", columns, [1, 1, -1, 1]), columns)
-        return op("Where", op("Less", op("Abs", distances), window + 0.5), 0.0, MASKED)
 
     @abstractmethod
     def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
-        """A function that turns the queries and keys in a layer's `qkv`."""
+        """A function that applies the embeddings to the queries and keys in a layer's `qkv`."""
 
     @abstractmethod
     def output_cross_cache(self, memory: Value, count: int) -> None:
@@ -61,6 +68,10 @@ class Kernels(ABC):
 
     @abstractmethod
     def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value: ...
+
+    @property
+    def qkv_heads(self) -> int:
+        return self.heads + 2 * self.kv_heads
 
     @property
     def cache_type(self) -> int:

@@ -2,6 +2,7 @@
 
 from onnx import TensorProto
 
+from orderguard.runtime.built.encoder import CAUSAL
 from orderguard.runtime.manifest import Layout
 from orderguard.types import Precision
 from orderguard_models.graphs.attention import Kernels
@@ -21,7 +22,8 @@ def build_graphs(spec: Spec, layout: Layout, precision: Precision, weights: Weig
     kernels = FusedKernels if layout == "fused" else PortableKernels
     if isinstance(spec, EncoderSpec):
         role = "classifier" if spec.pooling else "encoder"
-        return {role: _with_head(spec, layers_for(Graph(weights), layout, precision), kernels)}
+        layers = layers_for(Graph(weights), layout, precision, spreads_outliers=spec.has_outliers)
+        return {role: _with_head(spec, layers, kernels)}
     return {
         "encoder": _encoder(spec, layers_for(Graph(weights), layout, precision), kernels),
         "decoder": _decoder(spec, layers_for(Graph(weights), layout, precision), kernels),
@@ -33,6 +35,10 @@ def _with_head(spec: EncoderSpec, layers: Layers, kernels: type[Kernels]) -> byt
     x = builder.encoder(first_tokens_only=spec.pooling == "first")
     if spec.pooling == "mean":
         x = _mean(x, builder.kernels)
+    elif spec.pooling == "last":
+        x = _last(x, builder, spec.pad_token)
+    if spec.encoder.causal:
+        layers.graph.model.metadata_props[CAUSAL] = "true"
     head = Layers(layers.graph, "fp32")
     if spec.hidden:
         layer, activation = spec.hidden
@@ -46,6 +52,18 @@ def _mean(tokens: Value, kernels: Kernels) -> Value:
     real = op("Cast", op("Less", kernels.grid_columns, lengths), to=TensorProto.FLOAT)
     shares = op("Unsqueeze", op("Div", real, op("Cast", lengths, to=TensorProto.FLOAT)), [1])
     return op("Squeeze", op("MatMul", shares, op("Gather", tokens, kernels.grid)), [1])
+
+
+def _last(tokens: Value, builder: StackBuilder, pad_token: int | None) -> Value:
+    """Each row's last token that is not `pad_token`, or its first if all are."""
+    op = builder.graph.op
+    # Indices and ids are floats here, since WebGPU has few operators for int64.
+    indices = op("Cast", builder.kernels.grid, to=TensorProto.FLOAT)
+    if pad_token is not None:
+        ids = op("Gather", op("Cast", builder.ids, to=TensorProto.FLOAT), builder.kernels.grid)
+        indices = op("Where", op("Equal", ids, float(pad_token)), op("Gather", indices, [0], axis=1), indices)
+    last = op("ReduceMax", indices, axes=[1], keepdims=0)
+    return op("Gather", tokens, op("Cast", last, to=TensorProto.INT32))
 
 
 def _encoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> bytes:

@@ -4,6 +4,7 @@ from onnx import TensorProto
 
 from orderguard.runtime.manifest import Layout
 from orderguard.types import Floats, Precision
+from orderguard_models.graphs import hadamard
 from orderguard_models.graphs.graph import Graph, Value
 from orderguard_models.graphs.layers import Layers
 from orderguard_models.graphs.quantized import QuantizedLayers, quantize_rows
@@ -23,11 +24,17 @@ class DequantizedLayers(Layers):
 
     def multiply(self, x: Value, weight: Floats) -> Value:
         op = self.graph.op
+        if self.spreads_outliers and hadamard.fits(weight):
+            x, weight = hadamard.of_tokens(self.graph, x), hadamard.of_weight(weight)
         integers, scales = quantize_rows(weight, in_pairs=True)
         return op("MatMul", x, op("Mul", op("Cast", integers.T, to=TensorProto.FLOAT), scales))
 
 
-def layers_for(graph: Graph, layout: Layout, precision: Precision) -> Layers:
+def layers_for(
+    graph: Graph, layout: Layout, precision: Precision, *, spreads_outliers: bool = False
+) -> Layers:
     if precision != "int8":
         return Layers(graph, precision)
-    return DequantizedLayers(graph, "fp32") if layout.endswith("portable") else QuantizedLayers(graph, "int8")
+    if layout.endswith("portable"):
+        return DequantizedLayers(graph, "fp32", spreads_outliers)
+    return QuantizedLayers(graph, "int8", spreads_outliers)

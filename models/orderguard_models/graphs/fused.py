@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from orderguard_models.graphs.attention import Kernels
+from orderguard_models.graphs.attention import Kernels, distance_mask
 from orderguard_models.graphs.graph import Graph, Operand, Value
 from orderguard_models.spec import Rotary
 
@@ -21,9 +21,12 @@ The cache is quantised because reading it, not arithmetic, bounds the decoder's 
 class FusedKernels(Kernels):
     """Attention by GroupQueryAttention, which takes a length for each row and writes its cache in place."""
 
-    def self_attend(self, qkv: Value, bias: Value | None = None) -> Value:
+    def self_attend(self, qkv: Value, bias: Value | None, window: int | None) -> Value:
         inputs = qkv, self.grid, self.cells, *self._source_lengths, bias or self._encoder_bias
-        return self._call("PackedAttention", packed_attention, *inputs)[0]
+        if self.kv_heads == self.heads and not (self.causal or window):
+            return self._call("PackedAttention", packed_attention, *inputs)[0]
+        options = {"kv_heads": self.kv_heads, "causal": int(self.causal), "window": window or 0}
+        return self._call("GroupedAttention", packed_attention, *inputs, **options)[0]
 
     def output_cross_cache(self, memory: Value, count: int) -> None:
         op = self.graph.op
@@ -40,16 +43,16 @@ class FusedKernels(Kernels):
         return self._step(query, self._cache("cross", layer), *self._source_lengths, nothing, None)
 
     def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
-        op, width = self.graph.op, self.heads * self.head_size
+        op, width, group = self.graph.op, self.kv_heads * self.head_size, self.heads // self.kv_heads
         tables = [self.graph.constant(function(rotary.angles)) for function in (np.cos, np.sin)]
-        # A token's query, key and value pass as a row of three. The value's position, 0, turns nothing.
-        positions = op("Mul", op("Unsqueeze", self.positions, [1]), [1, 1, 0])
-        sizes = {"num_heads": self.heads, "rotary_embedding_dim": 2 * len(rotary.frequencies)}
+        # A token's queries, key and value pass as a short row. The value's position, 0, rotates nothing.
+        positions = op("Mul", op("Unsqueeze", self.positions, [1]), [*[1] * group, 1, 0])
+        sizes = {"num_heads": self.kv_heads, "rotary_embedding_dim": 2 * len(rotary.frequencies)}
 
         def rotate(qkv: Value) -> Value:
-            rows = op("Reshape", qkv, [-1, 3, width])
+            rows = op("Reshape", qkv, [-1, group + 2, width])
             rotated = op("com.microsoft.RotaryEmbedding", rows, positions, *tables, **sizes)
-            return op("Reshape", rotated, [-1, 3 * width])
+            return op("Reshape", rotated, [-1, (group + 2) * width])
 
         return rotate
 
@@ -110,11 +113,19 @@ def packed_attention(
     *,
     heads: int,
     scale: float,
+    kv_heads: int = 0,
+    causal: int = 0,
+    window: int = 0,
 ) -> list[Value]:
     """Each token's attention to those of its row. `last` holds each row's last position."""
-    op = graph.op
+    op, options = graph.op, {"kv_num_heads": kv_heads or heads, "causal": causal}
+    if window and causal:
+        options["local_window_size"] = window
+    elif window:  # The operator's own window looks only back.
+        mask = distance_mask(graph, grid, causal=False, window=window)
+        bias = op("Add", bias, mask) if bias else mask
     inputs = op("Gather", qkv, grid), None, None, None, None, last, longest, None, None, None, bias
-    (context,) = _grouped_query(graph, inputs, heads, scale)
+    (context,) = _grouped_query(graph, inputs, heads, scale, **options)
     return [op("Gather", op("Flatten", context, axis=2), cells)]
 
 

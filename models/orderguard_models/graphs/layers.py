@@ -33,6 +33,8 @@ def stacked(*layers: Linear) -> Linear:
 class Layers:
     graph: Graph
     precision: Precision
+    spreads_outliers: bool = False
+    """Whether int8 weights and their inputs go through a Hadamard transform: see `hadamard.py`."""
 
     def embed(self, table: Floats, ids: Value, scale: float) -> Value:
         rows = self.graph.op("Gather", table, ids)
@@ -44,6 +46,11 @@ class Layers:
 
     def feedforward(self, x: Value, up: Linear, activation: Activation, down: Linear) -> Value:
         return self.linear(self.activate(self.linear(x, up), activation), down)
+
+    def gate(self, x: Value, activation: Activation) -> Value:
+        """The activation of each token's first half, times its second half."""
+        up, gate = self.graph.ops("Split", 2, x, axis=1)
+        return self.graph.op("Mul", self.activate(up, activation), gate)
 
     def linear(self, x: Value, layer: Linear) -> Value:
         product = self.multiply(self.smooth(x, layer.smoothing), layer.weight)

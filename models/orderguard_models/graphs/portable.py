@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from onnx import TensorProto
 
-from orderguard_models.graphs.attention import MASKED, Kernels
+from orderguard_models.graphs.attention import MASKED, Kernels, distance_mask
 from orderguard_models.graphs.graph import Value
 from orderguard_models.spec import Rotary
 
@@ -17,10 +17,11 @@ class PortableKernels(Kernels):
     CUDA has a float32 kernel for each, and has GroupQueryAttention only in half precision.
     """
 
-    def self_attend(self, qkv: Value, bias: Value | None = None) -> Value:
+    def self_attend(self, qkv: Value, bias: Value | None, window: int | None) -> Value:
         op = self.graph.op
-        query, key, value = self._split_heads(op("Gather", qkv, self.grid), 3)
-        mask = op("Add", self._encoder_mask, bias) if bias else self._encoder_mask
+        query, key, value = self._split_heads(op("Gather", self._ungrouped(qkv), self.grid), 3)
+        mask = self._self_mask(window)
+        mask = op("Add", mask, bias) if bias else mask
         return op("Gather", self._flat(self._attend(query, key, value, mask)), self.cells)
 
     def output_cross_cache(self, memory: Value, count: int) -> None:
@@ -52,7 +53,7 @@ class PortableKernels(Kernels):
         )
 
     def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
-        op, heads, size, half = self.graph.op, self.heads, self.head_size, len(rotary.frequencies)
+        op, heads, size, half = self.graph.op, self.qkv_heads, self.head_size, len(rotary.frequencies)
         cos, sin, padding = (
             np.cos(rotary.angles),
             np.sin(rotary.angles),
@@ -65,13 +66,23 @@ class PortableKernels(Kernels):
         halves_swapped = [*range(half, 2 * half), *range(half), *range(2 * half, size)]
 
         def rotate(qkv: Value) -> Value:
-            by_head = op("Reshape", qkv, [-1, 3 * heads, size])
-            queries_keys, values = self.graph.ops("Split", 2, by_head, [2 * heads, heads], axis=1)
+            by_head = op("Reshape", qkv, [-1, heads, size])
+            parts = [self.heads + self.kv_heads, self.kv_heads]
+            queries_keys, values = self.graph.ops("Split", 2, by_head, parts, axis=1)
             swapped = op("Gather", queries_keys, halves_swapped, axis=2)
             rotated = op("Add", op("Mul", queries_keys, cosines), op("Mul", swapped, sines))
-            return op("Reshape", op("Concat", rotated, values, axis=1), [-1, 3 * heads * size])
+            return op("Reshape", op("Concat", rotated, values, axis=1), [-1, heads * size])
 
         return rotate
+
+    def _ungrouped(self, qkv: Value) -> Value:
+        """`qkv` with a key and a value for each query head."""
+        if self.kv_heads == self.heads:
+            return qkv
+        op, shared = self.graph.op, np.arange(self.heads, self.qkv_heads)
+        heads = np.concatenate([np.arange(self.heads), shared.repeat(self.heads // self.kv_heads)])
+        by_head = op("Reshape", qkv, [-1, self.qkv_heads, self.head_size])
+        return op("Flatten", op("Gather", by_head, heads, axis=1))
 
     def _flat(self, context: Value) -> Value:
         return self.graph.op("Reshape", context, [-1, self.heads * self.head_size])
@@ -95,6 +106,13 @@ class PortableKernels(Kernels):
     def _mask(self, keys: Value, lengths: Value) -> Value:
         op = self.graph.op
         return op("Where", op("Less", keys, op("Reshape", lengths, [-1, 1, 1, 1])), 0.0, MASKED)
+
+    def _self_mask(self, window: int | None) -> Value:
+        """ONNX Runtime merges the layers' equal masks into one as it loads the graph."""
+        if not (self.causal or window):
+            return self._encoder_mask
+        mask = distance_mask(self.graph, self.grid, causal=self.causal, window=window)
+        return self.graph.op("Add", self._encoder_mask, mask)
 
     @cached_property
     def _encoder_mask(self) -> Value:

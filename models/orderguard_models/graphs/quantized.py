@@ -5,11 +5,14 @@ and clip, and MatMulNBits runs at half this speed. A token of all zeros divides 
 integers are multiplied by that zero again.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
 from orderguard.types import Floats
+from orderguard_models.graphs import hadamard
 from orderguard_models.graphs.graph import Graph, Operand, Value
 from orderguard_models.graphs.layers import Layers, bias_of
 from orderguard_models.spec import Activation, Linear
@@ -54,13 +57,17 @@ class QuantizedLayers(Layers):
         else:
             return super().feedforward(x, up, activation, down)
         assert not down.smoothing
-        wide = self._product(*self._quantize(x, up), up, SIGNED)
+        wide = self._quantized_product(x, up)
         tokens, peaks = self.graph.call("Requantize", requantize, *wide, zero_point=zero_point, **options)
         return self.graph.call("Dequantize", dequantize, *self._product(tokens, peaks, down, zero_point))[0]
 
+    def gate(self, x: Value, activation: Activation) -> Value:
+        if activation not in LOWEST:
+            return super().gate(x, activation)
+        return self.graph.call("Gate", gate, x, activation=CHEAPER.get(activation, activation))[0]
+
     def linear(self, x: Value, layer: Linear) -> Value:
-        product = self._product(*self._quantize(x, layer), layer, SIGNED)
-        return self.graph.call("Dequantize", dequantize, *product)[0]
+        return self.graph.call("Dequantize", dequantize, *self._quantized_product(x, layer))[0]
 
     def multiply(self, x: Value, weight: Floats) -> Value:
         """The product in a traced graph, whose tokens lie along several axes."""
@@ -74,10 +81,14 @@ class QuantizedLayers(Layers):
     def activate(self, x: Value, activation: Activation) -> Value:
         return super().activate(x, CHEAPER.get(activation, activation))
 
-    def _quantize(self, x: Value, layer: Linear) -> tuple[Value, Value]:
+    def _quantized_product(self, x: Value, layer: Linear) -> tuple[Operand, ...]:
         smoothing = (layer.smoothing.centre, layer.smoothing.factors) if layer.smoothing else (None, None)
-        tokens, peaks = self.graph.call("Quantize", quantize, x, *smoothing, zero_point=SIGNED)
-        return tokens, peaks
+        name, body = "Quantize", quantize
+        if self.spreads_outliers and hadamard.fits(layer.weight):
+            name, body = "HadamardQuantize", hadamard_quantize
+            layer = replace(layer, weight=hadamard.of_weight(layer.weight))
+        tokens, peaks = self.graph.call(name, body, x, *smoothing, zero_point=SIGNED)
+        return self._product(tokens, peaks, layer, SIGNED)
 
     def _product(self, tokens: Value, peaks: Value, layer: Linear, zero_point: int) -> tuple[Operand, ...]:
         """The layer's output in integers, and the rest of what `dequantize` takes."""
@@ -93,6 +104,18 @@ def quantize(
     op = graph.op
     x = op("Mul", op("Sub", x, centre), factors) if centre else x
     return _as_bytes(graph, x, op("ReduceMax", op("Abs", x), axes=[-1]), zero_point)
+
+
+def hadamard_quantize(
+    graph: Graph, x: Value, centre: Value | None, factors: Value | None, *, zero_point: int
+) -> list[Value]:
+    """`quantize`, with the Hadamard transform after the smoothing."""
+    x = graph.op("Mul", graph.op("Sub", x, centre), factors) if centre else x
+    return quantize(graph, hadamard.of_tokens(graph, x), None, None, zero_point=zero_point)
+
+
+def gate(graph: Graph, x: Value, *, activation: Activation) -> list[Value]:
+    return [Layers(graph, "fp32").gate(x, activation)]
 
 
 def dequantize(graph: Graph, sums: Value, peaks: Value, scales: Value, bias: Value | None) -> list[Value]:

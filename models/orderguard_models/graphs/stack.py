@@ -17,6 +17,7 @@ from orderguard_models.spec import (
     FeedForward,
     Linear,
     Norm,
+    Smoothing,
     Stack,
 )
 
@@ -26,19 +27,24 @@ HEAD_MULTIPLE = 8  # The fused attention operator takes no other head size, so h
 class StackBuilder:
     def __init__(self, stack: Stack, layers: Layers, kernels: type[Kernels]) -> None:
         self.stack, self.layers, self.graph = stack, layers, layers.graph
-        self._head_size = len(stack.blocks[0].attention.query.weight) // stack.heads
         self.kernels = kernels(
             self.graph,
             heads=stack.heads,
-            head_size=self._head_size + -self._head_size % HEAD_MULTIPLE,
-            scale=self._head_size**-0.5 if stack.scales_scores else 1.0,
+            kv_heads=stack.kv_heads,
+            head_size=stack.head_size + -stack.head_size % HEAD_MULTIPLE,
+            scale=stack.head_size**-0.5 if stack.scales_scores else 1.0,
+            causal=stack.causal,
             relative_bias=stack.relative_bias,
             int8=layers.precision == "int8",
         )
         self.taps: dict[str, Value] = {}
         self.linear_inputs: dict[str, Value] = {}  # for calibration
         # What depends only on positions is computed once, for all the layers that have it.
-        self._rotation, self._window_bias = cache(self.kernels.rotation), cache(self.kernels.window_bias)
+        self._rotation = cache(self.kernels.rotation)
+
+    @property
+    def ids(self) -> Value:
+        return self.graph.input("input_ids", TensorProto.INT64, ["tokens"])
 
     def encoder(self, *, first_tokens_only: bool = False) -> Value:
         x = self._embed()
@@ -74,8 +80,7 @@ class StackBuilder:
         self.kernels.output_cross_cache(self.layers.linear(encoded, stacked(*parts)), len(parts))
 
     def _embed(self) -> Value:
-        graph, stack = self.graph, self.stack
-        ids = graph.input("input_ids", TensorProto.INT64, ["tokens"])
+        graph, stack, ids = self.graph, self.stack, self.ids
         x = self.layers.embed(stack.tokens, ids, stack.token_scale)
         if stack.segments is not None and len(stack.segments) == 1:
             x = graph.op("Add", x, stack.segments)
@@ -99,17 +104,27 @@ class StackBuilder:
             x, attention.norm, stacked(*parts), f"attention.{index}" if index else "embedded"
         )
         qkv = self.layers.linear(x, layer)
+        if attention.head_norms:
+            qkv = self._normalize_heads(qkv, attention.head_norms)
         context = attend(self._rotation(attention.rotary)(qkv) if attention.rotary else qkv)
         if not index:
             self.taps |= {"embedded": x, "attended": context}
         return context
 
+    def _normalize_heads(self, qkv: Value, norms: tuple[Norm, Norm]) -> Value:
+        op, kernels = self.graph.op, self.kernels
+        by_head = op("Reshape", qkv, [-1, kernels.qkv_heads, kernels.head_size])
+        counts = [kernels.heads, kernels.kv_heads, kernels.kv_heads]
+        *queries_keys, values = self.graph.ops("Split", 3, by_head, counts, axis=1)
+        # A head's padding would lower its mean square.
+        share = self.stack.head_size / kernels.head_size
+        padded = (Norm(self._pad_heads(n.weight) * share**0.5, None, n.epsilon * share) for n in norms)
+        return op("Flatten", op("Concat", *map(self.layers.normalize, queries_keys, padded), values, axis=1))
+
     def _encoder_attention(self, x: Value, attention: Attention, index: int) -> Value:
         def attend(qkv: Value) -> Value:
-            if attention.relative:
-                return self.kernels.self_attend(qkv, self._disentangled.of(qkv, attention.relative))
-            window = attention.window
-            return self.kernels.self_attend(qkv, None if window is None else self._window_bias(window))
+            bias = self._disentangled.of(qkv, attention.relative) if attention.relative else None
+            return self.kernels.self_attend(qkv, bias, attention.window)
 
         return self._self_attention(x, attention, index, attend)
 
@@ -145,21 +160,24 @@ class StackBuilder:
         return context if value.bias is None else op("Add", context, value.bias)
 
     def _add_attention(self, x: Value, context: Value, attention: Attention) -> Value:
-        output = Linear(self._pad_heads(attention.output.weight.T).T, attention.output.bias)
-        return self._residual(x, self.layers.linear(context, output), attention.norm)
+        output = replace(attention.output, weight=self._pad_heads(attention.output.weight.T).T)
+        if smoothing := output.smoothing:
+            padded = Smoothing(self._pad_heads(smoothing.centre), self._pad_heads(smoothing.factors))
+            output = replace(output, smoothing=padded)
+        return self._residual(x, self.layers.linear(context, output), attention)
 
     def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
         layers, activation = self.layers, self.stack.activation
         first = stacked(network.up, network.gate) if network.gate else network.up
         inner, first = self._folded(x, network.norm, first, f"feedforward.{index}")
         if network.gate:
-            up, gate = self.graph.ops("Split", 2, layers.linear(inner, first), axis=1)
-            gated = self.graph.op("Mul", layers.activate(up, activation), gate)
-            self.linear_inputs[f"gated.{index}"] = gated
+            gated = self.linear_inputs[f"gated.{index}"] = layers.gate(
+                layers.linear(inner, first), activation
+            )
             update = layers.linear(gated, network.down)
         else:
             update = layers.feedforward(inner, first, activation, network.down)
-        return self._residual(x, update, network.norm)
+        return self._residual(x, update, network)
 
     def _pre_norm(self, x: Value, norm: Norm | None, name: str) -> Value:
         self.linear_inputs[name] = self.layers.normalize(x, norm) if self.stack.norm_first else x
@@ -173,15 +191,16 @@ class StackBuilder:
             layer = replace(layer, smoothing=None)
         return self._pre_norm(x, norm, name), layer
 
-    def _residual(self, x: Value, update: Value, norm: Norm | None) -> Value:
-        x = self.graph.op("Add", x, update)
-        return x if self.stack.norm_first else self.layers.normalize(x, norm)
+    def _residual(self, x: Value, update: Value, part: Attention | FeedForward) -> Value:
+        x = self.graph.op("Add", x, self.layers.normalize(update, part.output_norm))
+        return x if self.stack.norm_first else self.layers.normalize(x, part.norm)
 
     def _padded(self, layer: Linear) -> Linear:
         bias = None if layer.bias is None else self._pad_heads(layer.bias)
         return replace(layer, weight=self._pad_heads(layer.weight), bias=bias)
 
     def _pad_heads(self, rows: Floats) -> Floats:
-        by_head = rows.reshape(self.stack.heads, self._head_size, -1)
-        padded = np.pad(by_head, [(0, 0), (0, self.kernels.head_size - self._head_size), (0, 0)])
+        size = self.stack.head_size
+        by_head = rows.reshape(len(rows) // size, size, -1)
+        padded = np.pad(by_head, [(0, 0), (0, self.kernels.head_size - size), (0, 0)])
         return padded.reshape(-1, *rows.shape[1:])

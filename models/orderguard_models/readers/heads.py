@@ -1,4 +1,4 @@
-"""The heads that transformers puts on the BERT family's encoders."""
+"""The heads that transformers puts on the encoders that we read."""
 
 from typing import Any
 
@@ -10,6 +10,13 @@ def with_head(model: Any, encoder: Stack) -> EncoderSpec:
     if model is model.base_model:
         return EncoderSpec(encoder=encoder)
     tags = type(model).__name__.endswith("ForTokenClassification")
+    if hasattr(model, "score"):  # Llama and its followers
+        return EncoderSpec(
+            encoder=encoder,
+            pooling=None if tags else "last",
+            pad_token=model.config.pad_token_id,
+            output=linear(model.score),
+        )
     if hasattr(model, "head"):  # ModernBERT
         return EncoderSpec(
             encoder=encoder,

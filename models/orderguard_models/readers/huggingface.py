@@ -29,6 +29,7 @@ from orderguard_models.readers.bart import read_bart, reading_last_token
 from orderguard_models.readers.bert import read_bert, read_distilbert, read_mpnet, read_roberta
 from orderguard_models.readers.deberta import read_deberta
 from orderguard_models.readers.heads import with_head
+from orderguard_models.readers.llama import read_llama
 from orderguard_models.readers.modernbert import read_modernbert
 from orderguard_models.readers.modules import UnsupportedError, array
 from orderguard_models.readers.t5 import read_t5
@@ -43,6 +44,7 @@ ENCODERS: dict[str, Callable[[Any], Stack]] = {
     "mpnet": read_mpnet,
     "deberta-v2": read_deberta,
     "modernbert": read_modernbert,
+    **dict.fromkeys(["llama", "mistral", "qwen2", "qwen3", "gemma3_text"], read_llama),
 }
 TRANSLATORS: dict[str, Callable[[Any], Spec]] = {
     "t5": read_t5,

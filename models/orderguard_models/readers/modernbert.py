@@ -31,7 +31,7 @@ def _block(layer: Any, rotary: Rotary) -> Block:
     query, key, value = _split(layer.attn.Wqkv, 3)
     up, gate = _split(layer.mlp.Wi, 2)
     norm = layer_norm(layer.attn_norm) if layer.layer_idx else None
-    window = layer.config.sliding_window if layer.attention_type == "sliding_attention" else None
+    window = layer.config.sliding_window + 1 if layer.attention_type == "sliding_attention" else None
     return Block(
         Attention(query, key, value, linear(layer.attn.Wo), norm, rotary=rotary, window=window),
         FeedForward(up, linear(layer.mlp.Wo), layer_norm(layer.mlp_norm), gate),

@@ -112,6 +112,7 @@ class Session(_OnDevice):
             self._refuse_fallback()
         self.inputs = {node.name: node for node in self._session.get_inputs()}
         self.outputs = {node.name: node for node in self._session.get_outputs()}
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def run(self, feeds: Mapping[str, Any], outputs: Sequence[str]) -> list[Any]:
         """Arrays in and out. Feeds that the graph does not take are left out."""

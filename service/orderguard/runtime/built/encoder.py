@@ -9,6 +9,9 @@ from orderguard.runtime.engine import Encoding, Engine, Trace, Traits
 from orderguard.runtime.sessions import Session
 from orderguard.types import Floats, Integers
 
+CAUSAL = "causal"
+"""The key that a graph's metadata has if its attention is causal."""
+
 
 def pack(rows: Sequence[Encoding]) -> dict[str, Integers]:
     """An encoder's feeds. `grid` finds each [row, position] among the tokens; `cells` leads back."""
@@ -30,9 +33,9 @@ def pack(rows: Sequence[Encoding]) -> dict[str, Integers]:
 class BuiltEncoder(Engine):
     """A `pooled` graph gives one row for each text, any other one for each token."""
 
-    def __init__(self, session: Session, *, pooled: bool, causal: bool = False) -> None:
+    def __init__(self, session: Session, *, pooled: bool) -> None:
         self.session, self._pooled = session, pooled
-        self.traits = Traits(causal=causal)
+        self.traits = Traits(causal=CAUSAL in session.metadata)
 
     def run(self, rows: Sequence[Encoding]) -> list[Floats]:
         return self._run(rows, ["output"])[0]

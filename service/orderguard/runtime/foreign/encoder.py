@@ -55,9 +55,7 @@ class GraphEncoder(Engine):
             raise ModelError(f"{graph.name} takes no input_ids")
         self.graph = graph
         self._pad_id, self._first_position = pad_id, first_position
-        output = next(
-            (name for name in OUTPUTS if name in graph.outputs), next(iter(graph.outputs))
-        )
+        output = next((name for name in OUTPUTS if name in graph.outputs), next(iter(graph.outputs)))
         sizes = graph.outputs[output].shape[1:]
         self.traits = Traits(
             depends_on_batch=graph.depends_on_batch,

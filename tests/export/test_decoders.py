@@ -1,0 +1,188 @@
+"""Decoder-only models: Llama and its followers, as tiny checkpoints."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from sentence_transformers import SentenceTransformer
+
+import orderguard
+from orderguard.audit.runner import AuditOptions, run_audit
+from orderguard.inference.loading import open_model
+from orderguard.runtime.built.encoder import pack
+from orderguard.runtime.built.folder import open_built
+from orderguard.runtime.devices import Device
+from orderguard.runtime.engine import Encoding
+from orderguard.runtime.files import Files
+from orderguard.runtime.manifest import read_manifest
+from orderguard_models.export.recording import record
+from orderguard_models.graphs.traced import SingleOutput
+from tests.support.architectures import END, PAD, build, misjudged, proved_blind, read, tiny_config
+from tests.support.checkpoints import MAX_LENGTH, MODULES, save_tokenizer, sentences, write_json
+
+WINDOW = 8
+MIXED = {"sliding_window": WINDOW, "layer_types": ["sliding_attention", "full_attention"]}
+FAMILIES = {
+    "llama": {"attention_bias": True, "mlp_bias": True},
+    "mistral": {"sliding_window": WINDOW},
+    "qwen2": {"use_sliding_window": True, **MIXED},
+    "qwen3": {"head_dim": 32},
+    "gemma3_text": {"query_pre_attn_scalar": 24, "num_key_value_heads": 1, **MIXED},
+}
+STRETCHED = {"factor": 4.0, "original_max_position_embeddings": MAX_LENGTH // 4}
+TEXTS = ["a", *sentences(8, seed=5, longest=30)]
+EMBEDDER, TAGGER = transformers.AutoModel, transformers.AutoModelForTokenClassification
+
+
+def rope(kind, **parameters):
+    return {"rope_parameters": {"rope_type": kind, "rope_theta": 1e4, **parameters}}
+
+
+def make(family, folder, maker=transformers.AutoModelForSequenceClassification, **config):
+    sizes = {"hidden_size": 64, "head_dim": 16, "num_key_value_heads": 2, "initializer_range": 0.1}
+    torch.manual_seed(0)
+    network = maker.from_config(tiny_config(family, **sizes | FAMILIES[family] | config))
+    # Fresh biases are 0 and norms are 1, which would hide a reader that drops them.
+    for parameter in network.parameters():
+        if parameter.ndim == 1:
+            parameter.data += 0.1 * torch.randn_like(parameter)
+    network.save_pretrained(folder)
+    save_tokenizer("roberta", folder)
+    if maker is EMBEDDER:
+        write_json(folder / "modules.json", MODULES)
+        pooling = {"word_embedding_dimension": 64, "pooling_mode_lasttoken": True}
+        write_json(folder / "1_Pooling/config.json", pooling | {"pooling_mode_mean_tokens": False})
+    return folder
+
+
+@pytest.fixture(scope="module")
+def source(made_once):
+    return lambda family: made_once(f"decoders/{family}", lambda out: make(family, out, EMBEDDER))
+
+
+@pytest.fixture(scope="module")
+def exported(source, made_once):
+    return lambda family, precision="fp32": made_once(
+        f"decoders/{family}-{precision}", lambda out: build(read(source(family)), out, precision)
+    )
+
+
+def layouts(folder):
+    files = Files(folder)
+    manifest = read_manifest(files)
+    assert manifest.layouts == ("fused", "portable")
+    return [open_built(files, manifest, "model", Device(threads=1), layout) for layout in manifest.layouts]
+
+
+def rows_of(model):
+    return [model.tokenizer.encode(text, limit=MAX_LENGTH) for text in [*TEXTS, " ".join(sentences(40))]]
+
+
+def error(found, wanted):
+    found, wanted = (np.concatenate(side) for side in (found, wanted))
+    return np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_embedder_matches_sentence_transformers_padding_on_the_left(source, exported, family):
+    theirs = SentenceTransformer(str(source(family)), device="cpu")
+    theirs.tokenizer.padding_side = "left"
+    wanted = theirs.encode(TEXTS)
+    with orderguard.load(exported(family), threads=1) as model:
+        assert model.report.verdict == "pass"
+        found = np.array([each.vector for each in model.embed(TEXTS)])
+    assert (found * wanted).sum(axis=1).min() > 0.99999
+
+
+@pytest.mark.parametrize(
+    ("family", "config", "causal"),
+    [
+        *((family, {}, True) for family in FAMILIES),
+        ("llama", rope("linear", factor=4.0), True),
+        ("llama", rope("dynamic", factor=4.0), True),
+        ("llama", rope("llama3", low_freq_factor=1.0, high_freq_factor=4.0, **STRETCHED), True),
+        ("llama", rope("proportional", partial_rotary_factor=0.5), True),
+        ("qwen2", rope("yarn", **STRETCHED), True),
+        ("qwen3", rope("yarn", **STRETCHED) | {"head_dim": 12}, True),
+        ("gemma3_text", {"rope_scaling": {"rope_type": "linear", "factor": 8.0}}, True),
+        ("gemma3_text", {"use_bidirectional_attention": True}, False),
+        ("mistral", {"is_causal": False}, False),
+        ("llama", {"sliding_window": WINDOW, "num_key_value_heads": 4}, True),
+        ("qwen3", {"maker": TAGGER}, True),
+    ],
+)
+def test_both_layouts_give_the_source_s_logits_alone_and_in_a_batch(tmp_path, family, config, causal):
+    source = read(make(family, tmp_path / "source", **config))
+    for model in layouts(build(source, tmp_path / "built")):
+        rows = rows_of(model)
+        wanted = [source.logits(row, ()) for row in rows]
+        assert model.engine.traits.causal == causal
+        assert error(model.engine.run(rows), wanted) < 1e-4
+        assert error([model.engine.run([row])[0] for row in rows], wanted) < 1e-4
+
+
+@pytest.mark.parametrize("pad", [None, PAD, END])
+def test_a_classifier_reads_the_last_token_that_is_not_the_pad_token(tmp_path, pad):
+    source = read(make("llama", tmp_path / "source", pad_token_id=pad))
+    rows = [Encoding(ids) for ids in ([5, 6, END], [PAD], [5, PAD, 6, PAD, PAD], [END, END], [PAD, 7])]
+    for model in layouts(build(source, tmp_path / "built")):
+        np.testing.assert_allclose(
+            model.engine.run(rows), [source.logits(row, ()) for row in rows], atol=1e-4
+        )
+
+
+@pytest.mark.parametrize(
+    "config",
+    [rope("longrope", short_factor=[1.0] * 8, long_factor=[2.0] * 8, **STRETCHED), {"hidden_act": "mish"}],
+)
+def test_what_the_reader_cannot_describe_is_traced(tmp_path, config):
+    assert isinstance(read(make("llama", tmp_path, **config)).network, SingleOutput)
+
+
+def test_webgpu_gives_the_source_s_logits(tmp_path, webgpu):
+    source = read(make("gemma3_text", tmp_path / "source"))
+    model = open_model(build(source, tmp_path / "built", "int8"), device=webgpu)
+    rows = rows_of(model)[-4:]
+    assert model.engine.session.placement["CPUExecutionProvider"] == {"Shape"}
+    assert error(model.engine.run(rows), layouts(tmp_path / "built")[1].engine.run(rows)) < 1e-4
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_int8_is_near_the_source_and_the_same_alone_as_in_a_batch(source, exported, family):
+    checkpoint, model = read(source(family)), open_model(exported(family, "int8"), device=Device(threads=3))
+    rows = rows_of(model)
+    alone = [model.engine.run([row])[0] for row in rows]
+    assert error(alone, [checkpoint.logits(row, ()) for row in rows]) < 0.05
+    assert error(model.engine.run(rows), alone) == 0
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_audit_passes_a_healthy_model(exported, family, precision):
+    assert not misjudged(exported(family, precision), is_blind=False)
+
+
+@pytest.mark.parametrize(("family", "precision"), list(zip(FAMILIES, ["fp32", "int8"] * 3, strict=False)))
+def test_the_audit_fails_a_twin_with_no_rotation(tmp_path, family, precision):
+    twin = read(make(family, tmp_path / "source"), proved_blind)
+    assert not misjudged(build(twin, tmp_path / "built", precision), is_blind=True)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_the_source_s_answers_show_a_wrong_base(source, tmp_path, precision):
+    twin = make("llama", tmp_path / "twin", EMBEDDER, **rope("default", rope_theta=1e6))
+    model = open_model(build(read(twin), tmp_path / "built", precision))
+    options = AuditOptions(reference=record(read(source("llama")), model))
+    report = run_audit(model, options, seed=0, trigger="manual")
+    assert [check.name for check in report.checks if check.status == "fail"] == ["reference"]
+
+
+def test_positions_that_count_left_padding_give_the_same_answers(exported):
+    """Rotary scores depend only on distances, so such a twin has no fault to find."""
+    model = open_model(exported("llama"))
+    feeds = pack(rows_of(model)[1:2])
+    plain, shifted = (
+        model.engine.session.run(feeds | {"position_ids": feeds["position_ids"] + pads}, ["output"])
+        for pads in (0, 40)
+    )
+    assert 0 < error(shifted, plain) < 1e-5
