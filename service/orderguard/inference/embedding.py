@@ -58,7 +58,7 @@ class EmbeddingTask(EncoderTask):
         return embedder_profile(config)
 
     def check_graphs(self, model: Model) -> None:
-        if getattr(model.engine, "output", "logits") == "logits":
+        if model.traits.output == "logits":
             raise ModelError(
                 f"the graph of {model.name} gives logits, not hidden states: "
                 "export it with --task feature-extraction"

@@ -145,7 +145,7 @@ class TranslationTask:
         )
 
     def check_graphs(self, model: Model) -> None:
-        if not hasattr(model.engine, "start"):
+        if not model.traits.has_decoder:
             raise ModelError(f"{model.name} is a translator, but has no decoder_model.onnx")
 
     def plan(self, model: Model, request: TranslateRequest, limits: ModelOptions) -> Plan[Translation]:
