@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
 
+from orderguard.api.access import is_authorized
 from orderguard.api.schemas import HealthReply, ModelHealth, ProbeReply
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
@@ -16,13 +17,14 @@ def routes(service: Service) -> APIRouter:
     unavailable: dict[int | str, dict[str, Any]] = {503: {"model": ProbeReply}}
 
     @router.get("/health", responses={503: {"model": HealthReply}})
-    async def health(response: Response) -> HealthReply:
-        """200 when every model answers, with each audit's figures."""
+    async def health(request: Request, response: Response) -> HealthReply:
+        """200 when every model answers. The diagnoses and figures need the key, where there is one."""
         statuses = service.statuses()
         ready = [status.ready for status in statuses]
         response.status_code = 200 if all(ready) else 503
         overall = "ok" if all(ready) else "degraded" if any(ready) else "unavailable"
-        return HealthReply(status=overall, models=[_health(status) for status in statuses])
+        describe = _health if is_authorized(request.headers, service.settings) else _states
+        return HealthReply(status=overall, models=[describe(status) for status in statuses])
 
     @router.get("/health/live", responses=unavailable)
     async def live(response: Response) -> ProbeReply:
@@ -46,17 +48,23 @@ def _probe(healthy: bool, response: Response) -> ProbeReply:
     return ProbeReply(status="ok" if healthy else "unavailable")
 
 
-def _health(status: ModelStatus) -> ModelHealth:
-    report = status.report
+def _states(status: ModelStatus) -> ModelHealth:
+    """What anyone may know. A diagnosis can quote a probe or a path."""
+    verdict = status.report.verdict if status.report else None
     return ModelHealth(
-        name=status.name,
-        state=status.state,
-        stale=status.stale,
-        verdict=report.verdict if report else None,
-        diagnosis=report.diagnosis if report else None,
-        audited_at=report.finished_at if report else None,
-        seed=report.seed if report else None,
-        checks=status.checks,
-        permutation_gap=status.permutation_gaps,
-        pair_accuracy=status.pair_accuracies,
+        name=status.name, state=status.state, stale=status.stale, verdict=verdict, checks=status.checks
+    )
+
+
+def _health(status: ModelStatus) -> ModelHealth:
+    if not (report := status.report):
+        return _states(status)
+    return _states(status).model_copy(
+        update={
+            "diagnosis": report.diagnosis,
+            "audited_at": report.finished_at,
+            "seed": report.seed,
+            "permutation_gap": status.permutation_gaps,
+            "pair_accuracy": status.pair_accuracies,
+        }
     )

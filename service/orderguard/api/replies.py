@@ -9,20 +9,18 @@ from typing import Any
 from fastapi import Response
 from pydantic import BaseModel, TypeAdapter
 
-from orderguard.api.lanes import on_lane
-from orderguard.serving.calls import interruptible
+from orderguard.cancellation import stop_if_cancelled
+from orderguard.serving.context import request_context
+from orderguard.serving.executor import compute
 
 SCALARS_AT_ONCE = 8192
 
 _adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
-def json_response(reply: Any, status: int = 200, *, exclude_none: bool) -> Response:
-    if on_lane():
-        content = interruptible(write_json, reply, exclude_none=exclude_none)
-    else:
-        content = _dump(reply, exclude_none=exclude_none)
-    return Response(content, status, media_type="application/json")
+async def json_response(reply: Any, *, exclude_none: bool) -> Response:
+    write = write_json if request_context().is_large else _dump
+    return Response(await compute(write, reply, exclude_none=exclude_none), media_type="application/json")
 
 
 def _dump(value: Any, *, exclude_none: bool) -> bytes:
@@ -41,6 +39,7 @@ def _pieces(value: Any, exclude_none: bool) -> Iterator[bytes]:
     if isinstance(value, list) and value:
         step = SCALARS_AT_ONCE if isinstance(value[0], str | int | float) else 1
         for start in range(0, len(value), step):
+            stop_if_cancelled()
             yield b"," if start else b"["
             yield from (
                 [dump(value[start : start + step])[1:-1]] if step > 1 else _pieces(value[start], exclude_none)

@@ -1,6 +1,8 @@
 """Runs the application under uvicorn: listen first, load in the background, drain on a signal."""
 
+import asyncio
 import gc
+import ipaddress
 import logging
 import math
 import signal
@@ -8,6 +10,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from types import FrameType
 
 import uvicorn
@@ -15,7 +18,6 @@ from uvicorn.server import HANDLED_SIGNALS
 
 from orderguard.api import open_files
 from orderguard.api.app import create_app
-from orderguard.api.connections import Connection
 from orderguard.errors import InvalidInputError
 from orderguard.serving.reconfiguring import reconfigure
 from orderguard.serving.service import Service
@@ -30,18 +32,22 @@ KEEP_ALIVE_SECONDS = 75  # Longer than most proxies', so that they close an idle
 UNREAD_SECONDS = 120
 """How long a caller may read nothing of its reply, which is held in memory meanwhile."""
 SWITCH_SECONDS = 0.001
-"""How long a lane keeps the GIL from other threads. A decoder's step needs it many times."""
+"""How long a thread keeps the GIL from the others. A decoder's step needs it many times."""
+EXECUTOR_THREADS = 4
+"""Enough that a few slow steps hold up no other request. More would only compete for the GIL."""
 
 
 class Server(uvicorn.Server):
     def __init__(self, service: Service, read_settings: Callable[[], Settings] | None = None) -> None:
         """SIGHUP calls `read_settings`."""
-        self._app = create_app(service)
+        self._listener = _listen(service.settings.host, service.settings.port)
+        address = ipaddress.ip_address(self._listener.getsockname()[0])
+        self.app = create_app(service, is_loopback=address.is_loopback)
         super().__init__(
             uvicorn.Config(
-                self._app,
+                self.app,
                 loop=LOOP,
-                http=Connection,
+                http="httptools",
                 ws="none",
                 log_config=None,
                 access_log=False,
@@ -51,7 +57,6 @@ class Server(uvicorn.Server):
             )
         )
         self._service = service
-        self._listener = _listen(service.settings.host, service.settings.port)
         self._read_settings = read_settings or (lambda: service.settings)
         self._reload_asked = self._hurried = False
         self._reloading: threading.Thread | None = None
@@ -73,10 +78,12 @@ class Server(uvicorn.Server):
                 raise failure
         finally:
             self._service.stop()
-            for lane in self._app.state.lanes:
-                lane.close()
-            if traces := self._app.state.traces:
+            if traces := self.app.state.traces:
                 traces.close()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(EXECUTOR_THREADS, "requests"))
+        await super().startup(sockets)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Kubernetes sends traffic for a moment after SIGTERM. A lame duck takes it, and closes

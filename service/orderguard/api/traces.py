@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from orderguard.errors import InvalidInputError
-from orderguard.serving.calls import Call
+from orderguard.serving.context import RequestContext
 
 try:
     from opentelemetry import trace
@@ -31,7 +31,7 @@ class Traces:
         self._tracer = self._provider.get_tracer("orderguard")
 
     def record(
-        self, call: Call, headers: Mapping[str, str], *, method: str, route: str, code: int, request_id: str
+        self, context: RequestContext, headers: Mapping[str, str], *, method: str, route: str, code: int
     ) -> None:
         """Queues the spans of a request that has just ended."""
         now, now_ns = time.monotonic(), time.time_ns()
@@ -43,17 +43,17 @@ class Traces:
             "http.request.method": method,
             "http.route": route,
             "http.response.status_code": code,
-            "orderguard.model": call.model,
-            "orderguard.request_id": request_id,
+            "orderguard.model": context.model,
+            "orderguard.request_id": context.id,
         }
         caller = TraceContextTextMapPropagator().extract(headers)
         root = self._tracer.start_span(
-            f"{method} {route}", caller, trace.SpanKind.SERVER, attributes, start_time=nanoseconds(call.began)
+            f"{method} {route}", caller, trace.SpanKind.SERVER, attributes, start_time=nanoseconds(context.began)
         )
         if code >= 500:
             root.set_status(trace.StatusCode.ERROR)
         within = trace.set_span_in_context(root)
-        for name, start, end, counts in list(call.phases):
+        for name, start, end, counts in list(context.phases):
             counted = {f"orderguard.{what}": count for what, count in counts.items()}
             span = self._tracer.start_span(name, within, attributes=counted, start_time=nanoseconds(start))
             span.end(nanoseconds(min(end, now)))

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from orderguard.inference.batching import Job
-from orderguard.serving.calls import Call, interruptible
+from orderguard.serving.context import request_context
+from orderguard.serving.executor import compute
 from orderguard.serving.results import Results
 from orderguard.serving.scheduler import Submission
 from orderguard.serving.served import Loaded
 
 PART_JOBS, PART_TOKENS = 2048, 2**17
 TURN_SECONDS = 0.01
-"""How long one request plans before the others on its event loop get a turn."""
+"""How long one request plans before the others get a turn."""
 
 
 async def run_in_parts(
-    jobs: Iterable[Job], loaded: Loaded, call: Call, max_texts: int
+    jobs: Iterable[Job], loaded: Loaded, max_texts: int
 ) -> tuple[list[Any], int]:
     """The jobs' results in order, and the count of their tokens."""
     remaining, tokens = iter(jobs), 0
@@ -25,24 +26,24 @@ async def run_in_parts(
     results = Results(None if loaded.auditor.report.verdict == "fail" else loaded.cache, max_texts)
     running: Submission | None = None
     try:
-        while part := await next_part(remaining, call):
+        while part := await next_part(remaining):
             tokens += _tokens(part)
             if new := results.select(part):
                 if running:
-                    results.add(await _finished(running, call))
+                    results.add(await _finished(running))
                 running = loaded.scheduler.submit(new, admitted=running is not None)
             else:
                 await asyncio.sleep(0)
             loaded.traffic.draw_from(part)
         if running:
-            results.add(await _finished(running, call))
+            results.add(await _finished(running))
     finally:
         if running:
             running.cancel()
     return results.in_order(), tokens
 
 
-async def next_part(remaining: Iterator[Job], call: Call) -> list[Job]:
+async def next_part(remaining: Iterator[Job]) -> list[Job]:
     part: list[Job] = []
     began, tokens = time.monotonic(), 0
 
@@ -59,21 +60,22 @@ async def next_part(remaining: Iterator[Job], call: Call) -> list[Job]:
                 return False
         return True
 
-    while not interruptible(take_turn):
+    while not await compute(take_turn):
         await asyncio.sleep(0)
     if part:
-        call.record("tokenize", began, jobs=len(part), tokens=tokens)
+        request_context().record("tokenize", began, jobs=len(part), tokens=tokens)
     return part
 
 
-async def _finished(submission: Submission, call: Call) -> Sequence[Job]:
+async def _finished(submission: Submission) -> Sequence[Job]:
     try:
         await asyncio.wrap_future(submission)
         return submission.jobs
     finally:
-        call.record("queue", submission.queued_at, submission.started_at)
+        context = request_context()
+        context.record("queue", submission.queued_at, submission.started_at)
         if submission.started_at:
-            call.record("inference", submission.started_at, submission.finished_at)
+            context.record("inference", submission.started_at, submission.finished_at)
 
 
 def _tokens(jobs: list[Job]) -> int:

@@ -9,7 +9,6 @@ from weakref import WeakSet
 
 from orderguard.audit.report import Report
 from orderguard.errors import (
-    DeadlineError,
     InvalidInputError,
     InvalidTextError,
     TooLargeError,
@@ -22,7 +21,8 @@ from orderguard.inference.types import Answer, Request
 from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
-from orderguard.serving.calls import Call, current_call, interruptible
+from orderguard.serving.context import request_context
+from orderguard.serving.executor import compute, deadline, in_thread
 from orderguard.serving.metrics import Metrics
 from orderguard.serving.planning import next_part, run_in_parts
 from orderguard.serving.pool import Pool
@@ -129,8 +129,7 @@ class Service:
             raise UnknownModelError(
                 f"no model is called {name[:80]!r}; these are served: {', '.join(self.models)}"
             )
-        if call := current_call.get():
-            call.model = name
+        request_context().model = name
         return served
 
     def choose(self, request: Request[Any]) -> ServedModel:
@@ -164,12 +163,13 @@ class Service:
         _check_count(request, min(models[model.name].settings.max_texts for model in able))
         parts: list[Answers[Answer]] = []
         items: dict[int, Answer] = {}
-        for indices, part in await asyncio.to_thread(interruptible, request.route, able):
-            try:
-                parts.append(await self._answer(part, watch))
-            except InvalidTextError as error:
-                raise type(error)(indices[error.index], error.fault) from error
-            items.update(zip(indices, parts[-1].items, strict=True))
+        async with deadline(max(models[model.name].settings.timeout for model in able)):
+            for indices, part in await in_thread(request.route, able):
+                try:
+                    parts.append(await self._answer(part, watch))
+                except InvalidTextError as error:
+                    raise type(error)(indices[error.index], error.fault) from error
+                items.update(zip(indices, parts[-1].items, strict=True))
         return Answers(
             ",".join(part.model for part in parts),
             ",".join(part.digest for part in parts),
@@ -183,18 +183,15 @@ class Service:
         _check_count(request, limits.max_texts)
         loaded.scheduler.check_room(count)
         _check_unicode(request.all_texts)
-        self._last_request, call = time.monotonic(), current_call.get() or Call()
-        try:
-            async with asyncio.timeout(limits.timeout):
-                plan = interruptible(task_of(loaded.model.profile).plan, loaded.model, request, limits)
-                jobs = await _watched(plan.lazy_jobs, watch, call) if watch else plan.lazy_jobs
-                results, tokens = await run_in_parts(jobs, loaded, call, limits.max_texts)
-        except TimeoutError:
-            raise missed_deadline(limits.timeout) from None
+        self._last_request = time.monotonic()
+        async with deadline(limits.timeout):
+            plan = await compute(task_of(loaded.model.profile).plan, loaded.model, request, limits)
+            jobs = await _watched(plan.lazy_jobs, watch) if watch else plan.lazy_jobs
+            results, tokens = await run_in_parts(jobs, loaded, limits.max_texts)
+            items = await compute(plan.answers, results)
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
         if loaded.model.traits.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
-        items = interruptible(plan.answers, results)
         self.metrics.truncated.labels(served.name).inc(sum(getattr(item, "truncated", 0) for item in items))
         return Answers(served.name, loaded.model.digest, items, tokens)
 
@@ -223,10 +220,6 @@ def _check_count(request: Request[Any], most: int) -> None:
         raise TooLargeError(f"a request may hold {most} texts, not {len(request.texts)}: send several")
 
 
-def missed_deadline(seconds: float) -> DeadlineError:
-    return DeadlineError(f"no answer within {seconds:g} s: send less text at once")
-
-
 def _check_unicode(texts: Sequence[str]) -> None:
     try:
         for text in set(texts):  # A re-ranker's query stands once for each text.
@@ -237,10 +230,10 @@ def _check_unicode(texts: Sequence[str]) -> None:
         ) from error
 
 
-async def _watched(lazy_jobs: Iterable[Job], watch: Watch, call: Call) -> list[Job]:
+async def _watched(lazy_jobs: Iterable[Job], watch: Watch) -> list[Job]:
     """Plans the whole request first, since progress is a share of it."""
     remaining, jobs = iter(lazy_jobs), list[Job]()
-    while part := await next_part(remaining, call):
+    while part := await next_part(remaining):
         jobs += part
     watch(jobs)
     return jobs

@@ -17,6 +17,7 @@ from orderguard.inference.tasks import task_of
 from orderguard.inference.translation import TranslateRequest, Translation
 from orderguard.inference.zero_shot import split_labels
 from orderguard.runtime.model import Model
+from orderguard.serving.executor import compute
 from orderguard.serving.service import Service
 from orderguard.types import Combination, FinishReason, Side, TaskName
 
@@ -137,7 +138,8 @@ def routes(service: Service) -> APIRouter:
         pipeline = PIPELINES[model.profile.task]
         if (body.parameters or {}).get("candidate_labels") is not None:
             pipeline = pipeline._replace(unwraps_single=True)  # As the zero-shot pipeline does.
-        replies = list(map(pipeline.reply, (await service.answer(pipeline.request(body, model))).items))
+        answers = await service.answer(pipeline.request(body, model))
+        replies = await compute(lambda: [pipeline.reply(item) for item in answers.items])
         is_single = pipeline.unwraps_single and not isinstance((await request.json())["inputs"], list)
         return replies[0] if is_single else replies
 

@@ -1,22 +1,22 @@
 """LibreTranslate's /translate, /detect and /languages."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.exceptions import HTTPException
 
 from orderguard.api.adapters.wire import Protocol, request_body
-from orderguard.api.bodies import read_json, unquote
+from orderguard.api.bodies import read_json
+from orderguard.api.forms import Upload, read_multipart, read_urlencoded
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.api.schemas import Body, Texts, validate
 from orderguard.documents.detection import detect_language
 from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs
 from orderguard.inference.translation import TranslateRequest
 from orderguard.languages import ANY, language_name
-from orderguard.serving.calls import interruptible
+from orderguard.serving.executor import compute, deadline, in_thread
 from orderguard.serving.service import Service
 from orderguard.types import FinishReason, TextFormat
 
@@ -24,7 +24,6 @@ T = TypeVar("T")
 
 PROTOCOL = Protocol("LibreTranslate", {401: 403, 404: 400, 413: 400, 422: 400})
 JSON, FORM, MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
-MOST_FIELDS = 32
 
 
 class LibreBody(Body):
@@ -79,7 +78,7 @@ def routes(service: Service) -> APIRouter:
     @router.post("/translate", **options)
     @router.post("/models/{model}/translate", **options)
     async def translate(request: Request, model: str | None = None) -> LibreReply:
-        fields = await _fields(request)
+        fields = await read_fields(request, service)
         body = validate(LibreBody, fields)
         asked = TranslateRequest(
             texts=body.q,
@@ -112,14 +111,12 @@ def routes(service: Service) -> APIRouter:
     @router.post("/models/{model}/detect", openapi_extra=request_body(DetectBody, JSON, FORM))
     async def detect(request: Request, model: str | None = None) -> list[Detected]:
         """The likeliest of the served languages, for each text."""
-        texts = validate(DetectBody, await _fields(request)).q
+        texts = validate(DetectBody, await read_fields(request, service)).q
         if len(texts) > (most := max(each.settings.max_texts for each in service.models.values())):
             raise TooLargeError(f"a request may hold {most} texts, not {len(texts)}: send several")
         candidates = tuple(served_languages(model)) or (ANY,)
-        found = await asyncio.to_thread(
-            interruptible, lambda: [detect_language(text, candidates) for text in texts]
-        )
-        return [_detected(each.language, each.confidence) for each in found]
+        async with deadline(service.settings.timeout):
+            return await in_thread(lambda: [_detect(text, candidates) for text in texts])
 
     @router.get("/languages")
     @router.get("/models/{model}/languages")
@@ -132,43 +129,36 @@ def routes(service: Service) -> APIRouter:
     return router
 
 
+def _detect(text: str, candidates: tuple[str, ...]) -> Detected:
+    stop_if_cancelled()
+    found = detect_language(text, candidates)
+    return _detected(found.language, found.confidence)
+
+
 def _detected(language: str, confidence: float) -> Detected:
     return Detected(language=language, confidence=round(100 * confidence, 1))
 
 
-async def _fields(request: Request) -> dict[str, Any]:
-    """The fields of the query string, together with those of a JSON object or a form."""
-    content = await request.body()
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    fields: list[tuple[str, Any]] = _form(request.scope["query_string"])
+async def read_fields(request: Request, service: Service, *, file: str | None = None) -> dict[str, Any]:
+    """The fields of the query string, and of a JSON object or a form. Only `file` may be an Upload."""
+    content, content_type = await request.body(), request.headers.get("content-type", "")
+    media_type = content_type.partition(";")[0].strip().lower()
+    fields: list[tuple[str, Any]] = read_urlencoded(request.scope["query_string"])
     if media_type == JSON:
-        if not isinstance(sent := read_json(content), dict):
+        if not isinstance(sent := read_json(content, service), dict):
             raise InvalidInputError("the body must be a JSON object")
         fields += sent.items()
     elif media_type == MULTIPART:
-        try:
-            async with request.form(max_files=0, max_fields=MOST_FIELDS, max_part_size=len(content)) as form:
-                fields += form.multi_items()
-        except (HTTPException, ValueError) as error:
-            raise InvalidInputError("the form cannot be read: send text fields, and no files") from error
+        fields += await compute(read_multipart, content, content_type)
     elif content.lstrip().startswith(b"{"):
         raise InvalidInputError(f"send JSON with `content-type: {JSON}`")
     else:
-        fields += interruptible(_form, content)
+        fields += await compute(read_urlencoded, content)
     found: dict[str, Any] = {}
     for name, value in fields:
         if name in found:
             raise InvalidInputError(f"`{name[:80]}` was sent twice: send a list of texts as JSON")
+        if isinstance(value, Upload) and name != file:
+            raise InvalidInputError(f"send `{name[:80]}` as a text field, not as a file")
         found[name] = value
     return found
-
-
-def _form(content: bytes) -> list[tuple[str, str]]:
-    """A form's fields. Starlette's parser would silently replace bytes that are not UTF-8."""
-    try:
-        if content.count(b"&") >= MOST_FIELDS:
-            raise ValueError
-        fields = (field.partition(b"=") for field in content.split(b"&") if field)
-        return [(unquote(name), unquote(value)) for name, _, value in fields]
-    except ValueError as error:
-        raise InvalidInputError(f"a form must be UTF-8, with at most {MOST_FIELDS} fields") from error

@@ -31,6 +31,7 @@ from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
+from orderguard.serving.executor import compute
 from orderguard.serving.served import ServedModel
 from orderguard.serving.service import Service
 from orderguard.types import TaskName
@@ -154,19 +155,19 @@ class ServerMetadata(BaseModel):
 
 
 def routes(service: Service) -> APIRouter:
-    router, gated = _probes(service), PROTOCOL.router(service)
+    router, protected = _probes(service), PROTOCOL.router(service)
     server = ServerMetadata(version=metadata.version("orderguard"))
     infers: dict[str, Any] = {
         "openapi_extra": request_body(InferBody, "application/json"),
         "responses": {200: {"content": {"application/octet-stream": {}}}},
     }
 
-    @gated.get("/v2")
+    @protected.get("/v2")
     async def server_metadata() -> ServerMetadata:
         return server
 
-    @gated.get("/v2/models/{name}")
-    @gated.get("/v2/models/{name}/versions/{version}")
+    @protected.get("/v2/models/{name}")
+    @protected.get("/v2/models/{name}/versions/{version}")
     async def model_metadata(name: str, version: str = VERSION) -> ModelMetadata:
         model = _find(service, name, version).require_loaded().model
         signature = SIGNATURES[model.profile.task]
@@ -179,16 +180,16 @@ def routes(service: Service) -> APIRouter:
             ],
         )
 
-    @gated.post("/v2/models/{name}/infer", **infers)
-    @gated.post("/v2/models/{name}/versions/{version}/infer", **infers)
+    @protected.post("/v2/models/{name}/infer", **infers)
+    @protected.post("/v2/models/{name}/versions/{version}/infer", **infers)
     async def infer(request: Request, name: str, version: str = VERSION) -> Response:
         model = _find(service, name, version).require_loaded().model
         if request.headers.get("content-encoding", "identity") != "identity":
             raise InvalidInputError("`Content-Encoding` is not supported: send the body uncompressed")
         header, binary = split_body(await request.body(), request.headers.get(HEADER_LENGTH))
-        return await _infer(service, model, validate(InferBody, read_json(header)), binary)
+        return await _infer(service, model, validate(InferBody, read_json(header, service)), binary)
 
-    router.include_router(gated)
+    router.include_router(protected)
     return router
 
 
@@ -249,9 +250,9 @@ async def _infer(service: Service, model: Model, body: InferBody, binary: bytes)
             body.parameters.binary_data_output if binary is None else binary,
         )
 
-    tensors = [tensor(output.name, output.parameters.binary_data) for output in wanted]
     head = {"model_name": model.name, "model_version": VERSION, "parameters": {"digest": answers.digest}}
-    return write_reply(head if body.id is None else head | {"id": body.id}, tensors)
+    tensors = (tensor(output.name, output.parameters.binary_data) for output in wanted)
+    return await compute(write_reply, head if body.id is None else head | {"id": body.id}, tensors)
 
 
 def _check_names(model: Model, body: InferBody, wanted: list[WantedOutput]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from orderguard.api.gate import gated_router
+from orderguard.api.routing import protected_router
 from orderguard.api.problems import STATUSES, error_reply
 from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
@@ -45,7 +45,7 @@ class Protocol:
         }
         # Also keeps FastAPI from documenting a 422 of its own shape.
         responses["default"] = {"model": self.reply, "description": "Any other error"}
-        return gated_router(service, self.refuse, key_field, tags=[self.name], responses=responses)
+        return protected_router(service, self.refuse, key_field, tags=[self.name], responses=responses)
 
 
 class LabelScore(BaseModel):

@@ -9,7 +9,7 @@ from typing import get_args
 from fastapi import APIRouter, Response
 from jinja2 import PackageLoader
 
-from orderguard.api.gate import gated_router
+from orderguard.api.routing import protected_router
 from orderguard.api.page.trends import trends
 from orderguard.audit.probes.choose import choose_probes
 from orderguard.audit.render import environment, html, printable
@@ -36,7 +36,7 @@ POLICY = (
 
 
 def routes(service: Service) -> APIRouter:
-    router, gated = APIRouter(include_in_schema=False), gated_router(service)
+    router, protected = APIRouter(include_in_schema=False), protected_router(service)
     pages = environment(PackageLoader("orderguard.api.page"))
     pages.filters |= {
         "example": example,
@@ -63,17 +63,17 @@ def routes(service: Service) -> APIRouter:
     for path, (name, media_type) in ASSETS.items():
         router.get(path)(asset(name, media_type))
 
-    @gated.get("/status")
+    @protected.get("/status")
     def models() -> Response:
         text = pages.get_template("models.html").render(statuses=service.statuses(), service=service)
         return Response(printable(text), headers=headers, media_type="text/html")
 
-    @gated.get("/status/{name}")
+    @protected.get("/status/{name}")
     def report(name: str) -> Response:
         text = html(service.find(name).require_loaded().auditor.report)
         return Response(text, headers=headers, media_type="text/html")
 
-    router.include_router(gated)
+    router.include_router(protected)
     return router
 
 

@@ -4,7 +4,7 @@ export const byId = (id) => document.getElementById(id);
 // Throws an error whose `status` is the reply's, or undefined if there was none.
 export async function call(path, options = {}) {
   const key = sessionStorage.getItem("key");
-  const headers = { "content-type": "application/json" };
+  const headers = { "content-type": "application/json", "x-requested-with": "orderguard" };
   // A header holds bytes, and the server reads them as UTF-8.
   if (key) headers.authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
   let reply, text;
