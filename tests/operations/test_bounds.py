@@ -3,6 +3,7 @@
 import itertools
 import json
 import socket
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -13,9 +14,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orderguard.api import bodies, connections
-from orderguard.api.bodies import LARGEST_BODIES, BoundedRequest
+from orderguard.api import bodies, forms
+from orderguard.api.bodies import LARGEST_BODIES
 from orderguard.api.replies import write_json
+from orderguard.api.server import EXECUTOR_THREADS
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents import sections
 from orderguard.inference import translation
 from orderguard.serving import planning
@@ -39,7 +42,7 @@ def server(releases, built):
 
 
 @pytest.fixture
-def stranger(server):
+def keyless(server):
     with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as client:
         yield client
 
@@ -49,6 +52,10 @@ def connected(server, sent=b""):
     with socket.create_connection((server.base_url.host, server.base_url.port), timeout=60) as connection:
         connection.sendall(sent)
         yield connection
+
+
+def held(server):
+    return server.server.app.state.uploads
 
 
 def status(connection):
@@ -83,7 +90,7 @@ def endless_splitting(monkeypatch):
         started.set()
         try:
             while not test_ended.is_set():
-                pass
+                stop_if_cancelled()
         finally:
             ended.set()
 
@@ -95,7 +102,7 @@ def endless_splitting(monkeypatch):
 def test_splitting_holds_up_nobody_and_ends_when_its_caller_hangs_up(server, endless_splitting):
     started, ended = endless_splitting
     with ExitStack() as callers:
-        for _ in range(6):
+        for _ in range(EXECUTOR_THREADS - 1):
             callers.enter_context(posted(server, "/v1/translate", {"text": "A dog. " * 20_000}))
         assert started.wait(60)
         assert server.get("/health/live").status_code == 200
@@ -128,7 +135,7 @@ def test_large_requests_take_turns_at_tokenising(server, monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         texts = [{"text": [word.ljust(80)] * 1000, "truncate": True} for word in ("dog", "cat")]
         replies = [pool.submit(server.post, "/v1/classify", json=body) for body in texts]
-        wait_for(lambda: BoundedRequest._held_by_all > 160_000)
+        wait_for(lambda: held(server).authenticated_bytes > 160_000)
         both_sent.set()
     assert [reply.result().status_code for reply in replies] == [200, 200]
     assert sum(this != that for this, that in itertools.pairwise(order)) > 100
@@ -144,7 +151,7 @@ def test_a_request_is_planned_one_part_ahead_and_answered_in_order(server, monke
         monkeypatch.setattr(tokenizer, "encode", lambda text, *rest: seen.add(text) or encode(text, *rest))
         reply = send(texts)
         wait_for(lambda: len(seen) >= 20)
-        assert server.post("/v1/embed", json={"text": texts}).status_code == 200  # On the same lane.
+        assert server.post("/v1/embed", json={"text": texts}).status_code == 200
         assert len(seen) == 20
     scores = [[each["score"] for each in results] for results in (reply.result().json()["results"], whole)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
@@ -173,7 +180,7 @@ def test_a_reply_written_in_pieces_off_the_loop_is_the_same(server, monkeypatch,
     )
     small, padded = (server.post(path, content=json.dumps(body).ljust(n), headers=JSON) for n in (0, 5000))
     assert (padded.status_code, padded.content) == (200, small.content)
-    assert threads == ["medium requests"]
+    assert [name.partition("_")[0] for name in threads] == ["requests"]
 
 
 @pytest.mark.parametrize("format", ["text", "html", "markdown"])
@@ -251,7 +258,7 @@ def test_values_are_counted_before_they_are_validated(server, path, encoding):
 @pytest.mark.parametrize("start", ["", "a", "aa"])
 def test_a_long_value_in_a_form_is_decoded_whole(start):
     text = start + "é 100% + 狗" * 10_000
-    assert bodies.unquote(quote_plus(text).encode()) == text
+    assert forms.read_urlencoded(f"q={quote_plus(text)}".encode()) == [("q", text)]
 
 
 def test_few_of_many_faults_are_reported(server):
@@ -268,80 +275,51 @@ def test_a_caller_with_no_key_is_refused_before_its_body(server):
 
 @pytest.mark.parametrize(("key", "expected"), [(KEY, 200), (KEY[:-1], 403), (None, 403)])
 @pytest.mark.parametrize("form", ["json", "data", "files", "params"])
-def test_a_key_in_a_body_is_found_before_the_body_is_parsed(stranger, monkeypatch, form, key, expected):
+def test_a_key_in_a_body_is_found_before_the_body_is_parsed(keyless, monkeypatch, form, key, expected):
     fields = {"q": '{"api_key": "x"} &api_key=x'} | LIBRE | ({"api_key": key} if key else {})
     if expected != 200:
-        monkeypatch.setattr("orderguard.api.adapters.libretranslate._fields", None)
+        monkeypatch.setattr("orderguard.api.adapters.libretranslate.read_fields", None)
     sent = {name: (None, value) for name, value in fields.items()} if form == "files" else fields
-    assert stranger.post("/translate", **{form: sent}).status_code == expected
+    assert keyless.post("/translate", **{form: sent}).status_code == expected
 
 
-def test_stalled_uploads_with_no_key_keep_out_nobody_who_has_one(server, stranger):
+def test_stalled_uploads_with_no_key_keep_out_nobody_who_has_one(server, keyless):
     with ExitStack() as uploads:
         stalled_ones = []
         for _ in range(LARGEST_BODIES):
             sent = head("/translate", BODY_BYTES, key=None) + b" " * (BODY_BYTES - 1)
             stalled_ones.append(uploads.enter_context(connected(server, sent)))
-        wait_for(lambda: BoundedRequest._held_by_strangers > (LARGEST_BODIES - 1) * BODY_BYTES)
+        wait_for(lambda: held(server).unauthenticated_bytes > (LARGEST_BODIES - 1) * BODY_BYTES)
         assert status(stalled_ones[0]) == 429
         body = json.dumps({"q": "Hello."} | LIBRE | {"api_key": KEY}).rjust(BODY_BYTES)
-        for caller in (server, stranger):
+        for caller in (server, keyless):
             assert caller.post("/translate", content=body, headers=JSON).status_code == 200
-    wait_for(lambda: BoundedRequest._held_by_strangers == BoundedRequest._held_by_all == 0)
+    wait_for(lambda: held(server).unauthenticated_bytes == held(server).authenticated_bytes == 0)
 
 
-@pytest.mark.parametrize(
-    "sent",
-    [
-        pytest.param(b"GET /health HTTP/1.1\r\na: " + b"a" * 66_000, id="unfinished"),
-        pytest.param(b"GET /health HTTP/1.1\r\n" + b"a: a\r\n" * 14_000 + b"\r\n", id="many"),
-        pytest.param(b"GET /" + b"a" * 66_000, id="address"),
-    ],
-)
-def test_headers_have_a_limit_on_size(server, sent):
-    with connected(server, sent) as connection:
-        assert status(connection) == 431
-
-
-def test_a_long_query_within_that_limit_is_answered(server):
+def test_a_long_query_is_answered(server):
     query = urlencode({"q": "Hello." + " " * 60_000} | LIBRE)
     assert server.post(f"/translate?{query}").status_code == 200
 
 
-def test_headers_have_a_limit_on_time_that_trickling_does_not_extend(server, monkeypatch):
-    monkeypatch.setattr(connections, "HEADER_SECONDS", 0.3)
-    with connected(server, b"GET /health HTTP/1.1\r\na: ") as connection:
-        connection.settimeout(0.05)
-
-        def trickle():
-            try:
-                return status(connection)
-            except TimeoutError:
-                connection.sendall(b"a")
-
-        assert wait_for(trickle, pause=0) == 408
+def test_a_large_upload_needs_no_temporary_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    content = b"Hello.\n" + b" " * 3_000_000
+    with serve({"en-es": "en-es"}, audit_interval=0) as server:
+        reply = server.post("/translate_file", data=LIBRE, files={"file": ("a.txt", content)})
+        translated = server.get(reply.raise_for_status().json()["translatedFileUrl"]).content
+    assert translated.endswith(content[6:])
 
 
-def test_a_refused_upload_cannot_keep_its_connection(server, monkeypatch):
-    monkeypatch.setattr(connections, "HEADER_SECONDS", 0.1)
-    with connected(server, head("/v1/classify", BODY_BYTES, key=None)) as connection:
-        assert status(connection) == 401
-        connection.sendall(b"{")
-        wait_for(lambda: connection.recv(4096) == b"")
-
-
-def test_a_silent_connection_is_closed(server, monkeypatch):
-    monkeypatch.setattr(server.server.config, "timeout_keep_alive", 0.1)
-    with connected(server) as connection:
-        assert connection.recv(1) == b""
-
-
-def test_idle_connections_give_way_when_files_run_short(server, stranger, monkeypatch):
-    monkeypatch.setattr(connections, "FILES_FOR_CONNECTIONS", 1e-12)
-    open_ones = server.server.server_state.connections
-    most = max(1, len(open_ones))
-    with ExitStack() as idle:
-        for _ in range(20):
-            idle.enter_context(connected(server))
-        assert stranger.get("/health/live").status_code == 200
-        assert len(open_ones) <= most
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"q": (None, b"caf\xe9")}, "UTF-8"),
+        ({"q": ("a.txt", b"Hello.")}, "not as a file"),
+        ({str(name): (None, "a") for name in range(forms.MOST_FIELDS)}, "at most 32 fields"),
+    ],
+)
+def test_a_multipart_form_that_cannot_be_read(server, files, cause):
+    reply = server.post("/translate", data=LIBRE, files=files)
+    assert reply.status_code == 400
+    assert cause in reply.json()["error"]

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -110,7 +110,7 @@ def _unpack(name: str, content: bytes, most: int) -> Iterator[str]:
             raise InvalidInputError(f"element {index} of the input `{name}` is not UTF-8") from error
 
 
-def write_reply(head: dict[str, Any], tensors: Sequence[OutputTensor]) -> Response:
+def write_reply(head: dict[str, Any], tensors: Iterable[OutputTensor]) -> Response:
     outputs, packed = [], []
     for tensor in tensors:
         output: dict[str, Any] = {"name": tensor.name, "datatype": tensor.datatype, "shape": tensor.shape}
