@@ -7,7 +7,7 @@ from libretranslate_aio.exceptions import ForbiddenError
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.documents import read_sentences
-from orderguard.api.adapters.libretranslate_files import ENTRY_BYTES, Downloads
+from orderguard.api.adapters import libretranslate_files
 from tests.support.fleet import KEY
 from tests.support.server import serve
 
@@ -87,11 +87,9 @@ def test_a_file_that_cannot_be_translated(server, files, says):
     assert reply.status_code == 400 and says in reply.json()["error"]
 
 
-def test_the_oldest_file_makes_room():
-    room = 2
-    downloads = Downloads(lambda: room * (ENTRY_BYTES + 1))
-    names = [downloads.add("a.txt", content) for content in (b"1", b"2", b"3")]
-    assert list(map(downloads.get, names)) == [None, b"2", b"3"]
-    room = 1
-    names.append(downloads.add("a.txt", b"4"))
-    assert list(map(downloads.get, names)) == [None, None, None, b"4"]
+def test_the_oldest_file_makes_room(monkeypatch):
+    monkeypatch.setattr(libretranslate_files, "ENTRY_BYTES", 25 * 2**20)  # Two fit in 16 bodies of 4 MiB.
+    with serve({"en-es": "en-es"}, audit_interval=0) as server:
+        form = {"data": {"source": "en", "target": "es"}, "files": {"file": ("a.txt", b"Hello.")}}
+        addresses = [server.post("/translate_file", **form).json()["translatedFileUrl"] for _ in range(3)]
+        assert [server.get(address).status_code for address in addresses] == [404, 200, 200]
