@@ -22,9 +22,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import psutil
+from orderguard.api.lanes import QUIET_SECONDS
 
 from orderguard.api.bodies import OTHER_VALUES, VALUES_PER_TEXT
-from orderguard.api.lanes import QUIET_SECONDS
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import make_checkpoint

@@ -58,7 +58,9 @@ def test_large_bodies_share_a_budget_that_small_ones_are_outside(server):
         for _ in range(LARGEST_BODIES):
             header = f"content-length: {BODY_BYTES}"
             uploads.enter_context(unfinished_upload(server, header, body_of(BODY_BYTES - 1)))
-        wait_for(lambda: server.server.app.state.uploads.authenticated_bytes == LARGEST_BODIES * (BODY_BYTES - 1))
+        wait_for(
+            lambda: server.server.app.state.uploads.authenticated_bytes == LARGEST_BODIES * (BODY_BYTES - 1)
+        )
         assert (post(100_000), post(1000)) == (429, 200)
     wait_for(lambda: server.server.app.state.uploads.authenticated_bytes == 0)
     assert post(100_000) == 200

@@ -89,9 +89,9 @@ def test_a_silent_connection_is_closed(proxy):
 
 def test_a_hang_up_reaches_the_server(proxy, server):
     body = json.dumps({"text": "a cat"})
-    head = f"POST /v1/classify HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: {len(body)}"
+    headers = f"host: a\r\ncontent-type: application/json\r\ncontent-length: {len(body)}"
     with stalled(server, "sorter"):
-        with connected(proxy, f"{head}\r\n\r\n{body}".encode()):
+        with connected(proxy, f"POST /v1/classify HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode()):
             wait_for_queue(server, "sorter", 1)
         wait_for_queue(server, "sorter", 0)
 

@@ -96,8 +96,9 @@ class RefuseOtherSites:
     is_loopback: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers, settings, answer = Headers(scope=scope), self.service.settings, self.app
-        if not settings.api_key:
+        settings, answer = self.service.settings, self.app
+        if scope["type"] == "http" and not settings.api_key:
+            headers = Headers(scope=scope)
             if self.is_loopback and _has_foreign_host(headers, settings.cors_origin):
                 answer = problem(403, "`Host` is not this machine: set api_key, or name it in cors_origin")
             elif scope["method"] == "POST" and _is_cross_site(headers, settings.cors_origin):

@@ -37,7 +37,17 @@ def create_app(service: Service, *, is_loopback: bool) -> FastAPI:
         from orderguard.api.traces import Traces  # It needs an extra.
 
         app.state.traces = Traces(endpoint)
-    for protocol in (native, health, libretranslate, libretranslate_files, huggingface, tei, openai, oip, page):
+    for protocol in (
+        native,
+        health,
+        libretranslate,
+        libretranslate_files,
+        huggingface,
+        tei,
+        openai,
+        oip,
+        page,
+    ):
         app.include_router(protocol.routes(service))
     describe = app.openapi
     app.openapi = lambda: fit_examples(describe(), service.statuses())  # type: ignore[method-assign]

@@ -1,4 +1,4 @@
-"""Reads forms in memory. Starlette's parsers replace bytes that are not UTF-8, and put large files on disk."""
+"""Reads forms in memory. Starlette's parsers replace bytes that are not UTF-8, and write to disk."""
 
 import math
 import re

@@ -67,9 +67,12 @@ def invalid_request(error: RequestValidationError, content_type: str) -> errors.
     if isinstance(error.__cause__, json.JSONDecodeError):
         return unreadable_json(error.__cause__)
     if isinstance(error.body, bytes):
-        return errors.InvalidInputError(f"send JSON with `content-type: application/json`, not {content_type!r}")
+        return errors.InvalidInputError(
+            f"send JSON with `content-type: application/json`, not {content_type!r}"
+        )
     faults = (
-        f"`{'.'.join(map(str, each['loc'][1:]))[:80] or 'body'}`: {each['msg']}" for each in error.errors()[:3]
+        f"`{'.'.join(map(str, each['loc'][1:]))[:80] or 'body'}`: {each['msg']}"
+        for each in error.errors()[:3]
     )
     return errors.InvalidInputError("; ".join(faults))
 

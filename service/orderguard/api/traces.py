@@ -48,7 +48,11 @@ class Traces:
         }
         caller = TraceContextTextMapPropagator().extract(headers)
         root = self._tracer.start_span(
-            f"{method} {route}", caller, trace.SpanKind.SERVER, attributes, start_time=nanoseconds(context.began)
+            f"{method} {route}",
+            caller,
+            trace.SpanKind.SERVER,
+            attributes,
+            start_time=nanoseconds(context.began),
         )
         if code >= 500:
             root.set_status(trace.StatusCode.ERROR)

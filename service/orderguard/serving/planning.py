@@ -17,9 +17,7 @@ TURN_SECONDS = 0.01
 """How long one request plans before the others get a turn."""
 
 
-async def run_in_parts(
-    jobs: Iterable[Job], loaded: Loaded, max_texts: int
-) -> tuple[list[Any], int]:
+async def run_in_parts(jobs: Iterable[Job], loaded: Loaded, max_texts: int) -> tuple[list[Any], int]:
     """The jobs' results in order, and the count of their tokens."""
     remaining, tokens = iter(jobs), 0
     # A model that answers though it failed its audit may be random, or depend on its batch.

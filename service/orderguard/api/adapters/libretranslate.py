@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from orderguard.api.adapters.wire import Protocol, request_body
 from orderguard.api.bodies import read_json
 from orderguard.api.forms import Upload, read_multipart, read_urlencoded
-from orderguard.cancellation import stop_if_cancelled
 from orderguard.api.schemas import Body, Texts, validate
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.detection import detect_language
 from orderguard.errors import InvalidInputError, TooLargeError
 from orderguard.inference.languages import language_pairs

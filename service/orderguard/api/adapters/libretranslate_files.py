@@ -51,7 +51,9 @@ class FileReply(BaseModel):
 def routes(service: Service) -> APIRouter:
     protected = PROTOCOL.router(service, key_field="api_key")
     room = KEPT_BODIES * max(service.settings.max_body_bytes, LEAST_BODY_BYTES)
-    downloads: TTLCache[str, bytes] = TTLCache(room, KEPT_SECONDS, getsizeof=lambda file: len(file) + ENTRY_BYTES)
+    downloads: TTLCache[str, bytes] = TTLCache(
+        room, KEPT_SECONDS, getsizeof=lambda file: len(file) + ENTRY_BYTES
+    )
 
     @protected.post(
         "/translate_file", response_model_exclude_none=True, openapi_extra=request_body(FileBody, MULTIPART)

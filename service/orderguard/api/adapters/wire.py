@@ -8,8 +8,8 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from orderguard.api.routing import protected_router
 from orderguard.api.problems import STATUSES, error_reply
+from orderguard.api.routing import protected_router
 from orderguard.inference.classification import Classification
 from orderguard.serving.service import Service
 from orderguard.types import Side

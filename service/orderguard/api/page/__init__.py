@@ -9,8 +9,8 @@ from typing import get_args
 from fastapi import APIRouter, Response
 from jinja2 import PackageLoader
 
-from orderguard.api.routing import protected_router
 from orderguard.api.page.trends import trends
+from orderguard.api.routing import protected_router
 from orderguard.audit.probes.choose import choose_probes
 from orderguard.audit.render import environment, html, printable
 from orderguard.audit.verdict import causes_first
