@@ -17,6 +17,7 @@ from orderguard.errors import AuditFailedError, InvalidInputError, ModelError
 from orderguard.inference.batching import run_jobs
 from orderguard.inference.columns import answer_columns
 from orderguard.inference.loading import open_model
+from orderguard.inference.probing import probing_of
 from orderguard.inference.translation import TranslateRequest, TranslationTask
 from orderguard.runtime.files import Files
 from orderguard.runtime.tokenizer import load_tokenizer
@@ -115,7 +116,7 @@ def test_probes_are_scored_in_their_own_direction(checkpoint, built, family):
     source = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint(family))
     scores = source(**batch, labels=labels).logits[0].log_softmax(-1).gather(1, labels.T)[:, 0]
     expected = (scores[:-1] if family == "mbart25" else scores[1:]).sum().item()
-    found = TranslationTask().score_probes(model, [(side.prefix + side.text, side.expected)])
+    found = probing_of(model.profile).score_probes(model, [(side.prefix + side.text, side.expected)])
     assert found.item() == pytest.approx(expected, abs=1e-2)
 
 

@@ -11,10 +11,10 @@ from sentence_transformers.sentence_transformer.modules import Dense, Normalize,
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.loading import open_model
+from orderguard.inference.tasks import answer
 from orderguard_models.export import export
 from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
-from tests.support.answers import answer
 from tests.support.checkpoints import MAX_LENGTH, MODULES, sentences, write_json
 
 TEXTS = [*sentences(12, seed=1), "", " ".join(sentences(40, seed=2))]
@@ -81,6 +81,12 @@ def test_every_pooling_and_prompt_as_it_saves_them_today(source, include_prompt,
         np.testing.assert_allclose(
             vectors(model, prompt_name=name), expected(saved, prompt_name=name), atol=1e-4
         )
+    for ours, theirs in [
+        ({"normalize": True}, {"normalize_embeddings": True}),
+        ({"normalize": True, "dimensions": 8}, {"normalize_embeddings": True, "truncate_dim": 8}),
+        ({"dimensions": 190}, {"normalize_embeddings": normalize, "truncate_dim": 190}),
+    ]:
+        np.testing.assert_allclose(vectors(model, **ours), expected(saved, **theirs), atol=1e-4)
 
 
 def test_an_older_checkpoint_s_modes_limit_and_lower_case(source):
@@ -110,7 +116,7 @@ def test_a_request_s_options(built):
     assert cut == [False] * 13 + [True]
     for options, message in [
         ({"dimensions": 33}, "at most 32"),
-        ({"dimensions": 0}, "at least 1"),
+        ({"dimensions": 0}, "`dimensions`: .* equal to 1"),
         ({"prompt_name": "query"}, "it has none"),
     ]:
         with pytest.raises(InvalidInputError, match=message):

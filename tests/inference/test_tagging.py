@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from orderguard.errors import InvalidInputError
 from orderguard.inference.loading import open_model
 from orderguard.inference.tagging import TagRequest
+from orderguard.inference.tasks import answer
 from orderguard.inference.windows import windows
 from orderguard.runtime.engine import Traits
 from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
-from tests.support.answers import answer
 from tests.support.checkpoints import sentences
 
 # The pipeline takes all between two spaces for one word, so these have no punctuation inside one.

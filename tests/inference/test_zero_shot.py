@@ -130,16 +130,16 @@ def test_published_models_score_as_the_pipeline_does(hub, shared, name):
 @pytest.mark.parametrize(
     ("options", "says"),
     [
-        ({"labels": []}, "at least one label"),
+        ({"labels": []}, "`labels`: .* at least 1 item"),
         ({"labels": ["a", " "]}, "none may be blank"),
         ({"labels": ["a", "a"]}, "'a' more than once"),
-        ({"labels": "a,b"}, "list of strings"),
+        ({"labels": "a,b"}, "`labels`: .* valid list"),
         ({"labels": ["a"], "hypothesis": "It is {label}."}, "needs one {}"),
         ({"labels": [LONG]}, "leaves too few"),
         ({"labels": ["a"], "text_pair": "b"}, "send no other"),
         ({"multi_label": True}, "give those too"),
-        ({"windows": "min"}, "mean or max"),
-        ({"truncation_side": "middle"}, "left or right"),
+        ({"windows": "min"}, "'mean' or 'max'"),
+        ({"truncation_side": "middle"}, "'left' or 'right'"),
     ],
 )
 def test_wrong_options_are_named(model, options, says):

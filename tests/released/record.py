@@ -99,4 +99,6 @@ def record_interface():
 
 
 if __name__ == "__main__":
-    {"interface": record_interface, "version-1": record_version_1, "version-2": record_version_2}[sys.argv[1]]()
+    {"interface": record_interface, "version-1": record_version_1, "version-2": record_version_2}[
+        sys.argv[1]
+    ]()

@@ -9,13 +9,13 @@ import pytest
 from orderguard.errors import ModelError
 from orderguard.inference.loading import load_model, open_model
 from orderguard.inference.replay import distances
+from orderguard.inference.tasks import answer
 from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source
 from orderguard.settings import SOFTWARE_GPU, ModelOptions
 from tests.export.test_translators import written
 from tests.support import surgery
-from tests.support.answers import answer
 from tests.support.matrix import cases
 
 FAULTS = [

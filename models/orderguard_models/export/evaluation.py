@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.progress import track
 
 from orderguard.errors import InvalidInputError, InvalidTextError
-from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
+from orderguard_models.export.scores import SCORES
 from orderguard_models.readers import Checkpoint
 
 
@@ -18,11 +18,11 @@ class Evaluation:
     def __init__(self, path: Path, checkpoint: Checkpoint, target: str | None) -> None:
         """Reads the table at once, so that a mistake in it costs no export."""
         self._path, self._checkpoint, self._target = path, checkpoint, target
-        self._rows = task_of(checkpoint.profile).read_examples(path, checkpoint.profile)
+        self._rows = SCORES[checkpoint.profile.task].read_examples(path, checkpoint.profile)
 
     def summary(self, model: Model) -> str:
         try:
-            scores = task_of(model.profile).evaluate(model, self._rows, self._source, self._target)
+            scores = SCORES[model.profile.task].evaluate(model, self._rows, self._source, self._target)
         except InvalidTextError as error:
             raise InvalidInputError(
                 f"{self._path}, line {self._rows[error.index].line} {error.fault}"

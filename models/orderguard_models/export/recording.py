@@ -9,6 +9,7 @@ import numpy as np
 from orderguard.audit.probes import sample_sentences
 from orderguard.errors import ModelError, first_line
 from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.probing import probing_of
 from orderguard.inference.search import Search
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
@@ -85,7 +86,7 @@ def _answer(
             f"the checkpoint itself cannot run a text of {len(row.ids)} tokens ({first_line(error)}): "
             "if that is more than it has positions for, give a lower --max-length"
         ) from error
-    logits = task_of(checkpoint.profile).comparable(checkpoint.profile, output)
+    logits = probing_of(checkpoint.profile).comparable(checkpoint.profile, output)
     if not np.isfinite(logits).all():
         raise ModelError("the checkpoint's own output is not a finite number: its weights are damaged")
     columns = []

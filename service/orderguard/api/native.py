@@ -37,27 +37,23 @@ def routes(service: Service) -> APIRouter:
 
     @router.post("/v1/translate", responses=answering)
     async def translate(body: TranslateBody) -> TranslateReply:
-        options = dict(vars(body))
-        answers = await service.answer(TranslateRequest(texts=options.pop("text"), **options))
+        answers = await service.answer(TranslateRequest.of(body, texts=body.text))
         return TranslateReply(model=answers.model, digest=answers.digest, translations=answers.items)
 
     @router.post("/v1/classify", responses=answering)
     async def classify(body: ClassifyBody) -> ClassifyReply:
-        options = dict(vars(body))
-        request = ClassifyRequest(texts=options.pop("text"), pairs=options.pop("text_pair"), **options)
-        answers = await service.answer(request)
+        answers = await service.answer(ClassifyRequest.of(body, texts=body.text, pairs=body.text_pair))
         return ClassifyReply(model=answers.model, digest=answers.digest, results=answers.items)
 
     @router.post("/v1/embed", responses=answering)
     async def embed(body: EmbedBody) -> EmbedReply:
-        options = dict(vars(body))
-        answers = await service.answer(EmbedRequest(texts=options.pop("text"), **options))
+        answers = await service.answer(EmbedRequest.of(body, texts=body.text))
         return EmbedReply(model=answers.model, digest=answers.digest, embeddings=answers.items)
 
     @router.post("/v1/tag", responses=answering)
     async def tag(body: TagBody) -> TagReply:
         """Offsets count the Unicode code points of the text as it was sent."""
-        answers = await service.answer(TagRequest(texts=body.text, model=body.model))
+        answers = await service.answer(TagRequest.of(body, texts=body.text))
         return TagReply(model=answers.model, digest=answers.digest, results=answers.items)
 
     @router.get("/v1/models")

@@ -7,14 +7,14 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from orderguard.audit.report import Status, Verdict
-from orderguard.inference.classification import Classification
+from orderguard.inference import embedding, translation
+from orderguard.inference.classification import Classification, ClassifyOptions
 from orderguard.inference.embedding import Embedding
-from orderguard.inference.tagging import TaggedText
+from orderguard.inference.tagging import TaggedText, TagOptions
 from orderguard.inference.translation import Translation
-from orderguard.inference.zero_shot import HYPOTHESIS
 from orderguard.runtime.profile import Direction, Pooling
 from orderguard.serving.status import State
-from orderguard.types import Combination, Precision, Side, TaskName, TextFormat
+from orderguard.types import Precision, TaskName
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -45,77 +45,35 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class TranslateOptions(Body):
-    source: str | None = Field(None, description="Left out or `auto`, it is detected where several fit.")
-    target: str | None = None
-    beam_size: int | None = Field(None, ge=1)
-    max_tokens: int | None = Field(None, ge=1, description="The most tokens to write for each sentence.")
-    split: bool = Field(True, description="Whether to translate sentence by sentence.")
-    format: TextFormat = "text"
-    attributes: bool = Field(
-        False, description="In HTML, also translate `alt`, `title` and `placeholder`, and set `lang`."
-    )
+class EmbedOptions(embedding.EmbedOptions, Body):
+    pass
 
 
-class TranslateBody(TranslateOptions):
+class TranslateOptions(translation.TranslateOptions, Body):
+    pass
+
+
+class TextsBody(Body):
+    text: Texts
+    model: str | None = Field(None, description="The served name. It is needed only if several models fit.")
+
+
+class TranslateBody(TranslateOptions, TextsBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The dog bit the man."}]})
 
-    text: Texts
-    model: str | None = None
-    alternatives: int = Field(0, ge=0, description="The most other translations to give of each text.")
-    glossary: dict[str, str] | None = Field(
-        None, description="Terms, each with its fixed translation. An empty one keeps the term."
-    )
 
-
-class ClassifyBody(Body):
+class ClassifyBody(ClassifyOptions, TextsBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "send 50 from Ana to me"}]})
 
-    text: Texts
     text_pair: Texts | None = Field(None, description="One second text for each text.")
-    model: str | None = None
-    top_k: int | None = Field(None, ge=1, description="How many of the best labels `scores` holds.")
-    truncate: bool = Field(
-        False, description="Whether to cut a text that is too long, rather than refuse it."
-    )
-    truncation_side: Side | None = Field(None, description="The end to cut. By default the checkpoint's.")
-    windows: Combination | None = Field(
-        None, description="Scores a long text in overlapping windows, and gives each label's mean or maximum."
-    )
-    labels: Annotated[list[str], Field(min_length=1, fail_fast=True)] | None = Field(
-        None, description="Your own labels, for an entailment model to choose from."
-    )
-    hypothesis: str | None = Field(
-        None, description=f"The sentence that each of `labels` goes into. By default `{HYPOTHESIS}`"
-    )
-    multi_label: bool = Field(False, description="Whether to score each of `labels` apart from the others.")
 
 
-class EmbedOptions(Body):
-    truncate: bool = Field(
-        False, description="Whether to cut a text that is too long, rather than refuse it."
-    )
-    prompt_name: str | None = Field(
-        None, description="One of the checkpoint's prompts, in place of its default."
-    )
-    normalize: bool | None = Field(
-        None, description="Whether vectors get length 1. By default the checkpoint decides."
-    )
-    dimensions: int | None = Field(None, ge=1, description="How many of the first values to keep.")
-
-
-class EmbedBody(EmbedOptions):
+class EmbedBody(EmbedOptions, TextsBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The dog bit the man."}]})
 
-    text: Texts
-    model: str | None = None
 
-
-class TagBody(Body):
+class TagBody(TagOptions, TextsBody):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Jordan moved to Virginia."}]})
-
-    text: Texts
-    model: str | None = None
 
 
 class AuditBody(Body):

@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 
 import numpy as np
 
-from orderguard.inference.tasks import task_of
+from orderguard.inference.probing import probing_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 
@@ -17,7 +17,7 @@ class Shuffler:
 
     def __init__(self, model: Model, rng: np.random.Generator) -> None:
         self._tokenizer, self._rng = model.tokenizer, rng
-        encode = task_of(model.profile).encode_probe
+        encode = probing_of(model.profile).encode_probe
         self._frames = [encode(model, prefix.rstrip(), None).ids for prefix in set(model.profile.prefixes)]
         self._special = self._tokenizer.special_ids - self._tokenizer.unknown_ids
         self._starts_word = cache(self._is_word_start)

@@ -6,11 +6,13 @@ import typer
 
 from orderguard.cli import options
 from orderguard.cli.answering import ColumnName, Encoding, File, Out, Sheet, loads_a_model
+from orderguard.cli.flags import with_options
 from orderguard.cli.inputs import TABLE_SUFFIXES, Input
 from orderguard.cli.rows import Reading, answer_rows
 from orderguard.errors import InvalidInputError
-from orderguard.inference.zero_shot import HYPOTHESIS, split_labels
-from orderguard.types import Combination, Side
+from orderguard.inference.classification import ClassifyOptions
+from orderguard.inference.embedding import EmbedOptions
+from orderguard.inference.tagging import TagOptions
 
 RowFormat = Annotated[
     Literal["lines", "table"] | None,
@@ -19,12 +21,12 @@ RowFormat = Annotated[
         "and for a .csv, .tsv, .jsonl, .xlsx or .parquet file."
     ),
 ]
-Truncate = Annotated[bool, typer.Option("--truncate", help="Cut texts that are too long.")]
-TruncationSide = Annotated[Side | None, typer.Option(help="The end to cut. The default is the checkpoint's.")]
 
 
+@with_options(ClassifyOptions)
 @loads_a_model
 def classify(
+    chosen: dict[str, Any],
     model: options.ModelArgument,
     file: File = None,
     column: ColumnName = None,
@@ -32,75 +34,47 @@ def classify(
         str | None, typer.Option(metavar="NAME", help="The column with each text's second text.")
     ] = None,
     out: Out = None,
-    labels: Annotated[
-        str | None,
-        typer.Option(metavar="A,B,C", help="Your own labels, for an entailment model to choose from."),
-    ] = None,
-    hypothesis: Annotated[
-        str | None, typer.Option(help=f"The sentence that each label goes into.  [default: {HYPOTHESIS}]")
-    ] = None,
-    multi_label: Annotated[
-        bool, typer.Option("--multi-label", help="Score each of your labels apart from the others.")
-    ] = False,
-    windows: Annotated[
-        Combination | None, typer.Option(help="Score long texts in overlapping windows, and combine them so.")
-    ] = None,
-    top_k: Annotated[int | None, typer.Option(min=1, help="How many labels to give scores for.")] = None,
-    truncate: Truncate = False,
-    truncation_side: TruncationSide = None,
     format: RowFormat = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     **flags: Any,
 ) -> None:
     """Classify each line of a file, or each row of a table. Writes JSON Lines, or the table to --out."""
-    chosen = {
-        "labels": None if labels is None else split_labels(labels),
-        "hypothesis": hypothesis,
-        "multi_label": multi_label,
-        "windows": windows,
-        "top_k": top_k,
-        "truncate": truncate,
-        "truncation_side": truncation_side,
-    }
     with Input(file, encoding) as given:
         reading = _reading(
-            given, format, with_pairs=labels is None, column=column, pair_column=pair_column, sheet=sheet
+            given,
+            format,
+            with_pairs="labels" not in chosen,
+            column=column,
+            pair_column=pair_column,
+            sheet=sheet,
         )
         answer_rows("classify", model, given, reading, out=out, options=chosen, flags=flags)
 
 
+@with_options(EmbedOptions)
 @loads_a_model
 def embed(
+    chosen: dict[str, Any],
     model: options.ModelArgument,
     file: File = None,
     column: ColumnName = None,
     out: Out = None,
-    truncate: Truncate = False,
-    truncation_side: TruncationSide = None,
-    prompt_name: Annotated[str | None, typer.Option(help="One of the checkpoint's prompts.")] = None,
-    normalize: Annotated[bool | None, typer.Option(help="The default is the checkpoint's.")] = None,
-    dimensions: Annotated[int | None, typer.Option(min=1, help="Keep this many of the first values.")] = None,
     format: RowFormat = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     **flags: Any,
 ) -> None:
     """Embed each line of a file, or each row of a table. Writes JSON Lines, or the table to --out."""
-    chosen = {
-        "truncate": truncate,
-        "truncation_side": truncation_side,
-        "prompt_name": prompt_name,
-        "normalize": normalize,
-        "dimensions": dimensions,
-    }
     with Input(file, encoding) as given:
         reading = _reading(given, format, column=column, sheet=sheet)
         answer_rows("embed", model, given, reading, out=out, options=chosen, flags=flags)
 
 
+@with_options(TagOptions)
 @loads_a_model
 def tag(
+    chosen: dict[str, Any],
     model: options.ModelArgument,
     file: File = None,
     column: ColumnName = None,
@@ -113,7 +87,7 @@ def tag(
     """Find the entities in each line, or each row of a table. Writes JSON Lines, or the table to --out."""
     with Input(file, encoding) as given:
         reading = _reading(given, format, column=column, sheet=sheet)
-        answer_rows("tag", model, given, reading, out=out, options={}, flags=flags)
+        answer_rows("tag", model, given, reading, out=out, options=chosen, flags=flags)
 
 
 def _reading(given: Input, format: str | None, *, with_pairs: bool = False, **names: str | None) -> Reading:

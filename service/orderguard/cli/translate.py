@@ -18,6 +18,7 @@ from orderguard.cli.answering import (
     loads_a_model,
     stderr,
 )
+from orderguard.cli.flags import with_options
 from orderguard.cli.inputs import TABLE_SUFFIXES, Entry, Input
 from orderguard.cli.outputs import output
 from orderguard.cli.rows import Reading, answer_rows
@@ -26,62 +27,45 @@ from orderguard.documents.formats import SUFFIXES, po, xliff
 from orderguard.documents.formats.html import declaring_utf8
 from orderguard.documents.glossary import read_glossary
 from orderguard.errors import InvalidInputError
-from orderguard.inference.translation import Translation
-from orderguard.serving.local import Progress, TranslateOptions
+from orderguard.inference.translation import TranslateOptions, Translation
+from orderguard.serving.local import Progress
 from orderguard.types import TextFormat
 
 BILINGUAL = {"po": po.finished_entries, "xliff": xliff.finished_entries}
 """The formats that keep the source beside its translation, and so can be filled in where they are."""
 
 
+@with_options(TranslateOptions)
 @loads_a_model
 def translate(
+    chosen: dict[str, Any],
     model: options.ModelArgument,
     file: File = None,
-    source: Annotated[
-        str | None, typer.Option(help="The language to translate from. The default is to detect it.")
-    ] = None,
-    target: Annotated[str | None, typer.Option(help="The language to translate to.")] = None,
     column: ColumnName = None,
     out: Out = None,
     format: Annotated[
         TextFormat | None, typer.Option(help="The default is what the file's extension names, else text.")
     ] = None,
     glossary: Annotated[Path | None, typer.Option(metavar="FILE", help=options.FLAGS["glossary"][1])] = None,
-    attributes: Annotated[
-        bool,
-        typer.Option(
-            "--attributes", help="In HTML, also translate alt, title and placeholder, and set lang."
-        ),
-    ] = False,
     lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
-    split: Annotated[
-        bool, typer.Option(help="Translate sentence by sentence, and not each paragraph, line or row whole.")
-    ] = True,
-    beam_size: Annotated[int | None, typer.Option(min=1, help="The default is the model's.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(min=1, help="The most to write for a sentence.")] = None,
-    alternatives: Annotated[
-        int, typer.Option(min=0, help="Give this many other translations of each line or row, as JSON Lines.")
-    ] = 0,
     sheet: Sheet = None,
     encoding: Encoding = None,
     **flags: Any,
 ) -> None:
-    """Translate a document, a catalogue or subtitles, keeping all else as it is, or a column of a table."""
+    """Translate a document, a catalogue or subtitles, keeping all else as it is, or a column of a table.
+
+    With --alternatives it goes line by line, and writes JSON Lines or a table.
+    """
+    alternatives = chosen.get("alternatives")
     with Input(file, encoding) as given:
         # With neither flag, a .csv file is a document like any other.
         is_table = bool(out or alternatives) and given.suffix in TABLE_SUFFIXES - {".json"}
         is_table = is_table or column is not None or sheet is not None
         named = SUFFIXES.get(given.suffix, "text")
         format = format or (named if named == "html" or not (is_table or lines or alternatives) else "text")
-        chosen = TranslateOptions(
-            source=source, target=target, beam_size=beam_size, max_tokens=max_tokens, format=format
-        )
-        chosen["attributes"], chosen["split"] = attributes, split
-        if alternatives:
-            chosen["alternatives"] = alternatives
+        chosen["format"] = format
         if glossary:
-            chosen["glossary"] = _terms(glossary, target)
+            chosen["glossary"] = _terms(glossary, chosen.get("target"))
         if is_table or alternatives:
             reading = Reading(as_table=is_table, column=column, sheet=sheet)
             answer_rows("translate", model, given, reading, out=out, options=chosen, flags=flags)
@@ -120,7 +104,7 @@ def _terms(path: Path, target: str | None) -> Mapping[str, str]:
 
 def _earlier_translation(out: Path, given: Input, format: TextFormat) -> str | None:
     """The catalogue in `out` whose entries are to be kept. Refuses to replace what people wrote."""
-    if given.path and out.samefile(given.path):
+    if given.is_at(out):
         if format not in BILINGUAL:
             raise InvalidInputError(f"{out} is the input: give --out another name")
         return None

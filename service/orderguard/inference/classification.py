@@ -5,35 +5,29 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
-from pathlib import Path
-from statistics import fmean, mean
+from itertools import islice
+from statistics import fmean
 from typing import Annotated
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from orderguard.errors import InvalidInputError, TooLargeError
-from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.batching import Job
 from orderguard.inference.encoder import (
-    EncoderTask,
+    TruncationOptions,
     check_logits,
-    check_side,
     encode_windows,
     encode_within_limit,
-    outputs,
-    source_results,
 )
-from orderguard.inference.types import Change, Plan, Probing, Request
-from orderguard.inference.zero_shot import ZeroShot, entailment_index, explain_no_entailment
+from orderguard.inference.types import Plan, Request
+from orderguard.inference.zero_shot import HYPOTHESIS, ZeroShot, entailment_index, explain_no_entailment
 from orderguard.runtime.config import Config
-from orderguard.runtime.engine import Encoding, SourceModel
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.tables.reading import TableRow, read_table
-from orderguard.types import Combination, Floats, Head, Side
+from orderguard.types import Combination, Floats, Head
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,21 +40,30 @@ class Classification:
     """How many windows were scored, if the request asked for them."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ClassifyRequest(Request[Classification]):
+class ScoreOptions(TruncationOptions):
+    """The options that also apply to a reranker."""
+
+    windows: Combination | None = Field(
+        None, description="Score a long text in overlapping windows, and give each label's mean or maximum."
+    )
+
+
+class ClassifyOptions(ScoreOptions):
+    top_k: int | None = Field(None, ge=1, description="How many of the best labels to give scores for.")
+    labels: Annotated[list[str], Field(min_length=1, fail_fast=True)] | None = Field(
+        None, description="Your own labels, for an entailment model to choose from."
+    )
+    hypothesis: str | None = Field(
+        None, description=f"The sentence that each of `labels` goes into. The default is: {HYPOTHESIS}"
+    )
+    multi_label: bool = Field(False, description="Score each of `labels` apart from the others.")
+
+
+class ClassifyRequest(ClassifyOptions, Request[Classification]):
     task = "classification"
-    pairs: Sequence[str | None] | None = None
-    top_k: int | None = None
-    truncate: bool = False
-    truncation_side: Side | None = None
-    """The end to cut, if not the checkpoint's own."""
+    pairs: SkipValidation[Sequence[str | None] | None] = None
     head: Head | None = None
     """The function to apply to the logits, in place of the model's own."""
-    labels: Sequence[str] | None = None
-    """The caller's own labels, for an entailment model to choose from."""
-    hypothesis: str | None = None
-    multi_label: bool = False
-    windows: Combination | None = None
 
     @property
     def all_texts(self) -> Sequence[str]:
@@ -79,11 +82,6 @@ class ClassifyRequest(Request[Classification]):
             raise InvalidInputError(
                 f"there are {len(self.texts)} texts and {len(self.pairs)} pairs: give each text one"
             )
-        if self.top_k is not None and self.top_k < 1:
-            raise InvalidInputError(f"`top_k` must be at least 1, not {self.top_k}")
-        if self.windows not in (None, "mean", "max"):
-            raise InvalidInputError(f"`windows` must be mean or max, not {self.windows!r}")
-        check_side(self.truncation_side)
         if self.labels is None and (self.hypothesis is not None or self.multi_label):
             raise InvalidInputError(
                 "`hypothesis` and `multi_label` are for your own `labels`: give those too"
@@ -92,7 +90,7 @@ class ClassifyRequest(Request[Classification]):
             raise InvalidInputError("with `labels`, the hypothesis is the second text: send no other")
 
 
-class ClassificationTask(EncoderTask):
+class ClassificationTask:
     auto_class = "AutoModelForSequenceClassification"
     takes_pairs = True
 
@@ -145,11 +143,11 @@ class ClassificationTask(EncoderTask):
                 zero_shot.logits(list(islice(rows, each))) if zero_shot else next(rows).tolist()
                 for _ in range(count)
             ]
-            order, scores = logits[0], _apply(head, logits[0])
+            order, scores = logits[0], apply_head(head, logits[0])
             if count > 1:
                 combine = max if request.windows == "max" else fmean
                 order = scores = [
-                    combine(own) for own in zip(*(_apply(head, row) for row in logits), strict=True)
+                    combine(own) for own in zip(*(apply_head(head, row) for row in logits), strict=True)
                 ]
             ranked = sorted(range(len(order)), key=lambda index: -order[index])[: request.top_k]
             best = {labels[index]: scores[index] for index in ranked}
@@ -157,58 +155,6 @@ class ClassificationTask(EncoderTask):
             return Classification(labels[ranked[0]], scores[ranked[0]], best, truncated, windows)
 
         return Plan(jobs(), lambda results: list(map(partial(answer, iter(results)), counts, cuts)))
-
-    def probing(self, profile: Profile) -> Probing:
-        # Blind int8 models put two orders up to 0.18 apart with one logit, and up to 0.73 with several.
-        if len(profile.labels) == 1:
-            return Probing(
-                kind="ranking",
-                builtin=("ranking",),
-                noise={"fp32": 1e-3, "fp16": 0.05, "int8": 0.25},
-                answer="score",
-            )
-        return Probing(
-            kind="labels",
-            builtin=("sentiment", "entailment"),
-            builtin_scope="sentiment and entailment",
-            labels=profile.labels,
-            noise={"fp32": 1e-3, "fp16": 0.05, "int8": 1.0},
-            answer="label",
-        )
-
-    def score_probes(self, model: Model, probes: Sequence[tuple[str, str | None]]) -> Floats:
-        return np.stack(outputs(model, [self.encode_probe(model, *probe) for probe in probes]))
-
-    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
-        logits = outputs(model, list(chain(*pairs)))
-        noise = self.probing(model.profile).noise[model.precision]
-        return [_change(model.profile, a, b, noise) for a, b in zip(logits[::2], logits[1::2], strict=True)]
-
-    def read_examples(self, path: Path, profile: Profile) -> list[TableRow]:
-        """Each row's label becomes its index. It is given by name or number; a single logit's are 0 and 1."""
-        names = profile.labels if len(profile.labels) > 1 else ("0", "1")
-        indices = {str(index): str(index) for index in range(len(names))}
-        indices |= {name.casefold(): str(index) for index, name in enumerate(names)}
-        rows = read_table(path, ["text", "label"], optional=["pair"])
-        for row in rows:
-            if row["label"].casefold() not in indices:
-                raise InvalidInputError(
-                    f"{path}, line {row.line}: the label {row['label']!r} is none of {', '.join(names)}"
-                )
-        return [TableRow(row.line, row.cells | {"label": indices[row["label"].casefold()]}) for row in rows]
-
-    def evaluate(
-        self, model: Model, rows: Sequence[TableRow], source: SourceModel, target: str | None
-    ) -> str:
-        texts, pairs = [row["text"] for row in rows], [row["pair"] or None for row in rows]
-        jobs = self.plan(model, ClassifyRequest(texts=texts, pairs=pairs), ModelOptions()).jobs
-        labels = [int(row["label"]) for row in rows]
-        ours = list(map(_best_label, run_jobs(model, jobs)))
-        theirs = list(map(_best_label, source_results(jobs, source)))
-        return (
-            f"accuracy {_agreement(ours, labels):.2%} (the source: {_agreement(theirs, labels):.2%}); "
-            f"the same label as the source on {_agreement(ours, theirs):.2%}"
-        )
 
 
 def _encode(
@@ -235,32 +181,12 @@ def _check_count(count: int, what: str, limits: ModelOptions) -> None:
         )
 
 
-def _apply(head: Head, logits: list[float]) -> list[float]:
+def apply_head(head: Head, logits: list[float]) -> list[float]:
     if head == "identity":
         return logits
     if head == "sigmoid":
-        return [_apply("softmax", [logit, 0])[0] for logit in logits]
+        return [apply_head("softmax", [logit, 0])[0] for logit in logits]
     peak = max(logits)
     powers = [math.exp(logit - peak) for logit in logits]
     total = sum(powers)
     return [power / total for power in powers]
-
-
-def _change(profile: Profile, before: Floats, after: Floats, noise: float) -> Change:
-    """A single score changes when it moves at all. Independent labels also change when one crosses a half."""
-    scores = [np.array(_apply(profile.head, logits.tolist())) for logits in (before, after)]
-    crossed = profile.head == "sigmoid" and np.any((before > 0) != (after > 0))
-    other = len(before) == 1 or before.argmax() != after.argmax() or crossed
-    return Change(
-        changed=bool(other and np.abs(before - after).max() > noise),
-        size=float(np.abs(scores[0] - scores[1]).max()),
-        effect=" to ".join(f"{profile.labels[own.argmax()]} {own.max():.3g}" for own in scores),
-    )
-
-
-def _best_label(logits: Floats) -> int:
-    return int(logits.argmax() if len(logits) > 1 else logits[0] > 0)
-
-
-def _agreement(these: Sequence[int], those: Sequence[int]) -> float:
-    return mean(this == that for this, that in zip(these, those, strict=True))

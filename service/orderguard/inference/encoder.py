@@ -1,45 +1,25 @@
 """What the tasks that run each input through an encoder once have in common."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
+from pydantic import Field
 
-from orderguard.errors import InvalidInputError, InvalidTextError, ModelError, TextTooLongError
+from orderguard.errors import InvalidTextError, ModelError, TextTooLongError
 from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.types import Options
 from orderguard.inference.windows import Frame, window_tokens
-from orderguard.runtime.engine import Encoding, SourceModel
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
-from orderguard.runtime.profile import Profile
 from orderguard.types import Floats, Side
 
 
-class EncoderTask:
-    takes_pairs = False
-
-    def encode_probe(self, model: Model, text: str, second: str | None) -> Encoding:
-        return model.tokenizer.encode(text, second if self.takes_pairs else None)
-
-    def probe_flaw(self, model: Model, text: str, second: str | None) -> str | None:
-        limit = model.profile.max_length
-        too_long = len(self.encode_probe(model, text, second).ids) > limit
-        return f"is longer than the model's {limit} tokens" if too_long else None
-
-    def comparable(self, profile: Profile, output: Floats) -> Floats:
-        return np.atleast_2d(output)
+class TruncationOptions(Options):
+    truncate: bool = Field(False, description="Cut a text that is too long, rather than refuse it.")
+    truncation_side: Side | None = Field(None, description="The end to cut. The default is the checkpoint's.")
 
 
 def outputs(model: Model, encodings: Sequence[Encoding]) -> list[Floats]:
     return run_jobs(model, [Job(encoding) for encoding in encodings])
-
-
-def source_results(jobs: Sequence[Job], source: SourceModel) -> list[Any]:
-    """The results that the jobs would have if the source model ran them."""
-    found = source([(job.encoding, ()) for job in jobs])
-    return [
-        job.postprocess(output) if job.postprocess else output
-        for job, output in zip(jobs, found, strict=True)
-    ]
 
 
 def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:
@@ -52,11 +32,6 @@ def check_logits(model: Model, *, per_token: bool, optimum_task: str) -> None:
         )
     if shape and shape[-1] not in (None, labels := len(model.profile.labels)):
         raise ModelError(f"{model.name} gives {shape[-1]} logits, but config.json has {labels} labels")
-
-
-def check_side(side: object) -> None:
-    if side not in (None, "left", "right"):
-        raise InvalidInputError(f"`truncation_side` must be left or right, not {side!r}")
 
 
 def encode_within_limit(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from orderguard.inference.batching import Job, run_forced, run_jobs
-from orderguard.inference.tasks import task_of
+from orderguard.inference.probing import probing_of
 from orderguard.runtime.manifest import RecordedAnswer
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
@@ -16,7 +16,7 @@ def replay(model: Model, answers: Sequence[RecordedAnswer], *, together: bool = 
     """The model's logits for the recorded inputs, shaped like each answer's."""
     sources = [answer.encoding for answer in answers]
     if not model.traits.has_decoder:
-        comparable = partial(task_of(model.profile).comparable, model.profile)
+        comparable = partial(probing_of(model.profile).comparable, model.profile)
         return run_jobs(model, [Job(source, postprocess=comparable) for source in sources], together=together)
     targets = [[*answer.decoder_ids[1:], model.generation.end_id] for answer in answers]
     columns = [np.array(answer.columns) for answer in answers]

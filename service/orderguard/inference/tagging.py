@@ -1,39 +1,34 @@
 """Tagging, or token classification: the entities in a text of any length, with their character offsets."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain, islice
-from pathlib import Path
+from itertools import islice
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.sections import sections
-from orderguard.errors import InvalidInputError
-from orderguard.inference.batching import Job, run_jobs
-from orderguard.inference.encoder import EncoderTask, check_logits, outputs, source_results
-from orderguard.inference.types import Change, Plan, Probing, Request
+from orderguard.inference.batching import Job
+from orderguard.inference.encoder import check_logits
+from orderguard.inference.types import Options, Plan, Request
 from orderguard.inference.windows import Frame, windows
 from orderguard.runtime.config import Config
-from orderguard.runtime.engine import Encoding, SourceModel
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Alignment, Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.tables.reading import TableRow, read_table
 from orderguard.types import Floats, Integers
 
 OUTSIDE = "O"
 PREFIXED = re.compile(r"([BIELSU])-(.+)", re.DOTALL)
 """A label in the BIO, BIOES or BILOU scheme."""
 HAN = re.compile("[\u3400-\u9fff]")
-
-Span = tuple[str, int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +45,19 @@ class TaggedText:
     entities: list[Entity]
 
 
-@dataclass(frozen=True, kw_only=True)
-class TagRequest(Request[TaggedText]):
+class TagOptions(Options):
+    aggregation: Literal["first", "simple"] = Field(
+        "first", description="first gives a word the label of its first token. simple labels each token."
+    )
+
+
+class TagRequest(TagOptions, Request[TaggedText]):
     task = "tagging"
-    aggregation: Literal["first", "simple"] = "first"
-    """As in transformers: a word takes the label of its first token, or each token keeps its own."""
 
 
-class TaggingTask(EncoderTask):
+class TaggingTask:
     auto_class = "AutoModelForTokenClassification"
+    takes_pairs = False
 
     def is_declared(self, config: Config) -> bool:
         return config.head.endswith("ForTokenClassification")
@@ -78,7 +77,7 @@ class TaggingTask(EncoderTask):
                 planned.append([])
                 for section in sections(text):
                     alignment = model.tokenizer.align(text[section])
-                    found = _words(text[section], alignment, by_token=request.aggregation == "simple")
+                    found = find_words(text[section], alignment, by_token=request.aggregation == "simple")
                     words = np.array(found, np.int32).reshape(-1, 3)
                     words[:, 1:] += section.start
                     own = list(_jobs(alignment, model.profile.max_length))
@@ -90,6 +89,7 @@ class TaggingTask(EncoderTask):
 
             def labelled(parts: list[tuple[int, Integers]]) -> Iterator[tuple[int, int, int, float]]:
                 for count, words in parts:
+                    stop_if_cancelled()
                     predictions = [row for window in islice(remaining, count) for row in window.tolist()]
                     for first, start, end in words.tolist():
                         yield start, end, int(predictions[first][0]), predictions[first][1]
@@ -100,78 +100,6 @@ class TaggingTask(EncoderTask):
             ]
 
         return Plan(jobs(), answers)
-
-    def probing(self, profile: Profile) -> Probing:
-        """A probe's pair is a word of its text, and its label that word's type of entity."""
-        return Probing(
-            kind="labels",
-            builtin=("entities",),
-            builtin_scope="people and places",
-            labels=tuple(dict.fromkeys(_split_label(label)[1] for label in profile.labels)),
-            noise={"fp32": 1e-3, "fp16": 0.05, "int8": 1.0},
-            answer="labels",
-        )
-
-    def probe_flaw(self, model: Model, text: str, second: str | None) -> str | None:
-        if _token_of(model, text, second) is None:
-            return "has no pair that is a word of its text, once"
-        return super().probe_flaw(model, text, second)
-
-    def score_probes(self, model: Model, probes: Sequence[tuple[str, str | None]]) -> Floats:
-        """The best logit of each type of entity, at the word's first token."""
-        logits = outputs(model, [self.encode_probe(model, *probe) for probe in probes])
-        at_word = np.stack([own[_token_of(model, *probe)] for own, probe in zip(logits, probes, strict=True)])
-        types = np.array([_split_label(label)[1] for label in model.profile.labels])
-        return np.stack(
-            [at_word[:, types == name].max(axis=1) for name in self.probing(model.profile).labels], axis=1
-        )
-
-    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
-        encodings = list(chain(*pairs))
-        # Sorting by token id undoes the shuffle. A repeated token is told apart only by its label.
-        logits = [
-            own[np.lexsort((own.argmax(axis=1), encoding.ids))]
-            for own, encoding in zip(outputs(model, encodings), encodings, strict=True)
-        ]
-        noise = self.probing(model.profile).noise[model.precision]
-        moved = [
-            (a.argmax(axis=1) != b.argmax(axis=1)) & (np.abs(a - b).max(axis=1) > noise)
-            for a, b in zip(logits[::2], logits[1::2], strict=True)
-        ]
-        return [
-            Change(bool(own.any()), float(own.mean()), f"other labels for {own.sum()} of {len(own)} tokens")
-            for own in moved
-        ]
-
-    def read_examples(self, path: Path, profile: Profile) -> list[TableRow]:
-        """Texts, and perhaps their right `entities`, in the form that `orderguard tag` writes."""
-        rows = read_table(path, ["text"], optional=["entities"], headerless=False)
-        for row in rows:
-            try:
-                _expected_spans(row)
-            except (KeyError, TypeError, ValueError) as error:
-                raise InvalidInputError(
-                    f"{path}, line {row.line}: entities must be a JSON list, each with label, start and end"
-                ) from error
-        return rows
-
-    def evaluate(
-        self, model: Model, rows: Sequence[TableRow], source: SourceModel, target: str | None
-    ) -> str:
-        plan = self.plan(model, TagRequest(texts=[row["text"] for row in rows]), ModelOptions())
-        ours, theirs = (
-            [
-                {(entity.label, entity.start, entity.end) for entity in text.entities}
-                for text in plan.answers(results)
-            ]
-            for results in (run_jobs(model, plan.jobs), source_results(plan.jobs, source))
-        )
-        same = fmean(own == other for own, other in zip(ours, theirs, strict=True))
-        agreement = f"the same entities as the source on {same:.2%}"
-        if not any(row["entities"] for row in rows):
-            return agreement
-        expected = list(map(_expected_spans, rows))
-        return f"F1 {_f1(ours, expected):.2%} (the source: {_f1(theirs, expected):.2%}); {agreement}"
 
 
 def _jobs(alignment: Alignment, limit: int) -> Iterator[Job]:
@@ -193,7 +121,7 @@ def _predictions(kept: slice, logits: Floats) -> Floats:
     return np.stack([logits.argmax(axis=1), probabilities], axis=1, dtype=np.float32)
 
 
-def _words(text: str, alignment: Alignment, *, by_token: bool = False) -> list[list[int]]:
+def find_words(text: str, alignment: Alignment, *, by_token: bool = False) -> list[list[int]]:
     """Each word's first token, start and end, without the spaces that some tokenizers count in."""
     words: list[list[int]] = []
     for index, (start, end) in enumerate(alignment.offsets):
@@ -226,7 +154,7 @@ def _entities(
     kind, first, last, is_open = OUTSIDE, 0, 0, False
     scores: list[float] = []
     for start, end, label, score in words:
-        prefix, name = _split_label(labels[label])
+        prefix, name = split_label(labels[label])
         if not (is_open and name == kind and prefix in "IEL"):
             if kind != OUTSIDE:
                 yield Entity(kind, fmean(scores), first, last, text[first:last])
@@ -238,26 +166,6 @@ def _entities(
 
 
 @lru_cache(1024)
-def _split_label(label: str) -> tuple[str, str]:
+def split_label(label: str) -> tuple[str, str]:
     """A label's prefix and its type of entity. A label with no prefix continues an entity."""
     return (match[1], match[2]) if (match := PREFIXED.fullmatch(label)) else ("I", label)
-
-
-def _token_of(model: Model, text: str, word: str | None) -> int | None:
-    """The place among the model's tokens of a word that the text has exactly once."""
-    found = list(re.finditer(rf"(?<![a-zA-Z]){re.escape(word)}(?![a-zA-Z])", text)) if word else []
-    alignment = model.tokenizer.align(text)
-    firsts = [
-        first for first, start, _ in _words(text, alignment) if len(found) == 1 and start == found[0].start()
-    ]
-    return alignment.lead + firsts[0] if firsts else None
-
-
-def _expected_spans(row: TableRow) -> set[Span]:
-    entities: Any = json.loads(row["entities"] or "[]")
-    return {(str(entity["label"]), int(entity["start"]), int(entity["end"])) for entity in entities}
-
-
-def _f1(found: Sequence[set[Span]], expected: Sequence[set[Span]]) -> float:
-    right = sum(len(own & other) for own, other in zip(found, expected, strict=True))
-    return 2 * right / total if (total := sum(map(len, [*found, *expected]))) else 1.0

@@ -1,22 +1,18 @@
 """Translation: documents are split into sentences, and a search writes each one's translation."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
-from itertools import chain, islice
-from pathlib import Path
-from statistics import mean
+from itertools import islice
 from typing import Annotated, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from orderguard.documents.detection import SAMPLE_CHARACTERS, Detection, detect_language
 from orderguard.documents.document import Document, split_document
 from orderguard.documents.glossary import Glossary
 from orderguard.errors import InvalidInputError, InvalidTextError, ModelError
-from orderguard.inference.batching import Job, run_forced, run_jobs
+from orderguard.inference.batching import Job
 from orderguard.inference.generation import read_generation
 from orderguard.inference.languages import (
     choose_direction,
@@ -27,21 +23,18 @@ from orderguard.inference.languages import (
     source_languages,
 )
 from orderguard.inference.prompts import Prompt
-from orderguard.inference.search import Hypothesis, Search, new_search
-from orderguard.inference.types import Change, Plan, Probing, Request
+from orderguard.inference.search import Hypothesis, new_search
+from orderguard.inference.types import Options, Plan, Request
 from orderguard.languages import ANY, closest_language, language_tag
 from orderguard.runtime.config import Config
-from orderguard.runtime.engine import Encoding, SourceModel
+from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
-from orderguard.tables.reading import TableRow, read_table
-from orderguard.types import FinishReason, Floats, TextFormat
+from orderguard.types import FinishReason, TextFormat
 
 OPTIONAL = Field(exclude_if=lambda value: value is None)
-COMPARED_TOKENS = 16
-"""How much of two translations is written, however short their source, to see whether they differ."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,25 +49,29 @@ class Translation:
     """Other translations, best first, where they were asked for."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class TranslateRequest(Request[Translation]):
+class TranslateOptions(Options):
+    source: str | None = Field(
+        None, description="The language to translate from. Left out or auto, it is detected if several fit."
+    )
+    target: str | None = Field(None, description="The language to translate to.")
+    beam_size: int | None = Field(None, ge=1, description="The default is the model's.")
+    max_tokens: int | None = Field(None, ge=1, description="The most tokens to write for each sentence.")
+    split: bool = Field(True, description="Translate sentence by sentence, and not each text whole.")
+    format: TextFormat = Field("text", description="What kind of document each text is.")
+    glossary: dict[str, str] | None = Field(
+        None, description="Terms, each with its fixed translation. An empty one keeps the term."
+    )
+    attributes: bool = Field(
+        False, description="In HTML, also translate alt, title and placeholder, and set lang."
+    )
+    alternatives: int = Field(0, ge=0, description="The most other translations to give of each text.")
+
+
+class TranslateRequest(TranslateOptions, Request[Translation]):
     task = "translation"
-    source: str | None = None
-    """Left out or `auto`, it is detected for each text, unless only one language fits."""
-    target: str | None = None
-    beam_size: int | None = None
-    max_tokens: int | None = None
-    """The most tokens to write for each sentence."""
-    split: bool = True
-    format: TextFormat = "text"
-    glossary: Mapping[str, str] | None = None
-    """Terms and their fixed translations, which come before those of the model's own glossary."""
-    attributes: bool = False
     existing: str | None = None
     """An earlier translation of a JSON or YAML catalogue, whose entries are kept."""
-    alternatives: int = 0
-    """The most other translations to give of each text."""
-    detected: Sequence[Detection] | None = None
+    detected: SkipValidation[Sequence[Detection] | None] = None
     """Each text's language, once `route` has found it."""
 
     def fits(self, model: Model) -> bool:
@@ -100,15 +97,11 @@ class TranslateRequest(Request[Translation]):
         places: dict[str, list[int]] = {}
         for index, detection in enumerate(detected):
             places.setdefault(model_for(detection.language), []).append(index)
-        return [
-            (
-                own,
-                replace(
-                    self, model=name, texts=[self.texts[i] for i in own], detected=[detected[i] for i in own]
-                ),
-            )
-            for name, own in places.items()
-        ]
+        parts = []
+        for name, own in places.items():
+            texts, found = [self.texts[i] for i in own], [detected[i] for i in own]
+            parts.append((own, self.model_copy(update={"model": name, "texts": texts, "detected": found})))
+        return parts
 
     def candidate_sources(self, models: Sequence[Model]) -> tuple[str, ...]:
         return sources_to_detect([model.profile for model in models], self.source, self.target)
@@ -152,8 +145,6 @@ class TranslationTask:
         rules, limit = model.generation, model.profile.max_length
         beam_size = _within("beam_size", request.beam_size, limits.max_beam_size)
         max_tokens = _within("max_tokens", request.max_tokens, rules.max_tokens)
-        if request.alternatives < 0:
-            raise InvalidInputError(f"`alternatives` must be 0 or more, not {request.alternatives}")
         widened = min(request.alternatives + 1, limits.max_beam_size)
         beam_size = beam_size or max(limits.beam_size or rules.beam_size, widened)
         candidates = request.candidate_sources([model])
@@ -182,7 +173,7 @@ class TranslationTask:
                         raise InvalidTextError(
                             index,
                             f"has {len(encoding.ids)} tokens, and {model.name} takes {limit}: "
-                            "shorten it, or let `split` be true",
+                            "shorten it, or turn `split` on",
                         )
                     # The unknown token decodes to nothing, so the letter that it stands for would vanish.
                     avoided = model.tokenizer.unknown_ids
@@ -212,85 +203,6 @@ class TranslationTask:
             return translations
 
         return Plan(jobs(), answers)
-
-    def probing(self, profile: Profile) -> Probing:
-        return Probing(
-            kind="translation",
-            builtin=("translation",) if profile.directions or profile.languages else (),
-            builtin_scope="models that translate between English, German, French and Spanish",
-            # Blind int8 models put the log-probabilities of two orders up to 1.2 apart.
-            noise={"fp32": 1e-2, "fp16": 0.25, "int8": 3.0},
-            answer="translation",
-        )
-
-    def encode_probe(self, model: Model, text: str, second: str | None) -> Encoding:
-        prompt, text = Prompt.split(model, text)
-        return prompt.encode(text)
-
-    def probe_flaw(self, model: Model, text: str, second: str | None) -> str | None:
-        prompt, text = Prompt.split(model, text)
-        if len(prompt.encode(text).ids) > model.profile.max_length:
-            return f"is longer than the model's {model.profile.max_length} tokens"
-        if len(prompt.encode_target(second or "")) > model.generation.max_tokens:
-            return f"has a target longer than the model's {model.generation.max_tokens} tokens"
-        return None
-
-    def score_probes(self, model: Model, probes: Sequence[tuple[str, str | None]]) -> Floats:
-        """The log-probability of each target. Translators repair odd input, so output proves nothing."""
-        asked = [(*Prompt.split(model, text), target or "") for text, target in probes]
-        sources = [prompt.encode(text) for prompt, text, _ in asked]
-        targets = [prompt.encode_target(target) for prompt, _, target in asked]
-        rules = [prompt.rules for prompt, _, _ in asked]
-
-        def log_probability(index: int, step: int, logits: Floats) -> float:
-            if step == 0 and model.profile.languages and rules[index].first_id is not None:
-                return 0.0  # The target's language is given, not predicted.
-            shifted = logits - logits.max()
-            return float(shifted[targets[index][step]] - np.log(np.exp(shifted).sum()))
-
-        scored = run_forced(model, sources, targets, log_probability, rules=rules)
-        return np.array([[sum(steps)] for steps in scored])
-
-    def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
-        rules = model.generation
-        jobs = [
-            Job(source, Search(rules, min(max(COMPARED_TOKENS, 2 * len(source.ids)), rules.max_tokens)))
-            for source in chain(*pairs)
-        ]
-        written = [hypothesis.ids for hypothesis in run_jobs(model, jobs)]
-        decode = model.tokenizer.decode
-        return [
-            Change(a != b, 1 - SequenceMatcher(None, a, b).ratio(), f'"{decode(a)}" to "{decode(b)}"')
-            for a, b in zip(written[::2], written[1::2], strict=True)
-        ]
-
-    def comparable(self, profile: Profile, output: Floats) -> Floats:
-        return output
-
-    def read_examples(self, path: Path, profile: Profile) -> list[TableRow]:
-        return read_table(path, ["source", "target"])
-
-    def evaluate(
-        self, model: Model, rows: Sequence[TableRow], source: SourceModel, target: str | None
-    ) -> str:
-        from sacrebleu.metrics.bleu import BLEU  # It comes with the export extra.
-
-        request = TranslateRequest(
-            texts=[row["source"] for row in rows], target=target, beam_size=1, split=False
-        )
-        plan = self.plan(model, request, ModelOptions())
-        texts = [translation.text for translation in plan.answers(run_jobs(model, plan.jobs))]
-        bleu = BLEU().corpus_score(texts, [[row["target"] for row in rows]]).score
-        runs = [(job, job.search) for job in plan.jobs if job.search and not job.search.successor]
-        inputs = [
-            (job.encoding, [search.rules.start_id, *job.result.ids][: search.max_tokens])
-            for job, search in runs
-        ]
-        same = [
-            search.follow(logits) == job.result
-            for (job, search), logits in zip(runs, source(inputs), strict=True)
-        ]
-        return f"greedy BLEU {bleu:.1f}; the same tokens as the source on {mean(same or [1]):.2%}"
 
 
 def _within(name: str, value: int | None, most: int) -> int | None:

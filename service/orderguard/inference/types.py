@@ -1,24 +1,50 @@
-"""What passes between a task and its callers: requests, plans, and the description of its probes."""
+"""What passes between a task and its callers: options, requests and plans."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
+from pydantic import BaseModel, ConfigDict, SkipValidation, ValidationError
+
+from orderguard.errors import InvalidInputError
 from orderguard.inference.batching import Job
 from orderguard.runtime.model import Model
-from orderguard.types import Precision, TaskName
+from orderguard.types import TaskName
 
 Answer = TypeVar("Answer")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request(Generic[Answer]):
-    """Texts that each get one Answer. A task's own request adds its options."""
+class Options(BaseModel):
+    """A task's options. Each field is also a field of its routes, a flag of its command and a Python keyword.
+
+    A description is the help of all three. It and every error name an option in backticks.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Request(Options, Generic[Answer]):
+    """Texts that each get one Answer. A task's own request also derives from that task's options."""
+
+    model_config = ConfigDict(frozen=True)
 
     task: ClassVar[TaskName]
-    texts: Sequence[str]
+    texts: SkipValidation[Sequence[str]]
     model: str | None = None
+
+    def __init__(self, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InvalidInputError(f"`{problem['loc'][0]}`: {problem['msg']}") from None
+
+    @classmethod
+    def of(cls, given: BaseModel, **fields: Any) -> Self:
+        """A request with these fields, and for the rest, those of `given` that have the same names."""
+        known = cls.model_fields
+        return cls(**{name: value for name, value in vars(given).items() if name in known} | fields)
 
     @property
     def all_texts(self) -> Sequence[str]:
@@ -60,32 +86,5 @@ class Plan(Generic[Answer]):
         return list(self.lazy_jobs)
 
 
-@dataclass(frozen=True, order=True)
-class Change:
-    """What shuffling one text did to its answer."""
-
-    changed: bool
-    """Whether the answer is another one, by more than noise."""
-    size: float
-    """How far it moved, in the task's own measure."""
-    effect: str
-
-
 ProbeKind = Literal["labels", "ranking", "translation"]
 """What a probe expects: a label for each order, which order scores higher, or a translation of each."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Probing:
-    """What a task tells the audit about its paired-order probes."""
-
-    kind: ProbeKind
-    builtin: tuple[str, ...]
-    """The built-in sets to try, in order."""
-    builtin_scope: str = ""
-    """The models that those sets are for, to say when none fits."""
-    labels: tuple[str, ...] = ()
-    noise: Mapping[Precision, float]
-    """How far apart rounding alone can put the scores of two orders."""
-    answer: str
-    """What the report calls the model's answer."""

@@ -2,28 +2,30 @@
 
 import asyncio
 import gc
+import inspect
 import logging
 import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import wait
-from typing import Any, Literal, Self, TypedDict, Unpack, overload
+from typing import Any, Literal, Self, TypeVar, overload
 
 from orderguard.audit.report import Report
 from orderguard.errors import AuditFailedError, InvalidInputError, InvalidTextError, UnavailableError
 from orderguard.inference.batching import Job
-from orderguard.inference.classification import Classification, ClassifyRequest
-from orderguard.inference.embedding import Embedding, EmbedRequest
-from orderguard.inference.tagging import TaggedText, TagRequest
-from orderguard.inference.translation import TranslateRequest, Translation
-from orderguard.inference.types import Answer, Request
+from orderguard.inference.classification import Classification, ClassifyOptions, ClassifyRequest
+from orderguard.inference.embedding import Embedding, EmbedOptions, EmbedRequest
+from orderguard.inference.tagging import TaggedText, TagOptions, TagRequest
+from orderguard.inference.translation import TranslateOptions, TranslateRequest, Translation
+from orderguard.inference.types import Answer, Options, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
 from orderguard.settings import load_settings
-from orderguard.types import Combination, PrecisionChoice, Side, TaskName, TextFormat
+from orderguard.types import PrecisionChoice, TaskName
 
+Method = TypeVar("Method")
 Progress = Callable[[float], None]
 """A function that is told, several times a second, what share of a call is done."""
 
@@ -41,35 +43,17 @@ NO_LIMITS: dict[str, Any] = {
 logging.getLogger("orderguard").addHandler(logging.NullHandler())
 
 
-class TranslateOptions(TypedDict, total=False):
-    source: str | None
-    target: str | None
-    beam_size: int | None
-    max_tokens: int | None
-    split: bool
-    format: TextFormat
-    alternatives: int
-    glossary: Mapping[str, str] | None
-    attributes: bool
-    existing: str | None
+def _takes(options: type[Options]) -> Callable[[Method], Method]:
+    """Shows a task's options as a method's keywords, in `help` and in a notebook."""
 
+    def decorate(method: Any) -> Any:
+        *own, _options = (signature := inspect.signature(method)).parameters.values()
+        method.__signature__ = signature.replace(
+            parameters=[*own, *inspect.signature(options).parameters.values()]
+        )
+        return method
 
-class ClassifyOptions(TypedDict, total=False):
-    top_k: int | None
-    truncate: bool
-    truncation_side: Side | None
-    windows: Combination | None
-    labels: Sequence[str] | None
-    hypothesis: str | None
-    multi_label: bool
-
-
-class EmbedOptions(TypedDict, total=False):
-    truncate: bool
-    truncation_side: Side | None
-    prompt_name: str | None
-    normalize: bool | None
-    dimensions: int | None
+    return decorate
 
 
 def load(
@@ -156,28 +140,27 @@ class LocalModel:
         return self._served.require_loaded().model.profile
 
     @overload
-    def translate(  # type: ignore[overload-overlap]
-        self, text: str, *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
-    ) -> Translation: ...
+    def translate(self, text: str, *, progress: Progress | None = None, **options: Any) -> Translation: ...
     @overload
     def translate(
-        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
     ) -> list[Translation]: ...
+    @_takes(TranslateOptions)
     def translate(
-        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TranslateOptions]
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
     ) -> Translation | list[Translation]:
         request = TranslateRequest(texts=_texts(text), model=self.name, **options)
         items = self._run(request, progress)
         return items[0] if isinstance(text, str) else items
 
     @overload
-    def classify(  # type: ignore[overload-overlap]
+    def classify(
         self,
         text: str,
         text_pair: str | None = None,
         *,
         progress: Progress | None = None,
-        **options: Unpack[ClassifyOptions],
+        **options: Any,
     ) -> Classification: ...
     @overload
     def classify(
@@ -186,47 +169,46 @@ class LocalModel:
         text_pair: Iterable[str] | None = None,
         *,
         progress: Progress | None = None,
-        **options: Unpack[ClassifyOptions],
+        **options: Any,
     ) -> list[Classification]: ...
+    @_takes(ClassifyOptions)
     def classify(
         self,
         text: Iterable[str],
         text_pair: Iterable[str] | None = None,
         *,
         progress: Progress | None = None,
-        **options: Unpack[ClassifyOptions],
+        **options: Any,
     ) -> Classification | list[Classification]:
         pairs = None if text_pair is None else _texts(text_pair)
-        if (labels := options.get("labels")) is not None:
-            options["labels"] = list(labels)
-            if isinstance(labels, str) or not all(
-                isinstance(label, str) for label in options["labels"] or ()
-            ):
-                raise InvalidInputError("`labels` must be a list of strings")
         request = ClassifyRequest(texts=_texts(text), pairs=pairs, model=self.name, **options)
         items = self._run(request, progress)
         return items[0] if isinstance(text, str) else items
 
     @overload
-    def embed(  # type: ignore[overload-overlap]
-        self, text: str, *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
-    ) -> Embedding: ...
+    def embed(self, text: str, *, progress: Progress | None = None, **options: Any) -> Embedding: ...
     @overload
     def embed(
-        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
     ) -> list[Embedding]: ...
+    @_takes(EmbedOptions)
     def embed(
-        self, text: Iterable[str], *, progress: Progress | None = None, **options: Unpack[EmbedOptions]
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
     ) -> Embedding | list[Embedding]:
         items = self._run(EmbedRequest(texts=_texts(text), model=self.name, **options), progress)
         return items[0] if isinstance(text, str) else items
 
     @overload
-    def tag(self, text: str, *, progress: Progress | None = None) -> TaggedText: ...  # type: ignore[overload-overlap]
+    def tag(self, text: str, *, progress: Progress | None = None, **options: Any) -> TaggedText: ...
     @overload
-    def tag(self, text: Iterable[str], *, progress: Progress | None = None) -> list[TaggedText]: ...
-    def tag(self, text: Iterable[str], *, progress: Progress | None = None) -> TaggedText | list[TaggedText]:
-        items = self._run(TagRequest(texts=_texts(text), model=self.name), progress)
+    def tag(
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
+    ) -> list[TaggedText]: ...
+    @_takes(TagOptions)
+    def tag(
+        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
+    ) -> TaggedText | list[TaggedText]:
+        items = self._run(TagRequest(texts=_texts(text), model=self.name, **options), progress)
         return items[0] if isinstance(text, str) else items
 
     def close(self) -> None:

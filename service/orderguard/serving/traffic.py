@@ -10,7 +10,7 @@ import numpy as np
 from orderguard.audit.shuffling import Shuffler
 from orderguard.errors import StoppedError
 from orderguard.inference.batching import Job
-from orderguard.inference.tasks import task_of
+from orderguard.inference.probing import probing_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.serving.throttling import Throttle
@@ -44,7 +44,7 @@ class TrafficSample:
         try:
             shuffler = Shuffler(model, np.random.default_rng())
             pairs = [(row, shuffled) for row in rows if (shuffled := shuffler.shuffle(row))]
-            changes = task_of(model.profile).compare_answers(throttle.wrap(model), pairs)
+            changes = probing_of(model.profile).compare_answers(throttle.wrap(model), pairs)
             self.changed = (*self.changed, *(change.changed for change in changes))[-WINDOW:]
             throttle.pause()  # For the last run, which no later call of this turn would rest for.
         except StoppedError:

@@ -12,7 +12,7 @@ from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.probes import parse_probes
 from orderguard.inference.loading import open_model
-from orderguard.inference.translation import TranslationTask
+from orderguard.inference.probing import probing_of
 from orderguard.runtime.engine import Traits
 from orderguard.runtime.profile import Direction
 from orderguard_models.export import export
@@ -130,14 +130,14 @@ def test_likelihoods_match_torch(built, checkpoint):
             -len(target) * source(torch.tensor([row.ids]), labels=torch.tensor([target])).loss.item()
             for row, target in zip(rows, targets, strict=True)
         ]
-    assert TranslationTask().score_probes(model, probes).ravel() == pytest.approx(expected, abs=1e-3)
+    assert probing_of(model.profile).score_probes(model, probes).ravel() == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_open_direction_is_the_one_that_makes_the_targets_likeliest(built):
     model = open_model(built("t5"))
     prefixes = ["dog: ", "bank: ", "film: "]
     probes = [(prefix + "the cat saw a man", "good bad") for prefix in prefixes]
-    best = model.tokenizer.encode(probes[TranslationTask().score_probes(model, probes).argmax()][0])
+    best = model.tokenizer.encode(probes[probing_of(model.profile).score_probes(model, probes).argmax()][0])
     asked = []
 
     def start():

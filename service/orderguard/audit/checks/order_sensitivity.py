@@ -12,6 +12,7 @@ from orderguard.audit.probes.scoring import wilson_interval
 from orderguard.audit.report import Check, Sensitivity, ShuffledText
 from orderguard.audit.shuffling import Shuffler
 from orderguard.errors import InvalidInputError
+from orderguard.inference.probing import probing_of
 from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
@@ -44,18 +45,19 @@ def order_sensitivity(model: Model, rng: np.random.Generator) -> Check:
     rows = [trial.rows for trial in islice(trials, DECODED_TEXTS if model.traits.has_decoder else TEXTS)]
     if not rows:
         return _check(status="skipped", detail="no sample text has words to shuffle")
-    task = task_of(model.profile)
-    changed = sum(change.changed for change in task.compare_answers(model, rows))
-    answer = task.probing(model.profile).answer
+    probing = probing_of(model.profile)
+    changed = sum(change.changed for change in probing.compare_answers(model, rows))
+    answer = probing.answer
     detail = f"shuffling the words changed the {answer} of {changed} of {len(rows)} texts"
     return _check(status="pass", value=changed / len(rows), detail=detail)
 
 
 def on_own_texts(model: Model, texts: Texts, rng: np.random.Generator) -> Iterator[Check | Sensitivity]:
-    task, shuffler = task_of(model.profile), Shuffler(model, rng)
+    probing, shuffler = probing_of(model.profile), Shuffler(model, rng)
     prefix = model.profile.prefixes[0]
     sides = [
-        Side(text, "", pair if task.takes_pairs else None, prefix) for text, pair in dict.fromkeys(texts.rows)
+        Side(text, "", pair if task_of(model.profile).takes_pairs else None, prefix)
+        for text, pair in dict.fromkeys(texts.rows)
     ]
     most = OWN_DECODED_TEXTS if model.traits.has_decoder else OWN_TEXTS
     trials = list(islice(_trials(model, sides, shuffler, rng), most))
@@ -65,7 +67,7 @@ def on_own_texts(model: Model, texts: Texts, rng: np.random.Generator) -> Iterat
             status="warn", detail=f"no text in {texts.source} has two words to shuffle", advice=advice
         )
         return
-    changes = task.compare_answers(model, [trial.rows for trial in trials])
+    changes = probing.compare_answers(model, [trial.rows for trial in trials])
     ranked = [
         ShuffledText(text=str(trial.side), shuffled=shuffler.text(trial.rows[1]), **vars(change))
         for trial, change in sorted(zip(trials, changes, strict=True), key=lambda each: each[1], reverse=True)
@@ -73,7 +75,7 @@ def on_own_texts(model: Model, texts: Texts, rng: np.random.Generator) -> Iterat
     changed, count = sum(change.changed for change in changes), len(trials)
     (low, high), shown = wilson_interval(changed, count), min(SHOWN, (count + 1) // 2)
     sentences = [
-        f"shuffling the words changed the {task.probing(model.profile).answer} of {changed} of {count} texts "
+        f"shuffling the words changed the {probing.answer} of {changed} of {count} texts "
         f"in {texts.source} ({changed / count:.1%}; 95% interval {low:.1%} to {high:.1%})"
     ]
     if count == most < len(sides):
@@ -123,7 +125,7 @@ def _encode(model: Model, side: Side) -> tuple[Encoding, bool]:
     size = min(longest, CHARACTERS_PER_TOKEN * limit)
     while True:
         kept = slice(size) if model.tokenizer.truncation_side == "right" else slice(-size, None)
-        row = task_of(model.profile).encode_probe(
+        row = probing_of(model.profile).encode_probe(
             model, side.prefix + side.text[kept], side.pair and side.pair[kept]
         )
         if len(row.ids) <= limit or size <= 1:

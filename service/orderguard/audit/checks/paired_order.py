@@ -8,7 +8,7 @@ from itertools import islice
 from orderguard.audit.probes import Pair, Probes, Side, choose_probes, score_logits, score_translations
 from orderguard.audit.probes.choose import candidate_prefixes
 from orderguard.audit.report import Check, ProbeScores, Report, Slice
-from orderguard.inference.tasks import task_of
+from orderguard.inference.probing import probing_of
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
@@ -46,7 +46,7 @@ def paired_order(
             detail=f"{detail}, so the gate that {asked} asked for could not run" if asked else detail,
             advice="Pass pairs of your own with --probes FILE; `orderguard probes suggest` drafts them.",
         ), None
-    probing = task_of(model.profile).probing(model.profile)
+    probing = probing_of(model.profile)
     noise = probing.noise[model.precision]
     if chosen.kind == "translation":
         scores = score_translations(chosen, partial(_scores, model), noise=noise)
@@ -126,14 +126,14 @@ def _warn_if_poor(check: Check, total: Slice, *, own: bool) -> Check:
 
 def _scores(model: Model, trials: Sequence[tuple[Side, str | None]]) -> Floats:
     probes = [(side.prefix + side.text, second) for side, second in trials]
-    return task_of(model.profile).score_probes(model, probes)
+    return probing_of(model.profile).score_probes(model, probes)
 
 
 def _scorable(model: Model, pair: Pair) -> Pair | str:
     """The pair, or why the model cannot score it."""
     for side in pair.sides:
         second = side.expected if model.traits.has_decoder else side.pair
-        if flaw := task_of(model.profile).probe_flaw(model, side.prefix + side.text, second):
+        if flaw := probing_of(model.profile).probe_flaw(model, side.prefix + side.text, second):
             return flaw
     return pair
 

@@ -12,7 +12,7 @@ from orderguard.audit.probes.files import ANSWER_COLUMNS, pair_flaw, parse_probe
 from orderguard.audit.probes.pairs import Pair, Probes, Side
 from orderguard.documents.detection import detect_language
 from orderguard.inference.languages import matching_directions
-from orderguard.inference.tasks import task_of
+from orderguard.inference.probing import probing_of
 from orderguard.runtime.profile import Profile
 from orderguard.tables.headers import fold
 
@@ -47,7 +47,7 @@ def choose_probes(profile: Profile, given: Probes | None = None, own: bytes | No
 
 
 def _fit(probes: Probes, profile: Profile) -> Probes:
-    probing = task_of(profile).probing(profile)
+    probing = probing_of(profile)
     if probes.kind != probing.kind:
         have, need = (" and ".join(ANSWER_COLUMNS[each]) for each in (probes.kind, probing.kind))
         return replace(probes, pairs=(), left_out=(f"they have {have}, and this model needs {need}",))
@@ -58,7 +58,7 @@ def _fit(probes: Probes, profile: Profile) -> Probes:
 
 
 def _builtin(profile: Profile) -> Probes:
-    probing = task_of(profile).probing(profile)
+    probing = probing_of(profile)
     for name in probing.builtin:
         fitted = _fit(builtin_probes(name), profile)
         if fitted.kind == "translation":
