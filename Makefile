@@ -3,7 +3,7 @@ TORCH := 2.13.0
 BIN := .venv/bin
 OLDEST_PYTHON ?= /usr/bin/python3
 OLDEST_TESTS := tests/documents tests/tables tests/api/test_native.py tests/released/test_interface.py tests/export/test_export.py
-PEERS := optimum ctranslate2 litserve openvino fastembed sentence-transformers py-spy
+PEERS := optimum ctranslate2 litserve openvino fastembed sentence-transformers
 ifneq ($(findstring --device,$(ARGS)),)
 PEERS := torch ctranslate2
 endif
@@ -99,6 +99,6 @@ benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.
 .venv-%/ready: tests/environments/%.txt
 	$(PYTHON) -m venv $(@D)
-	$(if $(filter clients mlserver openvino fastembed py-spy torch,$*),,$(call cpu_torch,$(@D)))
+	$(if $(filter clients mlserver openvino fastembed torch,$*),,$(call cpu_torch,$(@D)))
 	$(@D)/bin/pip install --quiet --no-compile --requirement $< $(addprefix --constraint ,$(wildcard $(<:.txt=.lock)))
 	touch $@

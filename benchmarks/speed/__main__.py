@@ -17,7 +17,6 @@ CASES = {
         encoders.openvino,
         encoders.embedding,
         sharing.two_models,
-        sharing.gil,
         cases.crowd,
         cases.audits,
     )
@@ -34,7 +33,7 @@ parser.add_argument(
     "--scale",
     type=float,
     default=1,
-    help="shrinks `nllb`, `openvino`, `embedding` and `gil`, to try them out",
+    help="shrinks `nllb`, `openvino` and `embedding`, to try them out",
 )
 parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
 parser.add_argument("--device", help="compares with torch and CTranslate2 there, in place of the cases")

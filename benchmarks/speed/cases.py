@@ -6,14 +6,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import cycle, islice
-from statistics import mean, median
+from statistics import mean
 
 import numpy as np
 import psutil
 import sacrebleu
 
 from benchmarks.speed import models
-from benchmarks.speed.ceiling import layer_sizes, multiply_rate
 from benchmarks.speed.contenders import in_process, litserve, ours, serving
 from benchmarks.speed.rounds import alternate, fastest, show
 from orderguard.runtime.devices import available_cores
@@ -54,10 +53,6 @@ def translation(options):
 
         many, peer = compare("Greedy", english[:count], CALLERS, 1, [32, 64])
         print(f"Peak memory: {many.contender.peak_megabytes() / peer.contender.peak_megabytes():.2f}")
-        *shortlisting, _whole_output_layer = layer_sizes(folder / "decoder.fused.onnx")
-        work = {"input": layer_sizes(folder / "encoder.fused.onnx"), "output": shortlisting}
-        per_text = sum(_tokens_per_request(server, kind) * sum(sizes) for kind, sizes in work.items())
-        _show_share(per_text * median(many.rates))
 
         one, peer = compare("One caller", english[: count // 20], 1, 1, [1])
         print(f"Median latency: {one.latency(50) / peer.latency(50):.2f}")
@@ -130,11 +125,7 @@ def classification(options):
             fastest(_peers(layouts, [8, 4, 16]), texts[:400]),
             fastest(servers, texts[:200]),
         ]
-        show(results := alternate(contenders, texts, options.rounds), accuracy)
-        sizes = layer_sizes(folder / "classifier.fused.onnx")
-        every_token, first_token = sizes[:-4], sizes[-4:]
-        per_text = _tokens_per_request(server, "input") * sum(every_token) + sum(first_token)
-        _show_share(per_text * median(results[0].rates))
+        show(alternate(contenders, texts, options.rounds), accuracy)
 
 
 def crowd(options):
@@ -203,8 +194,3 @@ def columns(path, *names):
 def _tokens_per_request(server, kind):
     requests = server.metric("orderguard_requests_total", code="200")
     return server.metric("orderguard_tokens_total", direction=kind) / requests
-
-
-def _show_share(rate):
-    ceiling = multiply_rate(CORES)
-    print(f"Linear layers: {rate / 1e9:.0f} G multiply-adds/s, {rate / ceiling:.0%} of {ceiling / 1e9:.0f} G")
