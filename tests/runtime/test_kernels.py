@@ -25,6 +25,8 @@ from orderguard_models.graphs.graph import Graph, WeightFile
 from orderguard_models.graphs.quantized import (
     QuantizedLayers,
     dequantize,
+    gate,
+    hadamard_quantize,
     quantize,
     quantize_rows,
     requantize,
@@ -36,9 +38,12 @@ if sanitized := os.environ.get("ORDERGUARD_TEST_KERNELS"):  # See `make test-san
     BUILDS = [Path(sanitized, build.name) for build in BUILDS]
 BODIES = {
     "Quantize": quantize,
+    "HadamardQuantize": hadamard_quantize,
+    "Gate": gate,
     "Requantize": requantize,
     "Dequantize": dequantize,
     "PackedAttention": packed_attention,
+    "GroupedAttention": packed_attention,
     "CachedAttention": cached_attention,
 }
 SEEDS = range(12)
@@ -110,6 +115,15 @@ def packed(rng):
     return calling("PackedAttention", heads=heads, scale=float(size**-0.5)), inputs
 
 
+def grouped(rng):
+    _, (_, grid, cells, last, longest, bias) = packed(rng)
+    kv_heads, group, size = int(rng.choice([1, 2])), int(rng.choice([1, 3])), rng.choice([8, 24, 64])
+    mask = {"causal": int(rng.integers(2)), "window": int(rng.choice([0, 1, 5, 40]))}
+    make = calling("GroupedAttention", heads=group * kv_heads, kv_heads=kv_heads, scale=0.2, **mask)
+    qkv = normal(rng, len(cells), (group + 2) * kv_heads * size)
+    return make, [qkv, grid, cells, last, longest, None if bias is None else bias[:, :1]]
+
+
 def cached(rng, *, writes=True):
     rows, heads, size, capacity = rng.integers(1, 9), int(rng.choice([1, 3])), rng.choice([8, 24, 64]), 96
     last = rng.integers(0, rng.choice([1, 20, capacity]), rows, np.int32)
@@ -147,6 +161,27 @@ def test_quantize(run, build, seed):
 
 @each_build
 @pytest.mark.parametrize("seed", SEEDS)
+def test_hadamard_quantize(run, build, seed):
+    rng = np.random.default_rng(seed)
+    x = normal(rng, rng.choice([1, 7, 300]), rng.choice([64, 576]))
+    inputs = [x, *(normal(rng, 2, x.shape[1]) if seed % 2 else [None, None])]
+    make = calling("HadamardQuantize", zero_point=128)
+    found, expected = (run(each, make, inputs, 3) for each in (build, None))
+    assert_same_bytes(found[0], expected[0])
+    np.testing.assert_allclose(found[1], expected[1], rtol=1e-5)
+
+
+@each_build
+@pytest.mark.parametrize("activation", ["silu", "gelu_tanh"])
+@pytest.mark.parametrize("shape", [(1, 2), (7, 26), (300, 2002)])
+def test_gate(run, build, shape, activation):
+    inputs = [5 * normal(np.random.default_rng(0), *shape)]
+    found, expected = (run(each, calling("Gate", activation=activation), inputs, 3) for each in (build, None))
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=5e-5)
+
+
+@each_build
+@pytest.mark.parametrize("seed", SEEDS)
 def test_requantize_and_dequantize(run, build, seed):
     inputs = product(np.random.default_rng(seed))
     found, expected = (run(each, calling("Dequantize"), inputs, 3) for each in (build, None))
@@ -162,9 +197,11 @@ def test_requantize_and_dequantize(run, build, seed):
 
 
 @each_build
-@pytest.mark.parametrize("seed", SEEDS)
-def test_packed_attention(run, build, seed):
-    case = packed(np.random.default_rng(seed))
+@pytest.mark.parametrize(
+    ("kind", "seed"), [*((packed, n) for n in SEEDS), *((grouped, n) for n in range(48))]
+)
+def test_packed_attention(run, build, kind, seed):
+    case = kind(np.random.default_rng(seed))
     found = run(build, *case)
     np.testing.assert_allclose(found, run(None, *case), atol=2e-5)
     np.testing.assert_array_equal(found, run(build, *case, threads=3))
@@ -260,6 +297,18 @@ def test_a_folder_runs_its_products_in_the_kernel_unless_the_cpu_has_amx(built, 
     assert operators() & {"Linear", "MatMulInteger"} == {"MatMulInteger"}
 
 
+@with_and_without
+def test_a_layer_that_spreads_outliers_bears_one_in_any_channel(run, build):
+    rng = np.random.default_rng(0)
+    x, layer = normal(rng, 256, 256) + 100 * np.eye(256, dtype=np.float32), Linear(normal(rng, 64, 256))
+
+    def error(spreads):
+        (y,) = run(build, lambda graph, x: [QuantizedLayers(graph, "int8", spreads).linear(x, layer)], [x])
+        return np.linalg.norm(y - x @ layer.weight.T) / np.linalg.norm(y)
+
+    assert error(True) < 0.015 < 0.03 < error(False)
+
+
 @each_build
 @pytest.mark.parametrize("value", [np.nan, -np.nan, np.inf, -np.inf])
 def test_a_value_that_is_not_finite_spoils_its_own_token_alone(run, build, value):
@@ -293,6 +342,13 @@ def test_attention_does_not_hide_a_nan(run, build, case, part):
         (packed, 3, lambda last: last + 1),
         (packed, 3, lambda last: -1 - last),
         (packed, 5, lambda _: np.zeros((1, 1, 0, 0), np.float32)),
+        (grouped, 0, lambda qkv: qkv[:, :-8]),
+        (lambda rng: (calling("Gate", activation="silu"), [normal(rng, 2, 8)]), 0, lambda x: x[:, :-1]),
+        (
+            lambda rng: (calling("HadamardQuantize", zero_point=128), [normal(rng, 2, 64), None, None]),
+            0,
+            np.transpose,
+        ),
         (cached, 0, lambda x: x[:-1]),
         (cached, 0, lambda x: x[:, :-1]),
         (cached, 2, lambda values: values[:, :, :-1]),
@@ -346,4 +402,4 @@ def test_a_graph_with_functions_is_valid_onnx(built):
     path = built("bert", "int8") / "classifier.fused.onnx"
     onnx.checker.check_model(path)
     defined = {function.name for function in onnx.load(path, load_external_data=False).functions}
-    assert defined == BODIES.keys() - {"CachedAttention"}
+    assert defined == {"Quantize", "Requantize", "Dequantize", "PackedAttention"}

@@ -13,7 +13,6 @@
 #define HEAD_MULTIPLE 8
 
 typedef float Vector __attribute__((ext_vector_type(LANES), aligned(4)));
-typedef float Floats8 __attribute__((ext_vector_type(8), aligned(4)));
 typedef int8_t Bytes8 __attribute__((ext_vector_type(8), aligned(1)));
 
 static float sum_of(Floats8 x) {
@@ -61,7 +60,7 @@ static int64_t longest_of(const Tensor *last) {
 
 typedef struct {
     Call *call;
-    int64_t heads, size, tokens, columns;
+    int64_t heads, kv_heads, size, tokens, columns;
     const float *qkv;
     const int64_t *grid, *cells;
     const int32_t *last;
@@ -69,21 +68,23 @@ typedef struct {
 } Packed;
 
 static inline void multiply_strip(const float *const a[QUERIES], const float *b, float *c, int64_t inner,
-                                  int64_t width, int vectors) {
+                                  int64_t stride, int vectors) {
     Vector sums[QUERIES][2] = {0};
     for (int64_t k = 0; k < inner; k++)
         for (int query = 0; query < QUERIES; query++)
             for (int at = 0; at < vectors; at++)
-                sums[query][at] += a[query][k] * ((Vector *)(b + k * width))[at];
+                sums[query][at] += a[query][k] * ((Vector *)(b + k * stride))[at];
     for (int query = 0; query < QUERIES; query++)
-        for (int at = 0; at < vectors; at++) ((Vector *)(c + query * width))[at] = sums[query][at];
+        for (int at = 0; at < vectors; at++) ((Vector *)(c + query * stride))[at] = sums[query][at];
 }
 
 // c[QUERIES, width] = a[QUERIES, inner] b[inner, width], where the width is in whole vectors.
-static void multiply(const float *const a[QUERIES], const float *b, float *c, int64_t inner, int64_t width) {
+// The rows of both b and c are `stride` apart.
+static void multiply(const float *const a[QUERIES], const float *b, float *c, int64_t inner, int64_t width,
+                     int64_t stride) {
     int64_t at = 0;
-    for (; at + 2 * LANES <= width; at += 2 * LANES) multiply_strip(a, b + at, c + at, inner, width, 2);
-    if (at < width) multiply_strip(a, b + at, c + at, inner, width, 1);
+    for (; at + 2 * LANES <= width; at += 2 * LANES) multiply_strip(a, b + at, c + at, inner, stride, 2);
+    if (at < width) multiply_strip(a, b + at, c + at, inner, stride, 1);
 }
 
 // Four values of each of four rows, from `start` on, become four columns.
@@ -104,6 +105,17 @@ static int64_t first_token(const Packed *work, int64_t row) {
     return low;
 }
 
+typedef struct {
+    int64_t start, end;
+} Span;
+
+// The keys that the query in this column sees, of a row's `count`. There is always one.
+static Span visible(const Attributes *attributes, int64_t column, int64_t count) {
+    const int64_t window = attributes->window ? smaller(attributes->window, count) : count;
+    column = smaller(column, count - 1);
+    return (Span){larger(0, column - window + 1), smaller(count, column + (attributes->causal ? 1 : window))};
+}
+
 static void attend_row(void *state, size_t task) {
     const Packed *work = state;
     const int64_t row = task / work->heads, head = task % work->heads, size = work->size;
@@ -111,7 +123,11 @@ static void attend_row(void *state, size_t task) {
     // An odd number of vectors keeps a long row's keys from all falling in one set of the cache.
     const int64_t padded = round_up(count, LANES) | (count > 128) * LANES, wide = round_up(size, LANES);
     const int64_t floats = size * padded + count * wide + QUERIES * (padded + wide);
-    const float *qkv = work->qkv + head * size;
+    // A token holds all its queries, then its keys, then its values.
+    const int64_t kv_width = work->kv_heads * size, stride = width + 2 * kv_width;
+    const int64_t query_at = head * size, key_at = width + head / (work->heads / work->kv_heads) * size,
+                  value_at = key_at + kv_width;
+    const Attributes *attributes = work->call->attributes;
     float *memory = scratch(work->call, floats + LANES);
     if (!memory) return;
     memset(memory, 0, (floats + LANES) * sizeof *memory);  // Padding must hold no denormals, which are slow.
@@ -121,31 +137,41 @@ static void attend_row(void *state, size_t task) {
         const float *tokens[4];
         for (int64_t each = 0; each < 4; each++) {
             const int64_t key = smaller(first + each, count - 1);
-            tokens[each] = qkv + work->grid[row * work->columns + key] * 3 * width;
+            tokens[each] = work->qkv + work->grid[row * work->columns + key] * stride;
             for (int64_t at = 0; at < size; at += 8) {
-                *(Floats8 *)(values + key * wide + at) = *(Floats8 *)(tokens[each] + 2 * width + at);
-                for (int part = 0; part < 3; part++)
-                    __builtin_prefetch(tokens[each] + part * width + size + at);
+                *(Floats8 *)(values + key * wide + at) = *(Floats8 *)(tokens[each] + value_at + at);
+                __builtin_prefetch(tokens[each] + query_at + size + at);
+                __builtin_prefetch(tokens[each] + key_at + size + at);
+                __builtin_prefetch(tokens[each] + value_at + size + at);
             }
         }
         for (int64_t at = 0; at < size; at += 4)
-            transpose(tokens, width + at, keys + at * padded + first, padded);
+            transpose(tokens, key_at + at, keys + at * padded + first, padded);
     }
     for (int64_t first = first_token(work, row); first < end; first += QUERIES) {
         const int64_t real = smaller(QUERIES, end - first);
         const float *queries[QUERIES], *weights[QUERIES];
         float sums[QUERIES];
+        int64_t columns[QUERIES];
+        Span seen[QUERIES];
         for (int64_t query = 0; query < QUERIES; query++) {
-            queries[query] = qkv + work->grid[work->cells[first + smaller(query, real - 1)]] * 3 * width;
+            const int64_t cell = work->cells[first + smaller(query, real - 1)];
+            queries[query] = work->qkv + work->grid[cell] * stride + query_at;
             weights[query] = scores + smaller(query, real - 1) * padded;
+            columns[query] = cell - row * work->columns;
+            seen[query] = visible(attributes, columns[query], count);
         }
-        multiply(queries, keys, scores, size, padded);
+        // Only the keys that one of these queries sees are scored, from the start of a vector.
+        const int64_t start = seen[0].start / LANES * LANES, length = seen[QUERIES - 1].end - start;
+        multiply(queries, keys + start, scores, size, round_up(length, LANES), padded);
         for (int64_t query = 0; query < real; query++) {
-            const float *bias =
-                bias_of(&work->call->inputs[5], row, head, work->cells[first + query] - row * work->columns);
-            sums[query] = softmax(scores + query * padded, count, work->call->attributes->scale, bias);
+            float *own = scores + query * padded;
+            for (int64_t at = 0; at < seen[query].start - start; at++) own[at] = -__builtin_inff();
+            for (int64_t at = seen[query].end - start; at < length; at++) own[at] = -__builtin_inff();
+            const float *bias = bias_of(&work->call->inputs[5], row, head, columns[query]);
+            sums[query] = softmax(own, length, attributes->scale, bias ? bias + start : NULL);
         }
-        multiply(weights, values, mixed, count, wide);
+        multiply(weights, values + start * wide, mixed, length, wide, wide);
         for (int64_t query = 0; query < real; query++) {
             float *context = work->context + (first + query) * width + head * size, share = 1 / sums[query];
             for (int64_t at = 0; at < size; at += 8)
@@ -157,19 +183,20 @@ static void attend_row(void *state, size_t task) {
 
 const char *packed_attention(Call *call) {
     const Tensor *qkv = &call->inputs[0], *grid = qkv + 1, *cells = qkv + 2, *last = qkv + 3, *bias = qkv + 5;
-    const int64_t heads = call->attributes->heads;
-    REQUIRE(qkv->rank == 2 && heads > 0 && heads <= qkv->shape[1] &&
-            qkv->shape[1] % (3 * heads * HEAD_MULTIPLE) == 0);
+    const int64_t heads = call->attributes->heads,
+                  kv_heads = call->attributes->kv_heads ? call->attributes->kv_heads : heads;
+    REQUIRE(qkv->rank == 2 && heads > 0 && heads <= qkv->shape[1] && kv_heads > 0 && heads % kv_heads == 0);
+    REQUIRE(qkv->shape[1] % ((heads + 2 * kv_heads) * HEAD_MULTIPLE) == 0 && call->attributes->window >= 0);
     REQUIRE(grid->rank == 2 && last->size == grid->shape[0]);
-    const int64_t rows = grid->shape[0], columns = grid->shape[1], width = qkv->shape[1] / 3,
-                  longest = longest_of(last);
+    const int64_t rows = grid->shape[0], columns = grid->shape[1], longest = longest_of(last),
+                  size = qkv->shape[1] / (heads + 2 * kv_heads);
     REQUIRE(longest >= 0 && longest <= columns && fits(bias, rows, heads, columns, longest));
-    Packed work = {call,      heads,      width / heads, cells->size, columns,
-                   qkv->data, grid->data, cells->data,   last->data};
+    Packed work = {call,    heads,     kv_heads,   size,        cells->size,
+                   columns, qkv->data, grid->data, cells->data, last->data};
     for (int64_t at = 0; at < grid->size; at++) REQUIRE(work.grid[at] >= 0 && work.grid[at] < qkv->shape[0]);
     for (int64_t at = 0; at < cells->size; at++)
         REQUIRE(work.cells[at] > (at ? work.cells[at - 1] : -1) && work.cells[at] < grid->size);
-    work.context = output(call, 0, 2, (int64_t[]){work.tokens, width});
+    work.context = output(call, 0, 2, (int64_t[]){work.tokens, heads * size});
     return in_parallel(call, attend_row, &work, rows * heads);
 }
 

@@ -12,6 +12,8 @@
 #define REQUIRE(condition) \
     if (!(condition)) return "the inputs do not satisfy " #condition
 
+typedef float Floats8 __attribute__((ext_vector_type(8), aligned(4)));
+
 typedef struct {
     void *data;
     int given;  // An optional input may be left out.
@@ -21,7 +23,7 @@ typedef struct {
 } Tensor;
 
 typedef struct {
-    int64_t heads, zero_point;
+    int64_t heads, kv_heads, causal, window, zero_point;
     float scale, least_peak, cache_step;
     char activation[16];
 } Attributes;
@@ -36,7 +38,7 @@ typedef struct {
 
 // A kernel returns NULL, or why it cannot run.
 typedef const char *Kernel(Call *call);
-Kernel quantize, requantize, dequantize, linear, packed_attention, cached_attention;
+Kernel quantize, hadamard_quantize, requantize, dequantize, gate, linear, packed_attention, cached_attention;
 
 // The memory of an output, which may be NULL if it is empty. A failure sets the call's error.
 void *output(Call *call, size_t index, size_t rank, const int64_t *shape);
@@ -51,6 +53,7 @@ static inline float *scratch(Call *call, int64_t floats) {
 }
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t round_up(int64_t count, int64_t step) { return (count + step - 1) / step * step; }
 static inline int32_t bits_of(float x) { return __builtin_bit_cast(int32_t, x); }
 static inline float from_bits(int32_t bits) { return __builtin_bit_cast(float, bits); }

@@ -27,9 +27,12 @@ typedef struct {
 // The inputs are those of the functions in orderguard_models.graphs, which say what each one means.
 static const Signature signatures[] = {
     {"Quantize", quantize, {FLOAT, FLOAT | OPTIONAL, FLOAT | OPTIONAL}, {UINT8, FLOAT}},
+    {"HadamardQuantize", hadamard_quantize, {FLOAT, FLOAT | OPTIONAL, FLOAT | OPTIONAL}, {UINT8, FLOAT}},
+    {"Gate", gate, {FLOAT}, {FLOAT}},
     {"Requantize", requantize, {INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {UINT8, FLOAT}},
     {"Dequantize", dequantize, {INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {FLOAT}},
     {"PackedAttention", packed_attention, {FLOAT, INT64, INT64, INT32, INT32, FLOAT | OPTIONAL}, {FLOAT}},
+    {"GroupedAttention", packed_attention, {FLOAT, INT64, INT64, INT32, INT32, FLOAT | OPTIONAL}, {FLOAT}},
     {"CachedAttention",
      cached_attention,
      {FLOAT, INT8, INT8, INT32, INT32, FLOAT | OPTIONAL, FLOAT | OPTIONAL},
@@ -92,7 +95,8 @@ static OrtStatus *create(const OrtCustomOp *op, const OrtApi *_, const OrtKernel
     // An attribute that the node lacks stays zero.
     Attributes *own = &node->attributes;
 #define READ(type, field) failed(api->KernelInfoGetAttribute_##type(info, #field, &own->field))
-    READ(int64, heads), READ(int64, zero_point);
+    READ(int64, heads), READ(int64, kv_heads), READ(int64, causal), READ(int64, window);
+    READ(int64, zero_point);
     READ(float, scale), READ(float, least_peak), READ(float, cache_step);
     size_t size = sizeof own->activation;
     failed(api->KernelInfoGetAttribute_string(info, "activation", own->activation, &size));
