@@ -65,7 +65,7 @@ def language_tag(language: str) -> str:
         return language
     code = "tl" if parsed.language == "fil" else parsed.language
     # Nobody names the usual script, except of Chinese.
-    is_usual = code != "zh" and parsed.script in (_script(langcodes.Language.make(code)), "Hang")
+    is_usual = code != "zh" and _script(parsed) == _script(langcodes.Language.make(code))
     return "-".join(filter(None, [code, None if is_usual else parsed.script, parsed.territory]))
 
 
@@ -86,7 +86,7 @@ def members(declared: str) -> tuple[str, ...]:
 def closest_language(wanted: str, offered: Iterable[str], *, to_write: bool = False) -> str | None:
     """The offered variety of the wanted language with the nearest script and region, if there is one.
 
-    `to_write` rules out a variety that names another script than the one asked for.
+    `to_write` rules out a variety in another script than the one asked for.
     """
     return _closest(wanted, tuple(offered), to_write)
 
@@ -97,6 +97,13 @@ def _closest(wanted: str, offered: tuple[str, ...], to_write: bool) -> str | Non
     if to_write:
         fitting = [each for each in fitting if not _scripts_clash(wanted, each)]
     return min(fitting, key=lambda each: _distance(wanted, each), default=None)
+
+
+@lru_cache(1024)
+def same_language(one: str, other: str) -> bool:
+    """Whether two tags name one language in one script, so that there is nothing to translate."""
+    first, second = _parse(one), _parse(other)
+    return bool(first and second and _base(one) == _base(other) and _script(first) == _script(second))
 
 
 def language_name(code: str) -> str:
@@ -114,6 +121,8 @@ def _parse(language: str) -> langcodes.Language | None:
     """The language, script and region of a tag, a POSIX locale or a name."""
     locale, _, modifier = language.strip()[:64].casefold().partition("@")
     name, *rest = re.split(r"[-_]", locale.partition(".")[0])
+    if name in ("tw", "twi"):  # langcodes would make it Akan, of which NLLB and OPUS keep it apart.
+        return langcodes.Language.make("tw")
     try:
         if len(name) > 3:
             return langcodes.find(locale) if " " in locale else langcodes.find(name)
@@ -131,14 +140,14 @@ def _base(language: str) -> str:
 
 
 def _script(language: langcodes.Language) -> str | None:
-    return language.maximize().script
+    script = language.maximize().script
+    return "Kore" if script == "Hang" else script
 
 
 def _scripts_clash(wanted: str, offered: str) -> bool:
-    asked, written = _parse(wanted), _parse(offered)
-    if not (asked and written and written.script and (asked.script or asked.territory)):
-        return False
-    return _script(asked) != written.script and _script(asked) != "Kore"
+    """A code that names no script stands for its usual one: M2M100's `zh` writes simplified Chinese."""
+    asked = _parse(wanted)
+    return bool(asked and (asked.script or asked.territory)) and not same_language(wanted, offered)
 
 
 def _distance(wanted: str, offered: str) -> tuple[int, ...]:

@@ -16,4 +16,4 @@ Head = Literal["softmax", "sigmoid", "identity"]
 Combination = Literal["mean", "max"]
 """How a long text's windows give one score for each label."""
 Side = Literal["left", "right"]
-FinishReason = Literal["stop", "length"]
+FinishReason = Literal["stop", "length", "incomplete"]

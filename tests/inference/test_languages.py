@@ -8,15 +8,21 @@ from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
 from orderguard.audit.probes import choose_probes
 from orderguard.inference.languages import language_pairs, matching_directions
+from orderguard.inference.translation import TranslationTask
+from orderguard.runtime.config import Config
+from orderguard.runtime.files import Files
+from orderguard.runtime.language_tokens import M2M100_CODES
 from orderguard.runtime.profile import Direction, LanguageToken, Profile
+from orderguard.runtime.tokenizer import load_tokenizer
 from tests.support.server import run_command, serve
 
-NLLB = Profile(
-    task="translation",
-    max_length=9,
-    pad_id=0,
-    languages=[LanguageToken(code=code, id=index) for index, code in enumerate(FAIRSEQ_LANGUAGE_CODES)],
-)
+
+def multilingual(codes):
+    languages = [LanguageToken(code=code, id=index) for index, code in enumerate(codes)]
+    return Profile(task="translation", max_length=9, pad_id=0, languages=languages)
+
+
+NLLB = multilingual(FAIRSEQ_LANGUAGE_CODES)
 
 
 def marian(source, *targets):
@@ -43,12 +49,61 @@ def chosen(profile, source, target):
         ("pbt_Arab", "ps"),
         ("twi_Latn", "tw"),
         ("srp_Cyrl", "sr sr-RS"),
-        (None, "sr-Latn sr@latin tlh mul auto -"),
+        (None, "sr-Latn sr@latin hi-Latn pa-Arab pa-PK kk-Latn tlh mul auto -"),
     ],
 )
 def test_a_caller_s_tag_finds_nllb_s_code(expected, asked):
     for tag in asked.split():
         assert chosen(NLLB, "en", tag) == [expected] * bool(expected), tag
+
+
+@pytest.mark.parametrize(
+    ("expected", "asked"),
+    [
+        ("zh", "zh zh-CN zh-Hans cmn"),
+        ("tl", "tl fil fil-PH"),
+        ("no", "no nb"),
+        ("ko", "ko-KR kor_Hang"),
+        ("pt", "pt-BR"),
+        (None, "zh-TW zh-Hant zh_HK zt tw yue nn sr-Latn uz-Cyrl az-Arab"),
+    ],
+)
+def test_a_code_with_no_script_is_written_only_in_its_usual_one(expected, asked):
+    profile = multilingual(M2M100_CODES["m2m100"].split())
+    for tag in asked.split():
+        assert chosen(profile, "en", tag) == [expected] * bool(expected), tag
+    assert (chosen(profile, "zh-TW", "en"), chosen(marian("en", "zh"), "en", "zh-TW")) == (["en"], [])
+
+
+def test_twi_is_not_akan():
+    assert {"tw", "ak"} <= language_pairs([NLLB])["en"]
+    assert chosen(marian("en", "aka"), "en", "tw") == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "config", "pairs"),
+    [
+        ("mbart-large-50-many-to-many-mmt", {}, "en-de de-en de-fr"),
+        ("models--facebook--mbart-large-50-one-to-many-mmt/snapshots/1", {}, "en-de"),
+        ("copy", {"_name_or_path": "/models/mbart-50-large-one-to-many/"}, "en-de"),
+        ("mbart-large-50-many-to-one-mmt", {}, "de-en"),
+        ("tuned", {"forced_bos_token_id": "fr_XX"}, "de-fr"),
+    ],
+)
+def test_a_multilingual_model_refuses_directions_that_it_lacks(
+    checkpoint, built, tmp_path, folder, config, pairs
+):
+    folder = shutil.copytree(checkpoint("mbart50"), tmp_path / folder)
+    tokenizer = load_tokenizer(Files(built("mbart50")))
+    config = {key: tokenizer.vocabulary().get(value, value) for key, value in config.items()}
+    for path in folder.glob("*config.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | config))
+    profile = TranslationTask().read_profile(Config(Files(folder)), tokenizer)
+    for source, target in [("en", "de"), ("de", "en"), ("de", "fr")]:
+        expected = f"{source}-{target}" in pairs
+        assert (
+            bool(chosen(profile, source, target)) == expected == (target in language_pairs([profile])[source])
+        )
 
 
 def test_every_listed_tag_and_every_own_code_is_accepted():

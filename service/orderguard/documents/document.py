@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.formats import read
 from orderguard.documents.glossary import Glossary, find_terms
 from orderguard.documents.passages import PLACEHOLDER, SYMBOL, Mark, Nested, Part, Passage, Written
@@ -25,6 +26,7 @@ _UNFINISHED = re.compile(
     r"(?:\b(?:[a-z]{1,2}|the|and|for|with|from|der|die|das|und)|[\u3040-\u9fff，、])\s*\Z"
 )
 """A line's end that no sentence would have: a short word such as `the`, or Chinese with no full stop."""
+_FULL_STOPS = tuple("。！？।؟")
 _FIRST_CHARACTER = re.compile(r"\s*(.?)")
 
 
@@ -70,6 +72,7 @@ class _Layout:
         """Appends the parts' pieces to `pieces`, and yields every Segment, however deeply it is nested."""
         for part in parts:
             for piece in self._cut(part) if isinstance(part, Passage) else [part]:
+                stop_if_cancelled()
                 if isinstance(piece, Segment):
                     yield piece
                     for nested in piece.written:
@@ -90,6 +93,7 @@ class _Layout:
         joined: list[str] = []
         before: Piece = ""
         for piece in pieces:
+            stop_if_cancelled()
             if isinstance(piece, Segment):
                 if isinstance(before, Segment) and _needs_space(before.sources[0], joined[-1]):
                     joined.append(" ")
@@ -194,12 +198,20 @@ class _Cutter:
         if not has_words(prose):
             return
         cuts = {0, len(prose), *(cut for match in _SEPARATOR.finditer(prose) for cut in match.span())}
+        cuts.update(_protected_ends(passage, prose))
         if passage.marks:
             cuts.update(_menu_cuts(passage, prose), _line_cuts(passage, prose))
         for start, end in pairwise(sorted(cuts)):
             for first, last in sentence_spans(prose[start:end], self.language):
                 for span in _without_edge_symbols(prose, start + first, start + last):
                     yield from fitting_spans(prose, span, span_fits)
+
+
+def _protected_ends(passage: Passage, prose: str) -> Iterator[int]:
+    """Where protected text holds a sentence's end, such as a full stop that the vocabulary lacks."""
+    for match in re.finditer(f"[{PLACEHOLDER}{SYMBOL}]", prose):
+        if isinstance(written := passage.spellings[match.start()], str) and written.endswith(_FULL_STOPS):
+            yield match.end()
 
 
 def _menu_cuts(passage: Passage, prose: str) -> Iterator[int]:

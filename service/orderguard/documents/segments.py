@@ -23,6 +23,11 @@ def has_words(text: str) -> bool:
     return _LETTER.search(text) is not None
 
 
+def without_placeholders(text: str) -> str:
+    """What the model read or wrote, without names such as X1."""
+    return _PLACEHOLDER_NAME.sub("", text)
+
+
 def _in_capitals(text: str) -> bool:
     """Whether a sentence is all capitals, and is more than a short acronym."""
     return text.isupper() and _LONG_WORD.search(text) is not None
@@ -49,11 +54,16 @@ def model_input(text: str) -> Sequence[str]:
     return cells
 
 
+class Phrase(str):
+    """The words of an inline element. Their translation only shows where the element belongs."""
+
+    __slots__ = ()
+
+
 class Segment:
     """One sentence to translate, with what is needed to restore its markup and protected text.
 
-    `sources` holds the sentence, then each phrase that an inline element wraps. A phrase is translated
-    only to find its place in the sentence's translation.
+    `sources` holds the sentence, then a Phrase for each inline element.
     """
 
     # A large document holds one for each sentence until its last is translated.
@@ -86,7 +96,7 @@ class Segment:
         self._translated = tuple(
             span for span, phrase in phrases.items() if has_words(text[slice(*span)]) and fits(phrase)
         )
-        self.sources = ("".join(source), *(phrases[span] for span in self._translated))
+        self.sources = ("".join(source), *(Phrase(phrases[span]) for span in self._translated))
 
     @property
     def _marks(self) -> Placed:

@@ -1,6 +1,7 @@
 """Where to cut a text: between sentences, and inside one that is too long."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 
 import sentencex
@@ -11,7 +12,11 @@ Span = tuple[int, int]
 
 # sentencex never cuts inside a quotation, and translators drop sentences when given several.
 _QUOTE = re.compile(r"""["“”„«»‹›`]|(?<!\w)['‘’]|['‘’](?!\w)""")
-_UNREADABLE = re.compile("[\ud800-\udfff\ufffc]")
+_UNSEEN = re.compile("[\ud800-\udfff\ufffb]|(?<=\\D[.!?])\ufffc(?=\ufffc| ?[^\\W\\da-z])")
+"""A symbol, and a field between a full stop and a capital, which can only be a break."""
+_PROTECTED = re.compile("\ufffc")
+_STAND_IN = "Name"
+"""What the splitter reads for protected text. It would take a single letter for an initial."""
 _CLOSING = re.compile(r"""["'”“’‘»«]*(?:\s[»”](?=\s))?""")
 _NEXT_LETTER = re.compile(r"\s*(\S?)")
 _CUTS = (
@@ -25,9 +30,13 @@ MAX_SPAN = 5000
 
 def sentence_spans(text: str, language: str | None) -> Iterator[Span]:
     """The sentences' spans in order, with only white space outside them."""
-    masked = _UNREADABLE.sub("X", _QUOTE.sub(" ", text))
+    masked, growth = _UNSEEN.sub(" ", _QUOTE.sub(" ", text)), len(_STAND_IN) - 1
+    stand_ins = [match.start() + growth * count for count, match in enumerate(_PROTECTED.finditer(masked))]
+    # In lower case after a dot, so that {major}.{minor} stays together.
+    masked = masked.replace(".\ufffc", f".{_STAND_IN.lower()}").replace("\ufffc", _STAND_IN)
     start = 0
-    for end in _sentence_ends(masked, language_code(language or "en")):
+    for found in _sentence_ends(masked, language_code(language or "en")):
+        end = max(start, found - growth * bisect_left(stand_ins, found))
         cut = end + len(closing[0] if (closing := _CLOSING.match(text, end)) else "")
         if cut > end and (following := _NEXT_LETTER.match(text, cut)) and following[1].islower():
             continue  # "Go!" he said.

@@ -151,7 +151,7 @@ class DecoderBatch:
         self._decoding = decoding or model.engine.start()
         self._searches: dict[Job, Search] = {}
         self._restarting: dict[Job, Search] = {}
-        """The jobs that wait to start again: their search gave up, or memory ran out."""
+        """The jobs that wait to start again: their search has a successor, or memory ran out."""
         self._most_tokens = _budget(model).cached_tokens
 
     @property
@@ -165,7 +165,7 @@ class DecoderBatch:
 
     def admit(self, jobs: Sequence[Job]) -> None:
         """Encodes the jobs' sources in one run, and starts their searches."""
-        self._decoding.admit([job.encoding for job in jobs])
+        self._decoding.admit([self._search(job).source or job.encoding for job in jobs])
         for job in jobs:
             self._searches[job] = self._search(job)
             self._searches[job].start()

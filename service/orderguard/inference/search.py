@@ -9,11 +9,11 @@ import numpy as np
 
 from orderguard.errors import ModelError
 from orderguard.inference.ranking import rank
-from orderguard.runtime.engine import LOWEST_LOGIT, Decoding, Ranking, Shortlisted
+from orderguard.runtime.engine import LOWEST_LOGIT, Decoding, Encoding, Ranking, Shortlisted
 from orderguard.runtime.profile import Generation
 from orderguard.types import FinishReason, Floats, Integers
 
-DETOUR_BEAM_SIZE = 4
+RETRY_BEAM_SIZE = 4
 NOT_FINITE = "the model's output is not a finite number; if it is fp16, export it as fp32"
 
 Penalties = dict[int, float]
@@ -29,6 +29,8 @@ class Hypothesis:
     finish_reason: FinishReason
     alternatives: tuple["Hypothesis", ...] = ()
     """The beam's other finished hypotheses, best first."""
+    parts: tuple["Hypothesis", ...] = ()
+    """The translation of each part, if the text was translated in parts."""
 
 
 class Search:
@@ -38,6 +40,10 @@ class Search:
     """The most rows that it takes in a batch."""
     width = 1
     """How many of each row's best tokens may be candidates."""
+    source: Encoding | None = None
+    """What the encoder reads, if that is not the job's own text."""
+    review: "Callable[[Hypothesis], Hypothesis | Search] | None" = None
+    """Takes what was found, and gives the result or a successor."""
 
     def __init__(self, rules: Generation, max_tokens: int, *, avoided: Collection[int] = ()) -> None:
         """`avoided` tokens are never written. Unlike a ban, that leaves every other token's score alone."""
@@ -52,7 +58,7 @@ class Search:
         """Those of every later step, once they can change no more."""
         self.result: Hypothesis | None = None
         self.successor: Search | None = None
-        """The search to run the text again with, if this one has given up."""
+        """The search that the job goes on with, if this one gave no result."""
 
     @property
     def can_use_shortlist(self) -> bool:
@@ -98,7 +104,7 @@ class Search:
 
     def write(self, token: int) -> list[int]:
         if self._ends(token):
-            self.result = self._hypothesis(self.beams[0], token)
+            self._finish(self._hypothesis(self.beams[0], token))
             return []
         self.beams[0].append(token)
         return [0]
@@ -110,6 +116,13 @@ class Search:
             if _from_logits([self], scores[None]) == [[]]:
                 break
         return self.result
+
+    def _finish(self, found: Hypothesis) -> None:
+        outcome = self.review(found) if self.review else found
+        if isinstance(outcome, Search):
+            self.successor = outcome
+        else:
+            self.result = outcome
 
     @property
     def _forced(self) -> int | None:
@@ -147,7 +160,8 @@ class CautiousSearch(Search):
     def write(self, token: int) -> list[int]:
         if token not in self._dead_ends:
             return super().write(token)
-        self.successor = BeamSearch(self.rules, self.max_tokens, DETOUR_BEAM_SIZE, avoided=self._dead_ends)
+        self.successor = BeamSearch(self.rules, self.max_tokens, RETRY_BEAM_SIZE, avoided=self._dead_ends)
+        self.successor.source, self.successor.review = self.source, self.review
         return []
 
 
@@ -199,7 +213,7 @@ class BeamSearch(Search):
             if not self._finished:
                 raise ModelError("the model's generation rules leave no token to write")
             best, *others = (hypothesis for _, hypothesis in self._finished)
-            self.result = replace(best, alternatives=tuple(others))
+            self._finish(replace(best, alternatives=tuple(others)))
             return []
         self.beams = [[*self.beams[row], token] for _, row, token in running]
         self.totals = [total for total, _, _ in running]
