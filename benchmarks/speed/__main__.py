@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.speed import cases, encoders, on_device, sharing
+from benchmarks.speed import cases, decoders, encoders, on_device, sharing
 from orderguard.runtime.devices import cpu_name
 
 CASES = {
@@ -16,6 +16,8 @@ CASES = {
         cases.classification,
         encoders.openvino,
         encoders.embedding,
+        decoders.smollm,
+        decoders.qwen3,
         sharing.two_models,
         cases.crowd,
         cases.audits,
@@ -33,7 +35,7 @@ parser.add_argument(
     "--scale",
     type=float,
     default=1,
-    help="shrinks `nllb`, `openvino` and `embedding`, to try them out",
+    help="shrinks `nllb`, `openvino`, `embedding` and `smollm`, to try them out",
 )
 parser.add_argument("--audit-interval", type=float, default=300, help="for the `audits` case")
 parser.add_argument("--device", help="compares with torch and CTranslate2 there, in place of the cases")

@@ -19,6 +19,7 @@ STORE = Path(os.environ.get("BENCHMARK_MODELS") or ROOT / "build" / "benchmarks"
 T5 = "google-t5/t5-small"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M"
 MARIAN_VOCABULARY, NLLB_VOCABULARY = 58101, 256206
 NO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
@@ -44,8 +45,9 @@ def stored(make):
 
 
 @stored
-def built(folder, checkpoint, precision="int8"):
-    said, peak = _run(*COMMAND, "export", checkpoint, "--out", folder, "--precision", precision, "--no-audit")
+def built(folder, checkpoint, precision="int8", *flags):
+    flags = "--out", folder, "--precision", precision, "--no-audit", *flags
+    said, peak = _run(*COMMAND, "export", checkpoint, *flags)
     export_log(folder.name).write_text(f"{said}The export's peak resident memory: {peak / 1e9:.1f} GB")
 
 
@@ -67,14 +69,14 @@ def converted(folder, checkpoint):
 def stock(folder, checkpoint):
     from onnxruntime.quantization import quantize_dynamic
 
-    _export_classifier(folder, checkpoint)
+    _export_with_optimum(folder, checkpoint, "text-classification")
     quantize_dynamic(folder / "model.onnx", folder / "model.onnx")
 
 
 @stored
-def compressed(folder, checkpoint, sentences):
-    """A classifier for OpenVINO, in NNCF's int8."""
-    _export_classifier(folder, checkpoint)
+def compressed(folder, checkpoint, sentences, task="text-classification"):
+    """A model for OpenVINO, in NNCF's int8."""
+    _export_with_optimum(folder, checkpoint, task)
     _quantize_openvino(folder, "model.onnx", "openvino_model.xml", sentences)
     (folder / "model.onnx").unlink()
 
@@ -122,8 +124,24 @@ def _answered(folder, checkpoint, texts):
     np.save(folder / "answers.npy", answers)
 
 
-def _export_classifier(folder, checkpoint):
-    exporter = program("optimum", "optimum-cli"), "export", "onnx", "--task", "text-classification"
+def mean_states(name, checkpoint, texts):
+    """The mean of each text's last hidden states, by torch in fp32."""
+    return np.load(_averaged(name, checkpoint, texts) / "answers.npy")
+
+
+@stored
+def _averaged(folder, checkpoint, texts):
+    import transformers
+
+    extract = transformers.pipeline(
+        "feature-extraction", str(download(checkpoint)), device="cpu", dtype="float32"
+    )
+    folder.mkdir()
+    np.save(folder / "answers.npy", [np.mean(states[0], axis=0) for states in extract(texts)])
+
+
+def _export_with_optimum(folder, checkpoint, task):
+    exporter = program("optimum", "optimum-cli"), "export", "onnx", "--task", task
     _run(*exporter, "--model", download(checkpoint), folder)
 
 

@@ -21,11 +21,19 @@ def by_length(rows, size, run):
 
 
 def padded(rows):
-    """The feeds of a BERT whose pad token is 0."""
+    """The feeds of a model whose pad token is 0."""
     ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
     for line, row in zip(ids, rows, strict=True):
         line[: len(row)] = row
     return {"input_ids": ids, "attention_mask": (ids != 0).astype(np.int64)}
+
+
+def feeds_for(model, rows):
+    """The feeds that an OpenVINO model takes."""
+    known = padded(rows)
+    known["token_type_ids"] = 0 * known["input_ids"]
+    known["position_ids"] = known["token_type_ids"] + np.arange(known["input_ids"].shape[1])
+    return {port.any_name: known[port.any_name] for port in model.inputs}
 
 
 def log_odds(logits):

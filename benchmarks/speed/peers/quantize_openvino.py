@@ -4,18 +4,10 @@ import sys
 
 import nncf
 import openvino
-from batches import load_tokenizer, padded
+from batches import feeds_for, load_tokenizer
 
 source, folder, out, *sentences = sys.argv[1:]
 model, tokenizer = openvino.Core().read_model(source), load_tokenizer(folder)
-
-
-def feeds(text):
-    known = padded([tokenizer.encode(text).ids])
-    known["token_type_ids"] = 0 * known["input_ids"]
-    return {port.any_name: known[port.any_name] for port in model.inputs}
-
-
-samples = nncf.Dataset(sentences, feeds)
+samples = nncf.Dataset(sentences, lambda text: feeds_for(model, [tokenizer.encode(text).ids]))
 quantized = nncf.quantize(model, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=len(sentences))
 openvino.save_model(quantized, out)
