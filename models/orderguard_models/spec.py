@@ -1,6 +1,7 @@
 """A network as plain data: what a reader produces and the graph builder consumes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -144,6 +145,19 @@ class EncoderSpec:
     hidden: tuple[Linear, Activation] | None = None
     hidden_norm: Norm | None = None
     output: Linear | None = None
+
+    def limited_to(self, length: int) -> "EncoderSpec":
+        """The network for texts of up to `length` tokens. Rotary tables for more can outweigh a small model."""
+
+        @cache  # Layers that share their embeddings still do.
+        def limited(rotary: Rotary | None) -> Rotary | None:
+            return rotary and replace(rotary, length=min(rotary.length, length))
+
+        blocks = tuple(
+            replace(block, attention=replace(block.attention, rotary=limited(block.attention.rotary)))
+            for block in self.encoder.blocks
+        )
+        return replace(self, encoder=replace(self.encoder, blocks=blocks))
 
     @property
     def has_outliers(self) -> bool:
