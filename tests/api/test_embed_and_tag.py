@@ -1,6 +1,7 @@
 """Every way to reach an embedder or a tagger gives the native route's answer."""
 
 import json
+import shutil
 from contextlib import closing
 from dataclasses import asdict
 
@@ -8,11 +9,13 @@ import numpy as np
 import openai
 import pytest
 from huggingface_hub import InferenceClient
+from langchain_openai import OpenAIEmbeddings
 from tritonclient.http import InferenceServerClient, InferInput
 
 import orderguard
+from orderguard.inference.pooling import unit
 from tests.support.fleet import TEXTS, TOO_LONG
-from tests.support.server import run_command
+from tests.support.server import run_command, serve
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +77,7 @@ def test_openai_s_client(openai_client, vectors, options):
     [
         ({"model": "text-embedding-3-small"}, openai.NotFoundError, "these are served"),
         ({"model": "bert"}, openai.BadRequestError, "is a classification model"),
-        ({"input": [[1, 2, 3]]}, openai.BadRequestError, "send text"),
+        ({"input": [[1, 2, 3]]}, openai.BadRequestError, "check_embedding_ctx_length=False"),
         ({"input": TOO_LONG}, openai.BadRequestError, "takes 96"),
     ],
 )
@@ -89,6 +92,53 @@ def test_a_model_in_the_url_serves_a_client_that_names_one_of_openai_s(openai_cl
     near(
         client.embeddings.create(model="text-embedding-3-small", input=TEXTS[0]).data[0].embedding, vectors[0]
     )
+
+
+def test_the_advice_for_a_long_text_can_be_followed(openai_client):
+    with pytest.raises(openai.BadRequestError, match="set `truncate` to true"):
+        openai_client.embeddings.create(model="embedder", input=TOO_LONG)
+    reply = openai_client.embeddings.create(model="embedder", input=TOO_LONG, extra_body={"truncate": True})
+    assert reply.usage.total_tokens == 96
+
+
+def test_openai_s_client_lists_the_models(openai_client, fleet):
+    assert [(model.id, model.object) for model in openai_client.models.list()] == [
+        (n, "model") for n in fleet
+    ]
+
+
+def test_langchain(server, vectors):
+    embedder = OpenAIEmbeddings(
+        model="embedder", base_url=f"{server.url}/v1", api_key="unused", check_embedding_ctx_length=False
+    )
+    near(embedder.embed_documents(TEXTS), vectors)
+    near(embedder.embed_query(TEXTS[1]), vectors[1])
+
+
+def test_other_protocols_give_length_1_though_the_checkpoint_does_not(specimens, tmp_path):
+    folder = shutil.copytree(specimens.foreign("bert+embedder"), tmp_path / "model")
+    modules = json.loads((folder / "modules.json").read_text())
+    (folder / "modules.json").write_text(json.dumps(modules[:2]))
+    (folder / "config_sentence_transformers.json").write_text('{"truncate_dim": 20}')
+    with serve({"raw": folder}, audit_interval=0, on_fail="warn") as server:
+        raw = server.post("/v1/embed", json={"text": TEXTS[0]}).json()["embeddings"][0]["vector"]
+        assert len(raw) == 20 and np.linalg.norm(raw) > 2
+        for path in ("/v1/embeddings", "/embeddings"):
+            near(
+                server.post(path, json={"input": TEXTS[0]}).json()["data"][0]["embedding"],
+                unit(np.array(raw)),
+            )
+        for path in ("/embed", "/", "/models/raw"):
+            near(server.post(path, json={"inputs": TEXTS[:1]}).json(), [unit(np.array(raw))])
+            near(server.post(path, json={"inputs": TEXTS[:1], "normalize": False}).json(), [raw])
+
+
+def test_similarity_is_the_cosine(server, vectors, monkeypatch):
+    body = {"inputs": {"source_sentence": TEXTS[0], "sentences": TEXTS}, "parameters": {"truncate": None}}
+    near(server.post("/similarity", json=body).json(), vectors @ vectors[0])
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    client = InferenceClient(server.url, token="unused")
+    near(client.sentence_similarity(TEXTS[0], TEXTS), vectors @ vectors[0])
 
 
 def test_text_embeddings_inference_s_routes(server, vectors):

@@ -10,7 +10,15 @@ from starlette.exceptions import HTTPException
 
 from orderguard.api import health, native, page
 from orderguard.api.access import RefuseOtherSites
-from orderguard.api.adapters import huggingface, libretranslate, libretranslate_files, oip, openai, tei
+from orderguard.api.adapters import (
+    cohere,
+    huggingface,
+    libretranslate,
+    libretranslate_files,
+    oip,
+    openai,
+    tei,
+)
 from orderguard.api.adapters.tensors import HEADER_LENGTH
 from orderguard.api.bodies import Uploads
 from orderguard.api.examples import fit_examples
@@ -45,6 +53,7 @@ def create_app(service: Service, *, is_loopback: bool) -> FastAPI:
         huggingface,
         tei,
         openai,
+        cohere,
         oip,
         page,
     ):

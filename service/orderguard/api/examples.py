@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from orderguard.api.adapters.choosing import is_reranker
 from orderguard.inference.languages import offered_directions
 from orderguard.runtime.model import Model
 from orderguard.serving.status import ModelStatus
@@ -22,9 +23,10 @@ NEEDS: dict[str, Callable[[Model], bool]] = {
     "languages": _does("translation"),
     "classify": _does("classification"),
     "predict": _does("classification"),
-    "rerank": lambda model: len(model.profile.labels) == 1,
+    "rerank": is_reranker,
     "embed": _does("embedding"),
     "embeddings": _does("embedding"),
+    "similarity": _does("embedding"),
     "tag": _does("tagging"),
     "info": _does("classification", "embedding"),
     "": _does("classification", "embedding"),

@@ -1,9 +1,11 @@
 """The /v1 routes."""
 
+import time
+
 from fastapi import APIRouter, Request
 
-from orderguard.api.gate import gated_router
 from orderguard.api.problems import documented
+from orderguard.api.routing import protected_router
 from orderguard.api.schemas import (
     AuditBody,
     ClassifyBody,
@@ -12,6 +14,7 @@ from orderguard.api.schemas import (
     EmbedReply,
     ModelsReply,
     ModelSummary,
+    OpenAIModel,
     ReloadBody,
     TagBody,
     TagReply,
@@ -31,9 +34,10 @@ from orderguard.serving.status import ModelStatus
 
 
 def routes(service: Service) -> APIRouter:
-    router = gated_router(service, tags=["orderguard"], responses=documented(401, 413))
+    router = protected_router(service, tags=["orderguard"], responses=documented(401, 413))
     answering = documented(404, 422, 429, 503, 504)
     auditing = documented(404, 422, 503)
+    started = int(time.time())
 
     @router.post("/v1/translate", responses=answering)
     async def translate(body: TranslateBody) -> TranslateReply:
@@ -58,7 +62,10 @@ def routes(service: Service) -> APIRouter:
 
     @router.get("/v1/models")
     async def list_models() -> ModelsReply:
-        return ModelsReply(models=[_summary(status) for status in service.statuses()])
+        models = list(map(_summary, service.statuses()))
+        return ModelsReply(
+            models=models, data=[OpenAIModel(id=each.name, created=started) for each in models]
+        )
 
     @router.get("/v1/models/{name}/audit", responses=auditing)
     async def latest_audit(name: str) -> Report:

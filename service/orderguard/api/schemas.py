@@ -7,11 +7,10 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from orderguard.audit.report import Status, Verdict
-from orderguard.inference import embedding, translation
 from orderguard.inference.classification import Classification, ClassifyOptions
-from orderguard.inference.embedding import Embedding
+from orderguard.inference.embedding import Embedding, EmbedOptions
 from orderguard.inference.tagging import TaggedText, TagOptions
-from orderguard.inference.translation import Translation
+from orderguard.inference.translation import TranslateOptions, Translation
 from orderguard.runtime.profile import Direction, Pooling
 from orderguard.serving.status import State
 from orderguard.types import Precision, TaskName
@@ -19,10 +18,10 @@ from orderguard.types import Precision, TaskName
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
-def validate(schema: type[Parsed], data: Any, *within: str) -> Parsed:
+def validate(schema: type[Parsed], data: Any, *within: str, strict: bool | None = None) -> Parsed:
     """Parses data by a schema, and fails as FastAPI's own validation does, naming the field."""
     try:
-        return schema.model_validate(data, from_attributes=True)
+        return schema.model_validate(data, from_attributes=True, strict=strict)
     except ValidationError as error:
         problems = [
             each | {"loc": ("body", *within, *each["loc"])} for each in error.errors(include_url=False)[:3]
@@ -43,14 +42,6 @@ class Body(BaseModel):
     """A request's body, in which a misspelt option is refused, never ignored."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
-
-
-class EmbedOptions(embedding.EmbedOptions, Body):
-    pass
-
-
-class TranslateOptions(translation.TranslateOptions, Body):
-    pass
 
 
 class TextsBody(Body):
@@ -83,7 +74,9 @@ class AuditBody(Body):
 class ReloadBody(Body):
     dry_run: bool = Field(False, description="Whether only to audit the candidate, and change nothing.")
     accept_changes: bool = Field(
-        False, description="Whether it is meant that the labels change so that the probes no longer fit."
+        False,
+        description="Whether to swap though the score or a limit falls, the vectors move, "
+        "or labels or languages are lost.",
     )
 
 
@@ -128,8 +121,17 @@ class ModelSummary(BaseModel):
     pooling: Pooling | None = None
 
 
+class OpenAIModel(BaseModel):
+    id: str
+    object: Literal["model"] = "model"
+    created: int = Field(description="When the server started, in Unix time.")
+    owned_by: str = "orderguard"
+
+
 class ModelsReply(BaseModel):
     models: list[ModelSummary]
+    object: Literal["list"] = "list"
+    data: list[OpenAIModel] = Field(description="The same models, for OpenAI's clients.")
 
 
 class ModelHealth(BaseModel):

@@ -2,13 +2,12 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from pydantic.fields import FieldInfo
 
+from orderguard.errors import InvalidInputError
 from orderguard.inference.flat import json_type, unflatten
 from orderguard.inference.types import Options
 
@@ -28,28 +27,38 @@ def with_options(options: type[Options]) -> Callable[[Any], Any]:
         def run(**arguments: Any) -> None:
             given = {name: arguments.pop(name) for name in fields}
             chosen = {name: value for name, value in given.items() if value != fields[name].default}
-            command(unflatten(options, chosen), **arguments)
+            try:
+                command(unflatten(options, chosen), **arguments)
+            except InvalidInputError as error:
+                raise InvalidInputError(_naming_flags(str(error), options)) from error
 
         before = [parameter for parameter in own if parameter.kind is not parameter.KEYWORD_ONLY]
-        flags = [_flag(name, field) for name, field in fields.items()]
+        flags = [_flag(name, options) for name in fields]
         run.__signature__ = inspect.Signature([*before, *flags, *own[len(before) :]])  # type: ignore[attr-defined]
         return run
 
     return decorate
 
 
-def naming_flags(message: str) -> str:
-    """A message in which `top_k`, and each other name in backticks, is spelt as a flag."""
-    return re.sub(r"`([a-z_]+)`", lambda name: f"--{name[1].replace('_', '-')}", message)
+def _spelling(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
-def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
+def _naming_flags(message: str, options: type[Options]) -> str:
+    for name in options.model_fields:
+        message = message.replace(f"`{name}`", _spelling(name))
+    return message
+
+
+def _flag(name: str, options: type[Options]) -> inspect.Parameter:
+    field = options.model_fields[name]
     kind: Any = field.annotation
     metavar = {"array": "A,B,C", "object": "JSON"}.get(json_type(field))
     # A switch that is off by default needs no --no-switch.
-    spellings = [naming_flags(f"`{name}`")] if field.default is False else []
+    spellings = [_spelling(name)] if field.default is False else []
     least = next((bound.ge for bound in field.metadata if hasattr(bound, "ge")), None)
-    option = typer.Option(*spellings, help=naming_flags(field.description or ""), metavar=metavar, min=least)
+    meaning = _naming_flags(field.description or "", options)
+    option = typer.Option(*spellings, help=meaning, metavar=metavar, min=least)
     annotation = Annotated[str | None if metavar else kind, option]  # type: ignore[valid-type]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation

@@ -18,13 +18,18 @@ def unflatten(options: type[BaseModel], values: Mapping[str, Any]) -> dict[str, 
         field = options.model_fields.get(name)
         kind = json_type(field) if field and isinstance(value, str) else None
         if kind == "array":
-            return [item for item in map(str.strip, value.split(",")) if item]
+            return split_list(value)
         try:
             return json.loads(value) if kind == "object" else value
         except (ValueError, RecursionError) as error:
             raise InvalidInputError(f"`{name}` must be a JSON object") from error
 
     return {name: read(name, value) for name, value in values.items()}
+
+
+def split_list(items: str) -> list[str]:
+    """The items of a list such as `billing, delivery`."""
+    return [item for item in map(str.strip, items.split(",")) if item]
 
 
 @functools.cache

@@ -29,11 +29,6 @@ def explain_no_entailment(models: Sequence[Model]) -> str:
     )
 
 
-def split_labels(labels: str) -> list[str]:
-    """The labels of a list such as `billing, delivery`."""
-    return [label for label in map(str.strip, labels.split(",")) if label]
-
-
 class ZeroShot:
     """The hypotheses of one request. Each is tokenised once, as each text is."""
 

@@ -119,7 +119,7 @@ def test_the_reply_is_shaped_like_q(server, translated):
         ({"data": ASK | {"q": ["a", "b"]}}, "`q` was sent twice"),
         ({"content": b"q=caf%E9&source=en&target=es"}, "UTF-8"),
         ({"content": json.dumps(ASK)}, "application/json"),
-        ({"files": {"q": ("a.txt", b"Hi")}}, "no files"),
+        ({"files": {"q": ("a.txt", b"Hi")}}, "not as a file"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_by_name(server, sent, says):

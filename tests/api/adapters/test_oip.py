@@ -185,3 +185,13 @@ def test_whatever_the_client_packs_is_read_back(texts):
 def test_other_bytes_are_refused_and_never_misread(binary, count):
     with suppress(InvalidInputError):
         assert pack(read(binary, count)) == binary
+
+
+def test_some_options_add_an_output(triton, classified, server):
+    result = triton.infer("bert", [tensor(TEXTS)], parameters={"top_k": 1})
+    native = classified(TEXTS)
+    assert result.as_numpy("labels").tolist() == [[each["label"].encode()] for each in native]
+    assert result.as_numpy("scores").tolist() == [[pytest.approx(each["score"])] for each in native]
+    result = triton.infer("en-es", [tensor(TEXTS[:1])], parameters={"alternatives": 2})
+    native = server.post("/v1/translate", json={"text": TEXTS[0], "target": "es", "alternatives": 2}).json()
+    assert json.loads(result.as_numpy("alternatives")[0]) == native["translations"][0]["alternatives"]

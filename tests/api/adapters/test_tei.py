@@ -96,7 +96,7 @@ def test_a_classifier_beside_a_reranker_needs_no_name(locked, classified):
 @pytest.mark.parametrize(
     ("path", "body", "status", "kind", "says"),
     [
-        ("/predict", {"inputs": "a"}, 422, "Validation", "/models/NAME, one of: bert, blind"),
+        ("/predict", {"inputs": "a"}, 422, "Validation", "/models/NAME/predict, with one of: bert, blind"),
         ("/models/blind/predict", {"inputs": "a"}, 503, "Unhealthy", "order-blind"),
         ("/models/nope/predict", {"inputs": "a"}, 424, "Backend", "no model is called"),
         ("/models/bert/predict", {"inputs": []}, 400, "Empty", "`inputs`"),
@@ -105,10 +105,12 @@ def test_a_classifier_beside_a_reranker_needs_no_name(locked, classified):
         ("/models/bert/predict", {"inputs": TOO_LONG, "truncate": False}, 422, "Validation", "takes 96"),
         ("/models/bert/predict", {"inputs": "a", "prompt_name": "q"}, 422, "Validation", "`prompt_name`"),
         ("/", {"inputs": "a"}, 422, "Validation", "use /predict or /embed"),
-        ("/", {"inputs": "a", "model": "bert", "top_k": 1}, 422, "Validation", "`top_k`"),
+        ("/", {"inputs": "a", "model": "bert", "top_p": 1}, 422, "Validation", "`top_p`"),
         ("/rerank", {"query": "a", "texts": ["b"], "top_n": 0}, 422, "Validation", "`top_n`"),
         ("/rerank", {"query": "a", "texts": []}, 400, "Empty", "`texts`"),
-        ("/models/bert/rerank", {"query": "a", "texts": ["b"]}, 424, "Backend", "not a re-ranker"),
+        ("/models/bert/rerank", {"query": "a", "texts": ["b"]}, 424, "Backend", "not a reranker"),
+        ("/rerank", {"query": "a", "texts": ["b"], "top_k": 1}, 422, "Validation", "`top_k`"),
+        ("/similarity", {"inputs": {"source_sentence": "a", "sentences": []}}, 400, "Empty", "sentences`"),
     ],
 )
 def test_refusals(server, path, body, status, kind, says):
@@ -125,3 +127,9 @@ def test_refusals(server, path, body, status, kind, says):
 def test_the_key_and_the_limits(locked, headers, inputs, status):
     reply = locked.post("/predict", json={"inputs": inputs}, headers=headers)
     assert (reply.status_code, list(reply.json())) == (status, ["error", "error_type"])
+
+
+def test_ping_needs_no_key_and_fails_while_the_server_drains(locked, monkeypatch):
+    assert locked.get("/ping").status_code == 200
+    monkeypatch.setattr(locked.service, "draining", True)
+    assert (locked.get("/ping").status_code, locked.get("/ping").json()["error_type"]) == (503, "Unhealthy")

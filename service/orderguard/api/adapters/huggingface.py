@@ -1,4 +1,7 @@
-"""Hugging Face Inference: each task's pipeline at /models/{name}."""
+"""Hugging Face Inference: each task's pipeline at /models/{name}.
+
+A pipeline's parameters are its task's options, and Hugging Face's own names for some of them.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -7,19 +10,19 @@ from typing import Annotated, Any, Literal, NamedTuple
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 
-from orderguard.api.adapters.wire import LabelScore, Protocol, TruncationDirection, ranked, side_of
-from orderguard.api.schemas import Body, EmbedOptions, validate
+from orderguard.api.adapters.wire import LabelScore, Protocol, Truncating, ranked
+from orderguard.api.schemas import Body, validate
 from orderguard.errors import InvalidInputError
-from orderguard.inference.classification import ClassifyRequest
-from orderguard.inference.embedding import EmbedRequest
-from orderguard.inference.tagging import TaggedText, TagRequest
+from orderguard.inference.classification import ClassifyOptions, ClassifyRequest
+from orderguard.inference.embedding import EmbedOptions, EmbedRequest
+from orderguard.inference.flat import split_list
+from orderguard.inference.tagging import TaggedText, TagOptions, TagRequest
 from orderguard.inference.tasks import task_of
-from orderguard.inference.translation import TranslateRequest, Translation
-from orderguard.inference.zero_shot import split_labels
+from orderguard.inference.translation import TranslateOptions, TranslateRequest, Translation
 from orderguard.runtime.model import Model
 from orderguard.serving.executor import compute
 from orderguard.serving.service import Service
-from orderguard.types import Combination, FinishReason, Side, TaskName
+from orderguard.types import FinishReason, TaskName
 
 PROTOCOL = Protocol("Hugging Face Inference", {422: 400})
 
@@ -34,7 +37,7 @@ def _as_inputs(value: Any) -> list[Any]:
     return [{"text": item} if isinstance(item, str) else item for item in items]
 
 
-class Options(Body):
+class HubOptions(Body):
     wait_for_model: bool = False
     use_cache: bool = Field(True, description="Nothing is cached, and a text always gets the same answer.")
 
@@ -48,7 +51,7 @@ class InferenceBody(Body):
         BeforeValidator(_as_inputs, json_schema_input_type=str | Input | list[str | Input]),
     ]
     parameters: dict[str, Any] | None = None
-    options: Options = Options()
+    options: HubOptions = HubOptions()
 
     @model_validator(mode="before")
     @classmethod
@@ -60,15 +63,11 @@ class InferenceBody(Body):
         return {name: body[name] for name in body.keys() - parameters.keys()} | {"parameters": parameters}
 
 
-class ClassifyParameters(Body):
-    top_k: PositiveInt | None = None
+class ClassifyParameters(ClassifyOptions, Body):
     function_to_apply: Literal["sigmoid", "softmax", "none"] | None = None
     truncation: bool = False
-    truncation_side: Side | None = None
-    windows: Combination | None = None
     candidate_labels: Annotated[list[str], Field(fail_fast=True)] | str | None = None
     hypothesis_template: str | None = None
-    multi_label: bool | None = None
 
 
 class Generate(Body):
@@ -78,7 +77,7 @@ class Generate(Body):
     do_sample: Literal[False] = False
 
 
-class TranslateParameters(Generate):
+class TranslateParameters(TranslateOptions, Generate):
     """The client nests generation's options, and older callers do not."""
 
     src_lang: str | None = None
@@ -88,13 +87,12 @@ class TranslateParameters(Generate):
     generate_parameters: Generate = Generate()
 
 
-class EmbedParameters(EmbedOptions):
-    truncation_direction: TruncationDirection = "Right"
+class EmbedParameters(EmbedOptions, Truncating):
     encoding_format: Literal["float"] = "float"
 
 
-class TagParameters(Body):
-    aggregation_strategy: Literal["first", "simple"] = "first"
+class TagParameters(TagOptions, Body):
+    aggregation_strategy: Literal["first", "simple"] | None = None
     ignore_labels: list[Literal["O"]] = Field(["O"], min_length=1)
 
 
@@ -109,6 +107,7 @@ class EntityGroup(BaseModel):
 class Translated(BaseModel):
     translation_text: str
     finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
+    alternatives: list[str] | None = None
 
 
 Reply = (
@@ -136,65 +135,65 @@ def routes(service: Service) -> APIRouter:
                 f"{model.name} is a {model.profile.task} model, so it takes no `text_pair`"
             )
         pipeline = PIPELINES[model.profile.task]
-        if (body.parameters or {}).get("candidate_labels") is not None:
-            pipeline = pipeline._replace(unwraps_single=True)  # As the zero-shot pipeline does.
-        answers = await service.answer(pipeline.request(body, model))
+        given = {name: value for name, value in (body.parameters or {}).items() if value is not None}
+        asked = pipeline.request(validate(pipeline.parameters, given, "parameters"), body.inputs, model)
+        answers = await service.answer(asked)
         replies = await compute(lambda: [pipeline.reply(item) for item in answers.items])
-        is_single = pipeline.unwraps_single and not isinstance((await request.json())["inputs"], list)
+        is_zero_shot = "candidate_labels" in given or "labels" in given
+        unwraps = pipeline.unwraps_single or is_zero_shot
+        is_single = unwraps and not isinstance((await request.json())["inputs"], list)
         return replies[0] if is_single else replies
 
     return router
 
 
-def _classification(body: InferenceBody, model: Model) -> ClassifyRequest:
-    given = validate(ClassifyParameters, body.parameters or {}, "parameters")
-    labels = given.candidate_labels
+def _classification(given: ClassifyParameters, inputs: list[Input], model: Model) -> ClassifyRequest:
+    labels = given.labels or given.candidate_labels
     if labels is not None and given.function_to_apply:
         raise InvalidInputError("`candidate_labels` takes `multi_label`, not `function_to_apply`")
-    return ClassifyRequest(
-        texts=[item.text for item in body.inputs],
-        pairs=[item.text_pair for item in body.inputs],
+    return ClassifyRequest.of(
+        given,
+        texts=[item.text for item in inputs],
+        pairs=[item.text_pair for item in inputs],
         model=model.name,
-        top_k=given.top_k,
-        truncate=given.truncation,
-        truncation_side=given.truncation_side,
-        windows=given.windows,
-        labels=split_labels(labels) if isinstance(labels, str) else labels,
-        hypothesis=given.hypothesis_template,
-        multi_label=bool(given.multi_label),
+        truncate=given.truncation or given.truncate,
+        labels=split_list(labels) if isinstance(labels, str) else labels,
+        hypothesis=given.hypothesis_template if given.hypothesis is None else given.hypothesis,
         head="identity" if given.function_to_apply == "none" else given.function_to_apply,
     )
 
 
-def _translation(body: InferenceBody, model: Model) -> TranslateRequest:
-    given = validate(TranslateParameters, body.parameters or {}, "parameters")
+def _translation(given: TranslateParameters, inputs: list[Input], model: Model) -> TranslateRequest:
     given = given.model_copy(update=given.generate_parameters.model_dump(exclude_none=True))
     # `max_length` counts the decoder's start token.
     most = given.max_new_tokens or (given.max_length and given.max_length - 1)
-    return TranslateRequest(
-        texts=[item.text for item in body.inputs],
+    return TranslateRequest.of(
+        given,
+        texts=[item.text for item in inputs],
         model=model.name,
-        source=given.src_lang,
-        target=given.tgt_lang,
-        beam_size=given.num_beams,
-        max_tokens=most and min(most, model.generation.max_tokens),
+        source=given.source or given.src_lang,
+        target=given.target or given.tgt_lang,
+        beam_size=given.beam_size or given.num_beams,
+        max_tokens=given.max_tokens or (most and min(most, model.generation.max_tokens)),
     )
 
 
-def _embedding(body: InferenceBody, model: Model) -> EmbedRequest:
-    given = validate(EmbedParameters, body.parameters or {}, "parameters")
-    return EmbedRequest(
-        texts=[item.text for item in body.inputs],
+def _embedding(given: EmbedParameters, inputs: list[Input], model: Model) -> EmbedRequest:
+    return EmbedRequest.of(
+        given,
+        texts=[item.text for item in inputs],
         model=model.name,
-        truncation_side=side_of(given),
-        **given.model_dump(include=set(EmbedOptions.model_fields)),
+        truncation_side=given.side,
+        normalize=given.normalize is not False,
     )
 
 
-def _tagging(body: InferenceBody, model: Model) -> TagRequest:
-    given = validate(TagParameters, body.parameters or {}, "parameters")
-    return TagRequest(
-        texts=[item.text for item in body.inputs], model=model.name, aggregation=given.aggregation_strategy
+def _tagging(given: TagParameters, inputs: list[Input], model: Model) -> TagRequest:
+    return TagRequest.of(
+        given,
+        texts=[item.text for item in inputs],
+        model=model.name,
+        aggregation=given.aggregation_strategy or given.aggregation,
     )
 
 
@@ -207,12 +206,15 @@ def _entity_groups(item: TaggedText) -> list[EntityGroup]:
 
 def _translated(item: Translation) -> Translated:
     return Translated(
-        translation_text=item.text, finish_reason="length" if item.finish_reason == "length" else None
+        translation_text=item.text,
+        finish_reason=None if item.finish_reason == "stop" else item.finish_reason,
+        alternatives=item.alternatives,
     )
 
 
 class Pipeline(NamedTuple):
-    request: Callable[[InferenceBody, Model], Any]
+    parameters: type[Body]
+    request: Callable[[Any, list[Input], Model], Any]
     reply: Callable[[Any], Any]
     """One text's part of the reply."""
     unwraps_single: bool = False
@@ -220,8 +222,8 @@ class Pipeline(NamedTuple):
 
 
 PIPELINES: dict[TaskName, Pipeline] = {
-    "classification": Pipeline(_classification, ranked),
-    "translation": Pipeline(_translation, _translated),
-    "embedding": Pipeline(_embedding, lambda item: item.vector, unwraps_single=True),
-    "tagging": Pipeline(_tagging, _entity_groups, unwraps_single=True),
+    "classification": Pipeline(ClassifyParameters, _classification, ranked),
+    "translation": Pipeline(TranslateParameters, _translation, _translated),
+    "embedding": Pipeline(EmbedParameters, _embedding, lambda item: item.vector, unwraps_single=True),
+    "tagging": Pipeline(TagParameters, _tagging, _entity_groups, unwraps_single=True),
 }

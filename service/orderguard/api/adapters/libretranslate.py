@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from orderguard.api.adapters.wire import Protocol, request_body
 from orderguard.api.bodies import read_json
@@ -13,8 +13,9 @@ from orderguard.api.schemas import Body, Texts, validate
 from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.detection import detect_language
 from orderguard.errors import InvalidInputError, TooLargeError
+from orderguard.inference.flat import unflatten
 from orderguard.inference.languages import language_pairs
-from orderguard.inference.translation import TranslateRequest
+from orderguard.inference.translation import TranslateOptions, TranslateRequest
 from orderguard.languages import ANY, language_name
 from orderguard.serving.executor import compute, deadline, in_thread
 from orderguard.serving.service import Service
@@ -26,19 +27,31 @@ PROTOCOL = Protocol("LibreTranslate", {401: 403, 404: 400, 413: 400, 422: 400})
 JSON, FORM, MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
 
 
-class LibreBody(Body):
-    # Every value in a form is a string.
+class LibreOptions(TranslateOptions):
+    """Not strict, since every value in a form is a string."""
+
+    source: str = Field(min_length=1)
+    target: str = Field(min_length=1)
+    format: Literal[TextFormat, ""] | None = None  # type: ignore[assignment]
+    alternatives: int | None = Field(None, ge=0)  # type: ignore[assignment]
+    api_key: str | None = None
+    model: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_form(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """An optional field that was left blank is not set."""
+        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        given = {name: value for name, value in fields.items() if value != "" or name not in optional}
+        return unflatten(TranslateOptions, given)
+
+
+class LibreBody(LibreOptions):
     model_config = ConfigDict(
-        strict=False, json_schema_extra={"examples": [{"q": "Hello.", "source": "en", "target": "es"}]}
+        json_schema_extra={"examples": [{"q": "Hello.", "source": "en", "target": "es"}]}
     )
 
     q: Texts
-    source: str = Field(min_length=1)
-    target: str = Field(min_length=1)
-    format: Literal[TextFormat, ""] | None = None
-    alternatives: int | None = Field(None, ge=0)
-    api_key: str | None = None
-    model: str | None = None
 
 
 class DetectBody(Body):
@@ -80,11 +93,10 @@ def routes(service: Service) -> APIRouter:
     async def translate(request: Request, model: str | None = None) -> LibreReply:
         fields = await read_fields(request, service)
         body = validate(LibreBody, fields)
-        asked = TranslateRequest(
+        asked = TranslateRequest.of(
+            body,
             texts=body.q,
             model=model or body.model,
-            source=body.source,
-            target=body.target,
             format=body.format or "text",
             alternatives=body.alternatives or 0,
         )

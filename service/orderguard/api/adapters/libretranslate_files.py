@@ -3,17 +3,18 @@
 import re
 from pathlib import PureWindowsPath
 from secrets import token_urlsafe
+from typing import Any
 from urllib.parse import quote
 
 from cachetools import TTLCache
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from orderguard.api.adapters.libretranslate import MULTIPART, PROTOCOL, read_fields
+from orderguard.api.adapters.libretranslate import MULTIPART, PROTOCOL, LibreOptions, read_fields
 from orderguard.api.adapters.wire import ErrorReply, request_body
 from orderguard.api.forms import Upload
 from orderguard.api.problems import error_reply
-from orderguard.api.schemas import Body, validate
+from orderguard.api.schemas import validate
 from orderguard.decoding import decode
 from orderguard.documents.formats import SUFFIXES, format_of
 from orderguard.documents.formats.html import declaring_utf8
@@ -31,14 +32,17 @@ ENTRY_BYTES = 1024
 """What a file is charged beyond its content."""
 
 
-class FileBody(Body):
-    model_config = ConfigDict(strict=False)
+def _start_blank(schema: dict[str, Any]) -> None:
+    """/docs would otherwise fill each optional field of the form with "string"."""
+    for name in schema["properties"].keys() - schema["required"]:
+        schema["properties"][name]["example"] = ""
+
+
+class FileBody(LibreOptions):
+    model_config = ConfigDict(json_schema_extra=_start_blank)
 
     file: bytes = Field(json_schema_extra={"format": "binary"})
-    source: str = Field(min_length=1)
-    target: str = Field(min_length=1)
-    api_key: str | None = None
-    model: str | None = None
+    alternatives: None = Field(None, description="A file has only one translation.")
 
 
 class FileReply(BaseModel):
@@ -65,19 +69,14 @@ def routes(service: Service) -> APIRouter:
             raise InvalidInputError("send a multipart form, with the file as `file`")
         name = _safe(PureWindowsPath(upload.name).name[-100:])
         body = validate(FileBody, fields | {"file": upload.content})
-        if not (format := format_of(name)):
+        if not (format := body.format or format_of(name)):
             raise InvalidInputError(f"the file's name must end in one of {', '.join(SUFFIXES)}")
         try:
             text = await compute(decode, body.file)
         except InvalidInputError as error:
             raise InvalidInputError(f"{name}: {error}") from error
-        asked = TranslateRequest(
-            texts=[declaring_utf8(text) if format == "html" else text],
-            model=body.model,
-            source=body.source,
-            target=body.target,
-            format=format,
-        )
+        texts = [declaring_utf8(text) if format == "html" else text]
+        asked = TranslateRequest.of(body, texts=texts, format=format, alternatives=0)
         try:
             (translation,) = (await service.answer(asked)).items
         except MalformedFileError as error:

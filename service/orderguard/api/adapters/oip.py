@@ -24,12 +24,14 @@ from orderguard.api.adapters.tensors import (
 )
 from orderguard.api.adapters.wire import ErrorReply, Protocol, request_body
 from orderguard.api.bodies import read_json
-from orderguard.api.schemas import Body, EmbedOptions, TranslateOptions, validate
+from orderguard.api.schemas import validate
 from orderguard.errors import InvalidInputError, UnknownModelError
-from orderguard.inference.classification import ClassifyRequest
-from orderguard.inference.embedding import EmbedRequest
-from orderguard.inference.tagging import TagRequest
-from orderguard.inference.translation import TranslateRequest
+from orderguard.inference.classification import ClassifyOptions, ClassifyRequest
+from orderguard.inference.embedding import EmbedOptions, EmbedRequest
+from orderguard.inference.flat import unflatten
+from orderguard.inference.tagging import TagOptions, TagRequest
+from orderguard.inference.translation import TranslateOptions, TranslateRequest
+from orderguard.inference.types import Options
 from orderguard.runtime.model import Model
 from orderguard.serving.executor import compute
 from orderguard.serving.served import ServedModel
@@ -72,22 +74,20 @@ class InferBody(Message):
     parameters: InferParameters = InferParameters()
 
 
-class ClassifyOptions(Body):
-    truncate: bool = False
-
-
 class Output(NamedTuple):
     datatype: Datatype
-    read: Callable[[Any, Model], Any]
-    """Its value for one text's answer."""
+    read: Callable[[Any, Sequence[str]], Any]
+    """Its value for one text's answer, given the order of the labels, if all have scores."""
     has_rows: bool = False
+    option: str | None = None
+    """The option without which there is no such output."""
 
 
 class Signature(NamedTuple):
     """A task's tensors and parameters."""
 
     request: Callable[..., Any]
-    options: type[Body]
+    options: type[Options]
     inputs: list[str]
     outputs: dict[str, Output]
 
@@ -102,6 +102,9 @@ SIGNATURES: dict[TaskName, Signature] = {
         {
             "translation": Output("BYTES", lambda item, _: item.text),
             "finish_reason": Output("BYTES", lambda item, _: item.finish_reason),
+            "alternatives": Output(
+                "BYTES", lambda item, _: json.dumps(item.alternatives), option="alternatives"
+            ),
         },
     ),
     "classification": Signature(
@@ -113,9 +116,10 @@ SIGNATURES: dict[TaskName, Signature] = {
             "score": Output("FP32", lambda item, _: item.score),
             "scores": Output(
                 "FP32",
-                lambda item, model: [item.scores[label] for label in model.profile.labels],
+                lambda item, labels: [item.scores[each] for each in labels or item.scores],
                 has_rows=True,
             ),
+            "labels": Output("BYTES", lambda item, _: list(item.scores), has_rows=True, option="top_k"),
             "truncated": TRUNCATED,
         },
     ),
@@ -127,7 +131,7 @@ SIGNATURES: dict[TaskName, Signature] = {
     ),
     "tagging": Signature(
         TagRequest,
-        Body,
+        TagOptions,
         ["text"],
         {"entities": Output("BYTES", lambda item, _: json.dumps(asdict(item)["entities"]))},
     ),
@@ -170,13 +174,14 @@ def routes(service: Service) -> APIRouter:
     @protected.get("/v2/models/{name}/versions/{version}")
     async def model_metadata(name: str, version: str = VERSION) -> ModelMetadata:
         model = _find(service, name, version).require_loaded().model
-        signature = SIGNATURES[model.profile.task]
+        signature, width = SIGNATURES[model.profile.task], len(model.profile.labels) or -1
         return ModelMetadata(
             name=name,
             inputs=[TensorMetadata(name=each, datatype="BYTES", shape=[-1]) for each in signature.inputs],
             outputs=[
-                TensorMetadata(name=each, datatype=output.datatype, shape=_shape(model, each, [-1]))
+                TensorMetadata(name=each, datatype=output.datatype, shape=[-1, *[width] * output.has_rows])
                 for each, output in signature.outputs.items()
+                if not output.option
             ],
         )
 
@@ -229,23 +234,26 @@ def _answer(question: str, yes: bool, **about: str) -> Response:
 
 async def _infer(service: Service, model: Model, body: InferBody, binary: bytes) -> Response:
     signature = SIGNATURES[model.profile.task]
-    wanted = body.outputs or [WantedOutput(name=name) for name in signature.outputs]
+    given = unflatten(signature.options, body.parameters.model_extra or {})
+    options = dict(validate(signature.options, given, "parameters", strict=True))
+    outputs = [name for name, each in signature.outputs.items() if not each.option or options[each.option]]
+    wanted = body.outputs or [WantedOutput(name=name) for name in outputs]
     if len(body.inputs) == 1 and body.inputs[0].name in UNNAMED:
         body.inputs[0].name = "text"
-    _check_names(model, body, wanted)
+    _check_names(model, body, wanted, outputs)
     texts = read_texts(body.inputs, binary, service.find(model.name).settings.max_texts)
-    options = dict(validate(signature.options, body.parameters.model_extra or {}, "parameters"))
     inputs = {REQUEST_FIELDS[name]: values for name, values in texts.items()}
     answers = await service.answer(signature.request(model=model.name, **inputs, **options))
     shape = next(tensor.shape for tensor in body.inputs if tensor.name == "text")
+    labels = () if options.get("top_k") else options.get("labels") or model.profile.labels
 
     def tensor(name: str, binary: bool | None) -> OutputTensor:
         output = signature.outputs[name]
-        values = [output.read(item, model) for item in answers.items]
+        values = [output.read(item, labels) for item in answers.items]
         return OutputTensor(
             name,
             output.datatype,
-            [max(0, size) for size in _shape(model, name, shape, values)],
+            [*shape, len(values[0] if values else labels)] if output.has_rows else shape,
             list(chain(*values)) if output.has_rows else values,
             body.parameters.binary_data_output if binary is None else binary,
         )
@@ -255,20 +263,13 @@ async def _infer(service: Service, model: Model, body: InferBody, binary: bytes)
     return await compute(write_reply, head if body.id is None else head | {"id": body.id}, tensors)
 
 
-def _check_names(model: Model, body: InferBody, wanted: list[WantedOutput]) -> None:
-    inputs, outputs = SIGNATURES[model.profile.task].inputs, SIGNATURES[model.profile.task].outputs
+def _check_names(model: Model, body: InferBody, wanted: list[WantedOutput], outputs: list[str]) -> None:
+    inputs = SIGNATURES[model.profile.task].inputs
     if body.model_name not in (None, model.name):
         raise InvalidInputError(f"`model_name` differs from {model.name}, which the path names")
     sent, asked = [tensor.name for tensor in body.inputs], [output.name for output in wanted]
-    for kind, names, known in [("input", sent, inputs), ("output", asked, list(outputs))]:
+    for kind, names, known in [("input", sent, inputs), ("output", asked, outputs)]:
         for name in (name for name in names if name not in known):
             raise InvalidInputError(f"{model.name} has no {kind} `{name[:80]}`; it has {', '.join(known)}")
     if "text" not in sent:
         raise InvalidInputError("the input `text` is missing")
-
-
-def _shape(model: Model, output: str, of_text: list[int], values: Sequence[Any] = ()) -> list[int]:
-    """An output's shape: that of `text`, and one more axis if each text has a row of values."""
-    if not SIGNATURES[model.profile.task].outputs[output].has_rows:
-        return of_text
-    return [*of_text, len(values[0]) if values else len(model.profile.labels) or -1]

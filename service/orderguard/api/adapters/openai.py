@@ -1,15 +1,15 @@
-"""OpenAI's /v1/embeddings."""
+"""OpenAI's /v1/embeddings, which text-embeddings-inference also serves as /embeddings."""
 
 import base64
 from typing import Any, Literal
 
 import numpy as np
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, PositiveInt, field_validator
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from orderguard.api.adapters.wire import Protocol
 from orderguard.api.schemas import Body, Texts
-from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.embedding import EmbedOptions, EmbedRequest
 from orderguard.serving.service import Service
 
 
@@ -32,20 +32,22 @@ class OpenAIError(BaseModel):
 PROTOCOL = Protocol("OpenAI", {422: 400}, OpenAIError)
 
 
-class EmbeddingsBody(Body):
+class EmbeddingsBody(EmbedOptions, Body):
     model_config = ConfigDict(json_schema_extra={"examples": [{"input": "The dog bit the man."}]})
 
     input: Texts
     model: str | None = None
     encoding_format: Literal["float", "base64"] | None = None
-    dimensions: PositiveInt | None = None
     user: str | None = None
 
     @field_validator("input", mode="before")
     @classmethod
     def _refuse_token_ids(cls, given: Any) -> Any:
         if isinstance(given, list) and given and isinstance(given[0], int | list):
-            raise ValueError("send text, since this model's token ids are not OpenAI's")
+            raise ValueError(
+                "send text, since this model's token ids are not OpenAI's. "
+                "In LangChain's OpenAIEmbeddings, set check_embedding_ctx_length=False"
+            )
         return given
 
 
@@ -71,10 +73,14 @@ def routes(service: Service) -> APIRouter:
     router = PROTOCOL.router(service)
 
     @router.post("/v1/embeddings")
+    @router.post("/embeddings")
+    @router.post("/models/{model}/embeddings")
     @router.post("/models/{model}/v1/embeddings")
     async def embeddings(body: EmbeddingsBody, model: str | None = None) -> EmbeddingsReply:
-        """A model in the path wins, for clients that always send one of OpenAI's names."""
-        request = EmbedRequest(texts=body.input, model=model or body.model, dimensions=body.dimensions)
+        """Vectors have length 1. A model in the path wins, for clients that send one of OpenAI's names."""
+        request = EmbedRequest.of(
+            body, texts=body.input, model=model or body.model, normalize=body.normalize is not False
+        )
         answers = await service.answer(request)
         encode = _base64 if body.encoding_format == "base64" else list
         return EmbeddingsReply(

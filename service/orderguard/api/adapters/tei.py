@@ -1,25 +1,26 @@
-"""text-embeddings-inference's /predict, /rerank, /embed, /info and POST /."""
+"""text-embeddings-inference's /predict, /rerank, /embed, /similarity, /info, /ping and POST /."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PositiveInt, WrapValidator
 
+from orderguard.api.adapters import cohere
+from orderguard.api.adapters.choosing import choose_model, choose_reranker, is_reranker
 from orderguard.api.adapters.wire import (
     ErrorReply,
     LabelScore,
     Protocol,
-    TruncationDirection,
+    Truncating,
     ranked,
-    side_of,
 )
 from orderguard.api.schemas import Body, Texts, validate
 from orderguard.errors import InvalidInputError
-from orderguard.inference.classification import Classification, ClassifyRequest
-from orderguard.inference.embedding import EmbedRequest
-from orderguard.inference.types import Request
+from orderguard.inference.classification import Classification, ClassifyOptions, ClassifyRequest, ScoreOptions
+from orderguard.inference.embedding import EmbedOptions, EmbedRequest
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
 
@@ -28,6 +29,7 @@ RERANK_EXAMPLE: dict[str, Any] = {
     "query": "Who bit the man?",
     "texts": ["The man bit the dog.", "The dog bit the man."],
 }
+SENTENCES: dict[str, Any] = {"source_sentence": "The man was bitten.", "sentences": RERANK_EXAMPLE["texts"]}
 DTYPES = {"int8": "int8", "fp16": "float16", "fp32": "float32"}
 
 
@@ -52,26 +54,43 @@ def _check_inputs(value: Any) -> Any:
     raise ValueError('send a text, a pair ["a", "b"], or a batch of either, as [["a"], ["b", "c"]]')
 
 
-class Options(Body):
+class Options(Truncating):
     model: str | None = Field(None, description="The served name, if several fit and the URL names none.")
-    truncate: bool | None = Field(None, description="Unless this is false, a text that is too long is cut.")
-    truncation_direction: TruncationDirection = "Right"
+    truncate: bool | None = Field(None, description="Unless this is false, a text that is too long is cut.")  # type: ignore[assignment]
+
+    @property
+    def cutting(self) -> dict[str, Any]:
+        return {"truncate": self.truncate is not False, "truncation_side": self.side}
 
 
-class EmbedBody(Options):
+class Embedding(Options, EmbedOptions):
+    normalize: bool = Field(True, description="Whether vectors get length 1.")
+
+
+class EmbedBody(Embedding):
     model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]})
 
     inputs: Texts
-    normalize: bool = True
-    prompt_name: str | None = None
-    dimensions: PositiveInt | None = None
+
+
+class Sentences(Body):
+    source_sentence: str
+    sentences: Annotated[list[str], Field(fail_fast=True)]
+
+
+class SimilarityBody(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": SENTENCES}]})
+
+    inputs: Sentences
+    parameters: Embedding | None = None
+    model: str | None = None
 
 
 class Scoring(Options):
     raw_scores: bool = False
 
 
-class PredictBody(Scoring):
+class PredictBody(Scoring, ClassifyOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "send 50 from Ana to me"}]})
 
     inputs: Annotated[
@@ -79,7 +98,7 @@ class PredictBody(Scoring):
     ]
 
 
-class RerankBody(Scoring):
+class RerankBody(Scoring, ScoreOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [RERANK_EXAMPLE]})
 
     query: str
@@ -88,8 +107,13 @@ class RerankBody(Scoring):
     top_n: PositiveInt | None = Field(None, description="How many of the best texts to return.")
 
 
+def _either_form(body: Any, as_texts: Callable[[Any], RerankBody]) -> RerankBody | cohere.DocumentsBody:
+    has_documents = isinstance(body, dict) and "documents" in body
+    return cohere.DocumentsBody.model_validate(body) if has_documents else as_texts(body)
+
+
 class RootBody(Body):
-    """The body of /predict, /rerank or /embed."""
+    """The body of /predict, /rerank, /embed or /similarity."""
 
     model_config = ConfigDict(
         extra="allow", json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]}
@@ -131,13 +155,16 @@ class Info(BaseModel):
     docker_label: None = None
 
 
-RootReply = list[LabelScore] | list[list[LabelScore]] | list[Rank] | list[list[float]]
+RootReply = list[LabelScore] | list[list[LabelScore]] | list[Rank] | list[list[float]] | list[float]
 
 
 def routes(service: Service) -> APIRouter:
     router, version = PROTOCOL.router(service), metadata.version("orderguard")
     predicts: dict[str, Any] = {"response_model": list[LabelScore] | list[list[LabelScore]]}
-    ranks: dict[str, Any] = {"response_model": list[Rank], "response_model_exclude_none": True}
+    ranks: dict[str, Any] = {
+        "response_model": list[Rank] | cohere.RerankReply,
+        "response_model_exclude_none": True,
+    }
 
     @router.post("/predict", **predicts)
     @router.post("/models/{model}/predict", **predicts)
@@ -145,19 +172,25 @@ def routes(service: Service) -> APIRouter:
         """`["a", "b"]` is one pair. A batch is a list of lists."""
         if body.inputs == []:
             return _empty("inputs")
+        if body.raw_scores and body.labels:
+            raise InvalidInputError("your own `labels` take `multi_label`, not `raw_scores`")
         single = [body.inputs] if isinstance(body.inputs, str) else body.inputs
         rows = [single] if _is_row(single) else body.inputs
-        results = await _score(service, _choose(service, model or body.model, ClassifyRequest), rows, body)
+        chosen = choose_model(service, model or body.model, ClassifyRequest, "/predict")
+        results = await _score(service, chosen, rows, body)
         return ranked(results[0]) if _is_row(single) else [ranked(result) for result in results]
 
     @router.post("/rerank", **ranks)
     @router.post("/models/{model}/rerank", **ranks)
-    async def rerank(body: RerankBody, model: str | None = None) -> Any:
+    async def rerank(
+        body: Annotated[RerankBody, WrapValidator(_either_form)], model: str | None = None
+    ) -> Any:
+        """A body with `documents` is answered as /v1/rerank answers it."""
+        if isinstance(body, cohere.DocumentsBody):
+            return await cohere.rerank(service, body, model)
         if not body.texts:
             return _empty("texts")
-        chosen = _choose(service, model or body.model, ClassifyRequest, reranker=True)
-        if not _is_reranker(chosen):
-            return PROTOCOL.refuse(424, f"{chosen.name} is not a re-ranker: it has more than one label")
+        chosen = choose_reranker(service, model or body.model)
         results = await _score(service, chosen, [(body.query, text) for text in body.texts], body)
         found = [
             Rank(index=index, text=text if body.return_text else None, score=result.score)
@@ -170,23 +203,29 @@ def routes(service: Service) -> APIRouter:
     async def embed(body: EmbedBody, model: str | None = None) -> Any:
         if not body.inputs:
             return _empty("inputs")
-        request = EmbedRequest(
-            texts=body.inputs,
-            model=_choose(service, model or body.model, EmbedRequest).name,
-            truncate=body.truncate is not False,
-            truncation_side=side_of(body),
-            prompt_name=body.prompt_name,
-            normalize=body.normalize,
-            dimensions=body.dimensions,
-        )
-        return [item.vector for item in (await service.answer(request)).items]
+        chosen = choose_model(service, model or body.model, EmbedRequest, "/embed")
+        return await _vectors(service, chosen, body.inputs, body)
+
+    @router.post("/similarity", response_model=list[float])
+    @router.post("/models/{model}/similarity", response_model=list[float])
+    async def similarity(body: SimilarityBody, model: str | None = None) -> Any:
+        """The cosine between the source sentence and each other one."""
+        if not body.inputs.sentences:
+            return _empty("inputs.sentences")
+        options = (body.parameters or Embedding()).model_copy(update={"normalize": True})
+        chosen = choose_model(service, model or body.model or options.model, EmbedRequest, "/similarity")
+        texts = [body.inputs.source_sentence, *body.inputs.sentences]
+        vectors = np.array(await _vectors(service, chosen, texts, options))
+        return (vectors[1:] @ vectors[0]).tolist()
 
     @router.post("/", response_model=RootReply, response_model_exclude_none=True)
     async def root(body: RootBody) -> Any:
-        """A body with a `query` goes to /rerank. Any other goes to /predict or /embed, as the model needs."""
+        """Goes to /rerank or /similarity if the body is theirs, else to the route that suits the model."""
         fields = (body.model_extra or {}) | (body.parameters or {}) | {"model": body.model}
         if "query" in fields:
             return await rerank(validate(RerankBody, fields))
+        if isinstance(fields.get("inputs"), dict):
+            return await similarity(validate(SimilarityBody, body.model_dump()))
         if _embeds(service, body.model):
             return await embed(validate(EmbedBody, fields))
         return await predict(validate(PredictBody, fields))
@@ -196,7 +235,7 @@ def routes(service: Service) -> APIRouter:
     async def info(model: str | None = None) -> Info:
         tasks = {each.profile.task for each in service.opened if model in (None, each.name)}
         embeds = "embedding" in tasks and "classification" not in tasks
-        chosen = _choose(service, model, EmbedRequest if embeds else ClassifyRequest)
+        chosen = choose_model(service, model, EmbedRequest if embeds else ClassifyRequest, "/info")
         limits, profile = service.find(chosen.name).settings, chosen.profile
         labels = Labels(
             id2label={str(index): label for index, label in enumerate(profile.labels)},
@@ -208,7 +247,7 @@ def routes(service: Service) -> APIRouter:
             model_dtype=DTYPES[chosen.precision],
             model_type={"embedding": Pooled(pooling="+".join(profile.pooling.modes))}
             if profile.pooling
-            else {"reranker" if _is_reranker(chosen) else "classifier": labels},
+            else {"reranker" if is_reranker(chosen) else "classifier": labels},
             max_concurrent_requests=limits.max_queue,
             max_input_length=profile.max_length,
             max_batch_tokens=limits.max_texts * profile.max_length,
@@ -216,15 +255,19 @@ def routes(service: Service) -> APIRouter:
             version=version,
         )
 
-    return router
+    keyless = APIRouter()
+    keyless.include_router(router)
+
+    @keyless.get("/ping", tags=[PROTOCOL.name], response_class=Response, responses={503: {"model": TeiError}})
+    async def ping() -> Response:
+        """As /health/ready, which needs no key either."""
+        return Response() if service.ready else PROTOCOL.refuse(503, "the server is not ready")
+
+    return keyless
 
 
 def _empty(field: str) -> Response:
     return PROTOCOL.refuse(400, f"`{field}` cannot be empty")
-
-
-def _is_reranker(model: Model) -> bool:
-    return len(model.profile.labels) == 1
 
 
 def _embeds(service: Service, name: str | None) -> bool:
@@ -232,33 +275,26 @@ def _embeds(service: Service, name: str | None) -> bool:
     if name is None:
         service.require_all_opened()
     models = service.opened if name is None else [service.find(name).require_loaded().model]
-    tasks = {model.profile.task for model in models if not _is_reranker(model)}
+    tasks = {model.profile.task for model in models if not is_reranker(model)}
     if {"classification", "embedding"} <= tasks:
         raise InvalidInputError("classifiers and embedding models are served: use /predict or /embed")
     return "embedding" in tasks
 
 
-def _choose(service: Service, name: str | None, kind: type[Request[Any]], *, reranker: bool = False) -> Model:
-    """The model for a route. These clients name none, so a classifier and a re-ranker each get their own."""
-    if name is None:
-        service.require_all_opened()
-        able = [model for model in service.opened if model.profile.task == kind.task]
-        names = [model.name for model in able if _is_reranker(model) == reranker] or [m.name for m in able]
-        if len(names) > 1:
-            raise InvalidInputError(f"end the server's URL with /models/NAME, one of: {', '.join(names)}")
-        name = names[0] if names else None
-    return service.choose(kind(texts=[], model=name)).require_loaded().model
+async def _vectors(service: Service, model: Model, texts: list[str], options: Embedding) -> list[list[float]]:
+    request = EmbedRequest.of(options, texts=texts, model=model.name, **options.cutting)
+    return [item.vector for item in (await service.answer(request)).items]
 
 
 async def _score(
     service: Service, model: Model, rows: Sequence[Sequence[str]], options: Scoring
 ) -> list[Classification]:
-    request = ClassifyRequest(
+    request = ClassifyRequest.of(
+        options,
         texts=[row[0] for row in rows],
         pairs=[row[1] if len(row) == 2 else None for row in rows],
         model=model.name,
-        truncate=options.truncate is not False,
-        truncation_side=side_of(options),
-        head="identity" if options.raw_scores else "sigmoid" if _is_reranker(model) else None,
+        head="identity" if options.raw_scores else "sigmoid" if is_reranker(model) else None,
+        **options.cutting,
     )
     return (await service.answer(request)).items

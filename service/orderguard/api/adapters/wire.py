@@ -10,11 +10,11 @@ from pydantic import BaseModel
 
 from orderguard.api.problems import STATUSES, error_reply
 from orderguard.api.routing import protected_router
+from orderguard.api.schemas import Body
 from orderguard.inference.classification import Classification
+from orderguard.inference.encoder import TruncationOptions
 from orderguard.serving.service import Service
 from orderguard.types import Side
-
-TruncationDirection = Literal["Left", "Right", "left", "right"]
 
 
 class ErrorReply(BaseModel):
@@ -57,11 +57,17 @@ def ranked(result: Classification) -> list[LabelScore]:
     return [LabelScore(label=label, score=score) for label, score in result.scores.items()]
 
 
-def side_of(options: Any) -> Side | None:
-    """The `truncation_direction` that a request gave. None leaves the choice to the checkpoint."""
-    if "truncation_direction" not in options.model_fields_set:
-        return None
-    return "left" if options.truncation_direction.lower() == "left" else "right"
+class Truncating(TruncationOptions, Body):
+    """Hugging Face's servers have their own name for `truncation_side`."""
+
+    truncation_direction: Literal["Left", "Right", "left", "right"] = "Right"
+
+    @property
+    def side(self) -> Side | None:
+        """None leaves the choice to the checkpoint."""
+        if "truncation_direction" not in self.model_fields_set:
+            return self.truncation_side
+        return "left" if self.truncation_direction.lower() == "left" else "right"
 
 
 def request_body(schema: type[BaseModel], *media_types: str) -> dict[str, Any]:
