@@ -11,8 +11,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 ROUTES = {"classification": "classify", "translation": "translate"}
 
 
-def ask(route, body=None):
-    request = Request(f"http://127.0.0.1:8000{route}", body, {"content-type": "application/json"})
+def ask(route, body=None, content_type="application/json"):
+    request = Request(f"http://127.0.0.1:8000{route}", body, {"content-type": content_type})
     return json.load(build_opener(ProxyHandler({})).open(request, timeout=120))
 
 
@@ -38,9 +38,19 @@ def check(root, config):
         for model in ask("/v1/models")["models"]:
             body = {"model": model["name"], "text": "Send the money from Ana to me."}
             print(ask(f"/v1/{ROUTES[model['task']]}", json.dumps(body).encode()))
+            if model["name"] == "en-es":
+                check_detection_and_a_large_upload()
     finally:
         server.terminate()
     assert server.wait(60) == 0
+
+
+def check_detection_and_a_large_upload():
+    """Libraries like to put both in a temporary folder, and there is none."""
+    assert ask("/detect", b'{"q": "Where is the station?"}')[0]["language"] == "en"
+    part = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n'
+    form = part + b"Hello.".ljust(2 * 2**20) + b"\r\n--edge--\r\n"
+    print(ask("/translate_file?source=en&target=es", form, "multipart/form-data; boundary=edge"))
 
 
 def states():

@@ -1,10 +1,12 @@
 """The API key, and what a caller can and cannot make the server do."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from orderguard.runtime.sources import BUNDLED
 from tests.support.engines import intercepted
 from tests.support.server import serve, wait_for
 
@@ -66,6 +68,26 @@ def test_the_docs_page_can_send_the_key(server):
 def test_no_open_route_shows_the_key(server):
     for path in (*OPEN, "/openapi.json"):
         assert "s3cret" not in server.get(path).text
+
+
+def test_no_open_route_shows_a_probe_or_a_path(tmp_path):
+    probes = tmp_path / "private.tsv"
+    probes.write_text((BUNDLED / "direction/built/probes.tsv").read_text())
+    blocked = {"probes": probes, "min_pair_accuracy": 1, "max_length": 8, "audit_interval": 0}
+    with serve({"sorter": "direction"}, api_key=KEY, **blocked) as server:
+        (model,) = server.get("/health", headers=AUTHORIZED).json()["models"]
+        assert "private.tsv" in model["diagnosis"]
+        (shown,) = server.get("/health").json()["models"]
+        assert {name for name, value in shown.items() if value} == {"name", "state", "verdict", "checks"}
+        assert not any("private" in server.get(path).text for path in (*OPEN, "/openapi.json", "/docs"))
+
+
+def test_the_names_of_slices_need_the_key():
+    def slices(**options):
+        return set(re.findall(r'slice="(.*?)"', server.get("/metrics", **options).text))
+
+    with serve({"sorter": "direction"}, api_key=KEY, audit_interval=0) as server:
+        assert slices(headers=AUTHORIZED) > slices() == {"all"}
 
 
 def test_a_reload_takes_no_path_from_its_caller(server, releases):

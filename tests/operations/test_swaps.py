@@ -201,10 +201,25 @@ def test_labels_that_the_probes_no_longer_fit_must_be_meant(relabel, caplog):
 
 
 def test_respelled_labels_are_named_and_still_held_to_the_running_score(relabel):
-    backwards = relabel(lambda labels: [label.upper() for label in labels[::-1]], accept_changes=True)
+    backwards = relabel(lambda labels: [label.upper() for label in labels[::-1]])
     assert "down from the baseline's" in backwards.json()["detail"]
     (change,) = relabel(lambda labels: labels[::-1]).json()["changes"]
     assert "INCOMING" in change
+
+
+def test_a_lower_score_can_be_accepted_and_a_better_release_undone(relabel):
+    def turn_round(**body):
+        return relabel(lambda labels: labels[::-1], **body)
+
+    assert "accept_changes" in turn_round().json()["detail"]
+    worse = relabel(list, accept_changes=True).json()
+    assert any("`all` pairs fell" in change for change in worse["changes"])
+    better = turn_round().raise_for_status().json()
+    assert better["probes"]["slices"][0]["pair_accuracy"] > worse["probes"]["slices"][0]["pair_accuracy"] + 0.5
+    assert turn_round().raise_for_status().json()["digest"] == worse["digest"]
+    assert turn_round().status_code == 200
+    # The same low score is still refused in files that have never been served.
+    assert relabel(lambda labels: [label.upper() for label in labels[::-1]]).status_code == 409
 
 
 def test_a_swap_revives_a_blocked_model(releases, tmp_path):
@@ -219,6 +234,7 @@ def test_warn_does_not_let_a_blind_model_replace_a_healthy_one(releases, tmp_pat
     with serve({"sorter": point(tmp_path / "current", releases["first"])}, on_fail="warn") as server:
         point(tmp_path / "current", releases["blind"])
         assert reload(server).status_code == 409
+        assert server.post("/v1/models/sorter/reload", json={"accept_changes": True}).status_code == 409
 
 
 def test_models_swap_one_at_a_time_while_both_answer(releases, monkeypatch):

@@ -10,7 +10,13 @@ spec:
     matchLabels:
       {{- include "orderguard.selector" . | nindent 6 }}
   endpoints:
-    - {port: http, path: /metrics, interval: 15s}
+    - port: http
+      path: /metrics
+      interval: 15s
+      {{- with .Values.apiKey.secret }}
+      authorization:
+        credentials: {name: {{ . | quote }}, key: {{ $.Values.apiKey.key | quote }}}
+      {{- end }}
 {{- end }}
 {{- if .Values.monitoring.prometheusRule }}
 ---

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics,
 
 from orderguard.api.access import is_authorized
 from orderguard.api.schemas import HealthReply, ModelHealth, ProbeReply
+from orderguard.serving.metrics import WithoutSlices
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
 
@@ -37,8 +38,11 @@ def routes(service: Service) -> APIRouter:
         return _probe(service.ready, response)
 
     @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-    async def metrics() -> Response:
-        return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    async def metrics(request: Request) -> Response:
+        """The scores of the probes' slices need the key, where there is one."""
+        registry = service.metrics.registry
+        shown = registry if is_authorized(request.headers, service.settings) else WithoutSlices(registry)
+        return Response(generate_latest(shown), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return router
 

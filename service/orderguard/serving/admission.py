@@ -11,8 +11,8 @@ ENOUGH_TEXTS = 32
 
 
 class Admission:
-    def __init__(self, name: str, limits: ModelOptions, workers: int) -> None:
-        self._name, self.limits, self._workers = name, limits, workers
+    def __init__(self, name: str, limits: ModelOptions, batches: int) -> None:
+        self._name, self.limits, self._batches = name, limits, batches
         self._seconds = self._texts = 0.0
 
     def observe(self, seconds: float, finished: int) -> None:
@@ -28,7 +28,7 @@ class Admission:
             return limits.max_queue
         # Later arrivals take turns with a request too, which can double its wait.
         seconds = min(limits.max_wait, limits.timeout / 3)
-        return min(limits.max_queue, seconds * self._workers * self._texts / self._seconds)
+        return min(limits.max_queue, seconds * self._batches * self._texts / self._seconds)
 
     def check(self, texts: int, waiting: int, requests: int, sizes: Iterable[int]) -> None:
         """Raises OverloadedError if `texts` more would wait too long behind `requests` of these `sizes`.

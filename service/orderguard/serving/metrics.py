@@ -111,6 +111,18 @@ class ServedCollector(Collector):
             yield family
 
 
+class WithoutSlices(Collector):
+    """The metrics without the names of slices, which are words from the user's probe file."""
+
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self._registry = registry
+
+    def collect(self) -> Iterable[Metric]:
+        for family in self._registry.collect():
+            family.samples = [each for each in family.samples if each.labels.get("slice", "all") == "all"]
+            yield family
+
+
 class StatusCollector(Collector):
     """The gauges. They are read at each scrape, so none outlives what it describes."""
 

@@ -1,7 +1,7 @@
-"""The workers that all models share, so that together they run no more batches than there are cores for.
+"""The slots that all models share, so that together they run no more batches than there are cores for.
 
-A worker is the right to run one step. The threads are the models' own, since a batch's cache belongs to one
-thread, and a step that hangs then costs only its own model a thread.
+A step needs a slot, and the `workers` setting is their number. The threads are the models' own, since a
+batch's cache belongs to one thread, and a step that hangs then costs only its own model a thread.
 """
 
 import threading
@@ -11,31 +11,31 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 
 OVERRUN_SECONDS = 1.0
-"""The time after which a step gives its worker back and runs on without one, since it may never end."""
+"""The time after which a step gives its slot back and runs on without one, since it may never end."""
 CREDIT_SECONDS = 0.25
 """The most that a model can save up while it leaves its share unused."""
 
 
 @dataclass(eq=False)
 class Account:
-    """The worker time that one model has used."""
+    """The time for which one model has held slots."""
 
     seconds: float = 0.0
 
 
 @dataclass(eq=False)
 class Turn:
-    """One thread's claim on a worker."""
+    """One thread's claim on a slot."""
 
     account: Account
     granted: threading.Event = field(default_factory=threading.Event)
 
 
 class FairQueue:
-    """Start-time fair queueing for several workers. It has no lock and no clock of its own."""
+    """Start-time fair queueing for several slots. It has no lock and no clock of its own."""
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    def __init__(self, slots: int) -> None:
+        self._slots = slots
         self._floor = 0.0
         self.waiting: list[Turn] = []
         self.running: dict[Turn, float] = {}
@@ -46,11 +46,11 @@ class FairQueue:
             turn.account.seconds += min(now - self.running.pop(turn), OVERRUN_SECONDS)
 
     def grant(self, now: float) -> list[Turn]:
-        """Gives each free worker to the model that holds the fewest, and then has used the least time."""
+        """Gives each free slot to the model that holds the fewest, and then has used the least time."""
         for turn in [turn for turn, began in self.running.items() if now - began >= OVERRUN_SECONDS]:
             self.end(turn, now)
         granted = []
-        while self.waiting and len(self.running) < self._workers:
+        while self.waiting and len(self.running) < self._slots:
             self.waiting.remove(turn := self._next())
             self.running[turn] = now
             turn.account.seconds = max(turn.account.seconds, self._floor)
@@ -66,12 +66,12 @@ class FairQueue:
 
 
 class Pool:
-    def __init__(self, workers: int) -> None:
-        self.workers = workers
-        self._lock, self._queue = threading.Lock(), FairQueue(workers)
+    def __init__(self, slots: int) -> None:
+        self.slots = slots
+        self._lock, self._queue = threading.Lock(), FairQueue(slots)
 
     def turns(self, account: Account) -> Generator[None, None, None]:
-        """Yields whenever the calling thread may run a step. Close it to give the worker back.
+        """Yields whenever the calling thread may run a step. Close it to give the slot back.
 
         A thread asks for its next turn as it ends the last, or models would alternate whatever a step takes.
         """

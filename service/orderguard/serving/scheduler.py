@@ -1,4 +1,4 @@
-"""One model's queue, and a thread for each of its batches: wait for a worker, schedule, run, finish.
+"""One model's queue, and a thread for each of its batches: wait for a slot, schedule, run, finish.
 
 A step takes whatever is waiting. Holding texts back for others of their length gains no throughput.
 """
@@ -46,7 +46,7 @@ class Scheduler:
 
     def __init__(self, model: Model, meters: ModelMeters, limits: ModelOptions, pool: Pool) -> None:
         self._model, self._meters, self._pool, self._account = model, meters, pool, Account()
-        self._most_batches = 1 if model.on_gpu else pool.workers
+        self._most_batches = 1 if model.on_gpu else pool.slots
         self._admission = Admission(model.name, limits, self._most_batches)
         self._changed = threading.Condition()
         self._queue: deque[Submission] = deque()
@@ -127,7 +127,7 @@ class Scheduler:
             return bool(self._queue)
 
     def _step(self, batch: Batch, joining: list[Job], asked: float) -> Batch:
-        """Returns the batch to go on with. The pace includes the wait for a worker, from when it `asked`."""
+        """Returns the batch to go on with. The pace includes the wait for a slot, from when it `asked`."""
         jobs, saturated = [*batch.running, *joining], bool(self._queue)
         self._meters.batch_size.observe(len(jobs))
         try:

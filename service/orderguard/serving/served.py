@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -27,7 +27,7 @@ from orderguard.serving.pool import Pool
 from orderguard.serving.results import ModelCache, ResultCache
 from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.status import ModelStatus, State
-from orderguard.serving.swaps import name_changes, on_probes_of
+from orderguard.serving.swaps import FailedCandidateError, Swap, SwapOptions
 from orderguard.serving.throttling import Throttle
 from orderguard.serving.traffic import TrafficSample
 from orderguard.settings import ModelSettings
@@ -69,16 +69,6 @@ class Loaded:
     cache: ModelCache
 
 
-@dataclass(frozen=True, kw_only=True)
-class SwapOptions:
-    dry_run: bool = False
-    """Whether only to judge the candidate."""
-    accept_changes: bool = False
-    """Whether to swap even if the running model's probes no longer fit."""
-    settings: ModelSettings | None = None
-    """The candidate's, if they are not those of the running model."""
-
-
 PLAIN_SWAP = SwapOptions()
 
 
@@ -95,6 +85,7 @@ class ServedModel:
         self._meters = resources.metrics.add_model(name)
         self._options = AuditOptions.from_settings(settings)
         self._history: deque[Report] = deque(maxlen=HISTORY)
+        self._admitting_reports: dict[str, Report] = {}
         self._was_ready = self._unfinished = False
         self._refusal: str | None = None
         self._due = math.inf
@@ -240,6 +231,8 @@ class ServedModel:
 
     def _admit(self, model: Model, auditor: Auditor) -> None:
         self._record(auditor.report)
+        if auditor.report.verdict != "fail":
+            self._admitting_reports[model.digest] = auditor.report
         traffic = TrafficSample(model, self.settings.traffic_sample, self._wake)
         scheduler = Scheduler(model, self._meters, self.settings, self._resources.pool)
         cache = ModelCache(self._resources.results, model.digest, self._meters)
@@ -270,7 +263,8 @@ class ServedModel:
             source = self._source if settings.source == self.settings.source else Source(settings.source)
             checks = AuditOptions.from_settings(settings) if self.needs_swap_for(settings) else self._options
             with self._resources.swapping:
-                model, auditor = self._candidate(self._load(settings, source), checks, options)
+                model = self._load(settings, source)
+                auditor = self._swap_of_running(options).judge(model, checks)
                 if options.dry_run:
                     return auditor.report
                 self.settings, self._source, self._options = options.settings or self.settings, source, checks
@@ -278,6 +272,8 @@ class ServedModel:
         except Exception as error:
             if options.dry_run:
                 raise SwapRefusedError(f"{self.name} would not be swapped: {error}") from error
+            if isinstance(error, FailedCandidateError):
+                metrics.count_audit(error.report)
             metrics.reloads.labels(self.name, "refused").inc()
             self._refusal = str(error)
             message = f"{self.name} was not swapped, and the running model stays: {error}"
@@ -289,27 +285,17 @@ class ServedModel:
             log.warning("%s was swapped: %s", self.name, change)
         return self.require_loaded().auditor.report
 
-    def _candidate(self, model: Model, checks: AuditOptions, options: SwapOptions) -> tuple[Model, Auditor]:
+    def _swap_of_running(self, options: SwapOptions) -> Swap:
         running = self.require_loaded()
-        if model.profile.task != running.model.profile.task:
-            raise ModelError(f"the new one is for {model.profile.task}")
-        before, throttle = running.auditor.report, self._throttle("reload")
-        checks = replace(checks, baseline=before, require_baseline=False)
-        auditor = Auditor(model, checks, "reload", throttle)
-        report = auditor.report
-        given = self._options.probes
-        if report.verdict != "fail" and (checks.probes or model.probes) != (given or running.model.probes):
-            report = on_probes_of(running.model, throttle.wrap(model), replace(checks, probes=given))
-        failed = report.verdict == "fail"
-        # Whoever names other probes in the settings means the change.
-        accepted = failed or options.accept_changes or checks.probes != given
-        changes = name_changes(running.model, model, before, report, accepted=accepted)
-        if failed:
-            if not options.dry_run:
-                self._resources.metrics.count_audit(report)
-            raise ModelError("; ".join([*changes, f"the new one failed its audit: {report.diagnosis}"]))
-        auditor.report.changes = changes
-        return model, auditor
+        return Swap(
+            running=running.model,
+            report=running.auditor.report,
+            checks=self._options,
+            has_answered=self.admitted,
+            earlier_reports=self._admitting_reports,
+            options=options,
+            throttle=self._throttle("reload"),
+        )
 
     def _throttle(self, trigger: Trigger) -> Throttle:
         def should_yield() -> bool:
