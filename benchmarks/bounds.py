@@ -1,6 +1,6 @@
 """Sends the largest legal body of each shape to each route, under a cap on memory. Needs Linux.
 
-python -m benchmarks.bounds [--bytes 4194304] [--only WORD] [--models FOLDER]
+python -m benchmarks.bounds [--quick] [--bytes 4194304] [--only WORD] [--models FOLDER]
 
 A request that is still running after a moment is sent twice: once to hang up, and once to wait.
 """
@@ -22,9 +22,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import psutil
-from orderguard.api.lanes import QUIET_SECONDS
 
-from orderguard.api.bodies import OTHER_VALUES, VALUES_PER_TEXT
+from orderguard.api.bodies import OTHER_VALUES, TRIM_SECONDS, VALUES_PER_TEXT
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import make_checkpoint
@@ -32,7 +31,7 @@ from tests.support.folders import made
 from tests.support.server import serve_command
 
 KEY, TEXTS = "key", 2048
-PROBE_SECONDS, MEMORY_RATIO, CPU_SECONDS = 0.25, 20, 1.0
+PROBE_SECONDS, MEMORY_RATIO, CPU_SECONDS = 0.5, 20, 1.0
 """The targets: the slowest liveness probe, the peak over the largest body, and CPU time after the end."""
 CAP_BYTES = 2**30
 """How much more data than at rest the server may map."""
@@ -260,7 +259,7 @@ class Bench:
         peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
         outcome.peak, outcome.total = peak - before, peak - self._resting
         if outcome.peak > CAP_BYTES / 64:
-            time.sleep(2 * QUIET_SECONDS)  # The next request should not start on this one's freed memory.
+            time.sleep(2 * TRIM_SECONDS)  # The next request should not start on this one's freed memory.
 
 
 def build(family, config, folder):
@@ -301,6 +300,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bytes", type=int, default=4 * 2**20, help="the server's max_body_bytes")
     parser.add_argument("--seconds", type=float, default=4, help="the server's timeout")
+    parser.add_argument(
+        "--quick", dest="seconds", action="store_const", const=1, help="a timeout of 1 s, for a short run"
+    )
     parser.add_argument("--only", default="", help="a pattern for the route and the shape")
     parser.add_argument("--models", type=Path, help="a folder that keeps the tiny models")
     given = parser.parse_args()

@@ -215,7 +215,9 @@ def test_a_lower_score_can_be_accepted_and_a_better_release_undone(relabel):
     worse = relabel(list, accept_changes=True).json()
     assert any("`all` pairs fell" in change for change in worse["changes"])
     better = turn_round().raise_for_status().json()
-    assert better["probes"]["slices"][0]["pair_accuracy"] > worse["probes"]["slices"][0]["pair_accuracy"] + 0.5
+    assert (
+        better["probes"]["slices"][0]["pair_accuracy"] > worse["probes"]["slices"][0]["pair_accuracy"] + 0.5
+    )
     assert turn_round().raise_for_status().json()["digest"] == worse["digest"]
     assert turn_round().status_code == 200
     # The same low score is still refused in files that have never been served.

@@ -27,9 +27,9 @@ TEXTS = (
     "The battery lasts two days, but the screen scratches easily.",
     "cheap flights from Lisbon to Oslo",
     "Der Zug nach München fährt um acht Uhr ab.",
-    "The river leaves the mountains through a narrow gorge, crosses a dry plain where farmers have dug canals "
-    "for two thousand years, and reaches the sea in a delta that shifts after every flood, so that no map of "
-    "its channels stays true for long and the pilots who guide ships must learn them again each spring.",
+    "The river leaves the mountains through a narrow gorge, crosses a dry plain where farmers have dug "
+    "canals for two thousand years, and reaches the sea in a delta that shifts after every flood, so that no "
+    "map of its channels stays true for long and the pilots who guide ships learn them again each spring.",
 )
 
 
@@ -99,7 +99,7 @@ def _directions(profile: Profile) -> set[str]:
 
 
 def _prompts(profile: Profile) -> set[str]:
-    return {*(profile.pooling.prompts if profile.pooling else ()), *profile.templates} - {""}
+    return set(profile.pooling.prompts if profile.pooling else ())
 
 
 def _some(names: set[str]) -> str:

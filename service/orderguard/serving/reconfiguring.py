@@ -6,8 +6,9 @@ from concurrent.futures import wait
 from contextlib import suppress
 
 from orderguard.errors import ModelError, UnavailableError
-from orderguard.serving.served import ServedModel, SwapOptions
+from orderguard.serving.served import ServedModel
 from orderguard.serving.service import Service
+from orderguard.serving.swaps import SwapOptions
 from orderguard.settings import ModelOptions, ModelSettings, Settings
 
 log = logging.getLogger(__name__)

@@ -27,8 +27,9 @@ from orderguard.serving.metrics import Metrics
 from orderguard.serving.planning import next_part, run_in_parts
 from orderguard.serving.pool import Pool
 from orderguard.serving.results import ResultCache
-from orderguard.serving.served import Resources, ServedModel, SwapOptions
+from orderguard.serving.served import Resources, ServedModel
 from orderguard.serving.status import ModelStatus
+from orderguard.serving.swaps import SwapOptions
 from orderguard.settings import ModelOptions, ModelSettings, Settings
 
 Watch = Callable[[Sequence[Job]], None]

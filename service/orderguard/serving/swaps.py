@@ -50,25 +50,29 @@ class Swap:
             raise ModelError(f"the new one is for {candidate.profile.task}")
         # Otherwise a release that scores better could never be undone.
         earlier, accepted = self.earlier_reports.get(candidate.digest), self.options.accept_changes
-        checks = replace(checks, baseline=None if accepted else earlier or self.report, require_baseline=False)
+        checks = replace(
+            checks, baseline=None if accepted else earlier or self.report, require_baseline=False
+        )
         auditor = Auditor(candidate, checks, "reload", self.throttle)
         report = auditor.report
         if report.verdict != "fail" and not earlier:
             report = self._on_running_probes(candidate, checks) or report
         changes = label_changes(self.running.profile.labels, candidate.profile.labels)
         lower = list(lower_scores(self.report, report))
-        if report.verdict == "fail":
-            message = "; ".join([*changes, f"the new one failed its audit: {report.diagnosis}"])
-            failed = {check.name for check in report.checks if check.status == "fail"}
-            is_acceptable = lower and failed == {"paired_order"} and not accepted
-            raise FailedCandidateError(f"{message} {self._advice}" if is_acceptable else message, report)
-        breaking = list(breaking_changes(self.running, self.throttle.wrap(candidate))) if self.has_answered else []
+        failed = {check.name for check in report.checks if check.status == "fail"}
+        fault = f"the new one failed its audit: {report.diagnosis}"
+        if failed - {"paired_order"} or (failed and (accepted or not lower)):
+            raise FailedCandidateError("; ".join([*changes, fault]), report)
+        # A refusal names all that `accept_changes` would accept.
+        breaking = list(breaking_changes(self.running, candidate)) if self.has_answered else []
         if self.report.probes and not self.report.probes.is_comparable(report.probes):
             # Whoever names other probes in the settings means that change.
             is_meant = earlier or checks.probes != self.checks.probes
             (changes if is_meant else breaking).append(
                 "the running model's probes no longer fit, so the two were not compared"
             )
+        if failed:
+            raise FailedCandidateError(f"{'; '.join([*changes, *breaking, fault])}. {self._advice}", report)
         if breaking and not accepted:
             raise ModelError(f"{'; '.join([*changes, *breaking])}. {self._advice}")
         auditor.report.changes = [*changes, *breaking, *lower]
@@ -81,7 +85,7 @@ class Swap:
         return 'If that is meant, reload it with {"accept_changes": true}.'
 
     def _on_running_probes(self, candidate: Model, checks: AuditOptions) -> Report | None:
-        """Scores a candidate that has other probes on the running model's, so that it avoids no comparison."""
+        """Scores a candidate on the running model's probes, so that bringing others avoids no comparison."""
         if (checks.probes or candidate.probes) == (self.checks.probes or self.running.probes):
             return None
         checks = replace(checks, probes=self.checks.probes, min_pair_accuracy=None, require_probes=False)
