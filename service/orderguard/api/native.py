@@ -28,9 +28,9 @@ from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.languages import language_pairs
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
-from orderguard.serving.served import SwapOptions
 from orderguard.serving.service import Service
 from orderguard.serving.status import ModelStatus
+from orderguard.serving.swaps import SwapOptions
 
 
 def routes(service: Service) -> APIRouter:
