@@ -113,7 +113,7 @@ def test_a_secrets_newline_is_not_part_of_the_key(load):
         ({"API_KEY_FILE": "absent"}, "cannot read absent"),
         ({"toml": "port = "}, "not valid TOML.*"),
         ({"toml": b"\0\1\2"}, "not text"),
-        ({"toml": "version = 3"}, "setting version"),
+        ({"toml": "version = 4"}, "setting version"),
         ({"toml": 'models = ["a"]'}, r"\[models.NAME\] table"),
         ({"toml": "[models.a]"}, "models.a.source"),
         ({"toml": '[models.a]\nsourse = "x"'}, "did you mean source"),

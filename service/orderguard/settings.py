@@ -39,6 +39,8 @@ SERVICE_LINK = re.compile(
     r".*_SERVICE_(HOST|PORT\w*)=.*|.*_PORT_\d+_(TCP|UDP|SCTP)\w*=.*|.*_PORT=(tcp|udp|sctp)://.*"
 )
 
+PoolingMode = Literal["cls", "max", "mean", "mean_sqrt_len_tokens", "weightedmean", "lasttoken"]
+
 
 def _default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "orderguard")  # noqa: PTH111
@@ -75,6 +77,7 @@ class ModelOptions(BaseModel):
 
     precision: PrecisionChoice = "auto"
     max_length: Annotated[int, Field(ge=8)] | None = None
+    pooling: PoolingMode | None = None
     task: TaskName | None = None
     tokenizer: str | None = None
     beam_size: PositiveInt | None = None
@@ -97,8 +100,8 @@ class ModelSettings(ModelOptions):
 
 
 class Settings(ModelOptions):
-    version: Literal[1, 2] = 1
-    """The file's format. Version 2 adds settings, and reads every file of version 1 as it is."""
+    version: Literal[1, 2, 3] = 1
+    """The file's format. Each version has only added settings, so an older file reads as it is."""
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     device: Annotated[str, Field(pattern=r"^(auto|cpu|(cuda|webgpu)(:\d+)?)$")] = "auto"

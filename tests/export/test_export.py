@@ -79,8 +79,8 @@ def test_a_checkpoint_with_no_trained_head_is_refused(checkpoint, tmp_path):
 
 def test_a_newer_format_is_named(built, tmp_path):
     manifest = shutil.copytree(built("bert"), tmp_path / "bert") / "orderguard.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
-    with pytest.raises(ModelError, match="has format version 3"):
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
+    with pytest.raises(ModelError, match="has format version 4"):
         open_model(manifest.parent)
 
 

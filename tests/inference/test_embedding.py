@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
-from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
+from sentence_transformers.sentence_transformer.modules import Normalize, Pooling, Transformer
 
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.embedding import EmbedRequest
@@ -100,12 +100,6 @@ def test_an_older_checkpoint_s_modes_limit_and_lower_case(source):
     np.testing.assert_allclose(vectors(exported(source)), expected(source), atol=1e-5)
 
 
-def test_a_bare_encoder_is_averaged_with_a_warning(source, caplog):
-    (source / "modules.json").unlink()
-    np.testing.assert_allclose(vectors(exported(source)), expected(source), atol=1e-4)
-    assert "averaged and not normalised" in caplog.text
-
-
 def test_a_request_s_options(built):
     model = open_model(built("bert+embedder"))
     raw, short = vectors(model, normalize=False), vectors(model, dimensions=8)
@@ -123,19 +117,12 @@ def test_a_request_s_options(built):
             vectors(model, **options)
 
 
-def test_a_module_that_is_not_implemented_is_refused_by_name(source):
-    modules = [Transformer(str(source)), Pooling(32), Dense(32, 8), Normalize()]
-    SentenceTransformer(modules=modules, device="cpu").save(str(saved := source.with_name("saved")))
-    with pytest.raises(ModelError, match=r"has the module .*Dense"):
-        read_checkpoint(saved)
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("modules.json", [MODULES[0], MODULES[1] | {"type": "mine.Pooling"}], "has the module mine.Pooling"),
-        ("modules.json", [*MODULES, MODULES[2]], "has the module"),
-        ("modules.json", MODULES[:1], "no config.json for its Pooling"),
+        ("modules.json", [*MODULES, MODULES[1]], "has the module Pooling"),
+        ("modules.json", MODULES[:1], "nothing where an embedder has its Pooling"),
         ("modules.json", {}, "must hold a JSON array"),
         ("modules.json", [MODULES[0], MODULES[1] | {"path": "../source/1_Pooling"}], "outside the folder"),
         ("1_Pooling/config.json", {"pooling_mode": "attention"}, "attention"),

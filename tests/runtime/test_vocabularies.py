@@ -170,16 +170,10 @@ def test_what_cannot_be_followed_is_refused_by_name(tmp_path, settings, says):
         load_tokenizer(Files(tmp_path))
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "says"),
-    [
-        ("adapter_config.json", {"peft_type": "LORA"}, "LoRA.*merge_and_unload"),
-        ("tokenizer_config.json", {"tokenizer_class": "BertJapaneseTokenizer"}, "MeCab"),
-    ],
-)
-def test_export_refuses_what_it_would_leave_out(checkpoint, tmp_path, name, content, says):
-    write_json(shutil.copytree(checkpoint("bert"), tmp_path / "source") / name, content)
-    with pytest.raises(ModelError, match=says):
+def test_export_refuses_a_word_splitter(checkpoint, tmp_path):
+    source = shutil.copytree(checkpoint("bert"), tmp_path / "source")
+    write_json(source / "tokenizer_config.json", {"tokenizer_class": "BertJapaneseTokenizer"})
+    with pytest.raises(ModelError, match="MeCab"):
         read_checkpoint(tmp_path / "source")
 
 

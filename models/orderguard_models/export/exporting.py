@@ -23,6 +23,7 @@ from orderguard.runtime.manifest import (
     Manifest,
     Reference,
     graph_file,
+    layer_files,
 )
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
@@ -184,7 +185,7 @@ def _write(
                 for role, graph in build_graphs(network, layout, precision, weights).items()
             }
     probes = {PROBES: checkpoint.probes} if checkpoint.probes else {}
-    write_files(stage, {**graphs, **checkpoint.tokenizer_files, **probes})
+    write_files(stage, {**graphs, **checkpoint.tokenizer_files, **layer_files(profile), **probes})
     return Manifest(
         format_version=FORMAT_VERSION,
         precision=precision,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.profile import Profile
+from orderguard.settings import PoolingMode
 from orderguard.types import Floats
 from orderguard_models.graphs.traced import SingleOutput
 from orderguard_models.spec import Spec
@@ -27,7 +28,8 @@ class Checkpoint:
     """A probe file, as UTF-8 TSV, that belongs with the model."""
 
 
-def read_checkpoint(folder: Path) -> Checkpoint:
+def read_checkpoint(folder: Path, pooling: PoolingMode | None = None) -> Checkpoint:
+    """`pooling` is the user's setting, for an embedder."""
     # Imported here because transformers takes seconds to load, and our own networks do not need it.
     if (folder / "network.json").is_file():
         from orderguard_models.readers import own
@@ -35,4 +37,4 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         return own.read(folder)
     from orderguard_models.readers import huggingface
 
-    return huggingface.read(folder)
+    return huggingface.read(folder, pooling)

@@ -50,6 +50,7 @@ SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "ca
 REPEATED_OPTIONS = (
     "precision",
     "max_length",
+    "pooling",
     "task",
     "tokenizer",
     "probes",

@@ -24,6 +24,7 @@ from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
+from orderguard.settings import PoolingMode
 
 
 @options.with_settings(*options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, "cache_dir")
@@ -66,7 +67,9 @@ def audit(
     command = checks.command + "".join(
         f" {flag} {shlex.quote(str(value))}" for flag, value in compared.items() if value
     )
-    checks = replace(checks, command=command, reference=_record(reference, model) if reference else None)
+    checks = replace(
+        checks, command=command, reference=_record(reference, model, own.pooling) if reference else None
+    )
     report = run_audit(model, checks, seed=fresh_seed() if seed is None else seed, trigger="manual")
 
     if json:
@@ -87,12 +90,12 @@ def _read_texts(path: Path, column: str | None, pair_column: str | None) -> Text
         return Texts(given.name, read_texts(given, reading))
 
 
-def _record(source: str, model: Model) -> Reference:
+def _record(source: str, model: Model, pooling: PoolingMode | None) -> Reference:
     require_extra("--reference")
     from orderguard_models.export.recording import record
     from orderguard_models.readers import read_checkpoint
 
-    checkpoint = read_checkpoint(Source(source).checkpoint())
+    checkpoint = read_checkpoint(Source(source).checkpoint(), pooling)
     if checkpoint.profile.task != model.profile.task:
         raise InvalidInputError(
             f"{source} is for {checkpoint.profile.task}, and {model.name} for {model.profile.task}"

@@ -50,7 +50,7 @@ def export(
     from orderguard_models.readers import read_checkpoint
 
     torch.set_num_threads(chosen_device.threads)
-    checkpoint = read_checkpoint(folder)
+    checkpoint = read_checkpoint(folder, own.pooling)
     if checks.probes:
         checkpoint = replace(checkpoint, probes=probe_file(checks.probes))
     scoring = Evaluation(evaluation, checkpoint, target) if evaluation else None

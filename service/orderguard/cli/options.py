@@ -12,7 +12,7 @@ from orderguard.audit.render import terminal
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.errors import AuditFailedError
 from orderguard.runtime.model import Model
-from orderguard.settings import ModelSettings, Settings, load_settings
+from orderguard.settings import ModelSettings, PoolingMode, Settings, load_settings
 from orderguard.types import PrecisionChoice, TaskName
 
 MODEL_HELP = (
@@ -53,6 +53,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "max_beam_size": (int, "[default: 16]"),
     "precision": (PrecisionChoice, "auto, the default, is int8 on a CPU if it agrees with the source."),
     "max_length": (int, "Take fewer input tokens than the model could."),
+    "pooling": (PoolingMode, "How an embedder makes one vector of its tokens, if its files do not say."),
     "task": (TaskName, "What a bare .onnx file does."),
     "tokenizer": (str, "A bare .onnx file's tokenizer: a file, a folder or a hub id."),
     "probes": (Path, "A file of paired-order probes, in place of the built-in ones."),
@@ -61,7 +62,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "cache_dir": (Path, "Where checkpoints are exported to."),
 }
 """The type and the help of each setting's flag."""
-MODEL_FLAGS = "precision", "max_length", "device", "threads"
+MODEL_FLAGS = "precision", "max_length", "pooling", "device", "threads"
 GRAPH_FLAGS = "task", "tokenizer"
 PROBE_FLAGS = "probes", "min_pair_accuracy", "require_probes"
 

@@ -1,7 +1,6 @@
 """Classification: a score for each label, for a text or a pair of texts."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +18,8 @@ from orderguard.inference.encoder import (
     encode_windows,
     encode_within_limit,
 )
+from orderguard.inference.pipeline import classifier_profile, is_classifier
+from orderguard.inference.templates import prompted
 from orderguard.inference.types import Plan, Request
 from orderguard.inference.zero_shot import HYPOTHESIS, ZeroShot, entailment_index, explain_no_entailment
 from orderguard.runtime.config import Config
@@ -95,18 +96,16 @@ class ClassificationTask:
     takes_pairs = True
 
     def is_declared(self, config: Config) -> bool:
-        return bool(re.search(r"(Sequence|Text|Label)Classification$|Classifier$", config.head))
+        return is_classifier(config)
 
     def read_profile(self, config: Config, tokenizer: Tokenizer) -> Profile:
-        labels, problem = config.labels, config.values.get("problem_type")
-        independent = problem == "multi_label_classification" or len(labels) == 1
-        head = "identity" if problem == "regression" else "sigmoid" if independent else "softmax"
-        return config.profile(task="classification", labels=labels, head=head)
+        return classifier_profile(config)
 
     def check_graphs(self, model: Model) -> None:
         check_logits(model, per_token=False, optimum_task="text-classification")
 
     def plan(self, model: Model, request: ClassifyRequest, limits: ModelOptions) -> Plan[Classification]:
+        model = prompted(model)
         request.check()
         labels, head, zero_shot = (
             request.labels or model.profile.labels,

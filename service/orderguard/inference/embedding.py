@@ -9,8 +9,9 @@ from pydantic import Field
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job
 from orderguard.inference.encoder import TruncationOptions, encode_within_limit
-from orderguard.inference.pipeline import MODULES, embedder_profile
-from orderguard.inference.pooling import pool, pooling_of, prompt_tokens, unit, with_prompt
+from orderguard.inference.pipeline import embedder_profile, is_embedder
+from orderguard.inference.pooling import pool, pooling_of, prompt_tokens, unit
+from orderguard.inference.templates import prompted
 from orderguard.inference.types import Plan, Request
 from orderguard.runtime.config import Config
 from orderguard.runtime.model import Model
@@ -47,10 +48,7 @@ class EmbeddingTask:
     takes_pairs = False
 
     def is_declared(self, config: Config) -> bool:
-        """True for a sentence-transformers checkpoint, and for a text encoder with no head."""
-        headless = config.head.endswith("Model") and not any(word in config.head for word in ("For", "Head"))
-        is_encoder = "vocab_size" in config.values and not config.values.get("is_encoder_decoder")
-        return MODULES in config.files or (headless and is_encoder)
+        return is_embedder(config)
 
     def read_profile(self, config: Config, tokenizer: Tokenizer) -> Profile:
         return embedder_profile(config)
@@ -68,19 +66,14 @@ class EmbeddingTask:
             raise InvalidInputError(
                 f"`prompt_name` is none of {model.name}'s prompts: it has {', '.join(rules.prompts) or 'none'}"
             )
-        prompt = rules.prompts.get(request.prompt_name or "", rules.default_prompt)
-        skip = prompt_tokens(model, prompt)
+        skip, model = prompt_tokens(model, request.prompt_name), prompted(model, request.prompt_name)
         postprocess = partial(pool, rules, skip=skip)
         cuts: list[bool] = []
 
         def jobs() -> Iterator[Job]:
             for index, text in enumerate(request.texts):
                 encoding, cut = encode_within_limit(
-                    model,
-                    index,
-                    with_prompt(rules, prompt, text),
-                    truncate=request.truncate,
-                    side=request.truncation_side,
+                    model, index, text, truncate=request.truncate, side=request.truncation_side
                 )
                 cuts.append(cut)
                 yield Job(encoding, postprocess=postprocess, options=f"skip {skip}")

@@ -1,5 +1,6 @@
 """Reads a checkpoint's generation settings, and refuses those that search would not follow."""
 
+import re
 from typing import Any
 
 from orderguard.errors import ModelError
@@ -15,6 +16,17 @@ NOT_IMPLEMENTED: dict[str, Any] = {
     **dict.fromkeys(["stop_strings", "max_time"]),
 }
 """Settings that change what transformers writes, unless they are empty, zero or the value given here."""
+KNOWN = re.compile(
+    # What search follows.
+    r"(min|max)_(length|new_tokens)|num_beams|early_stopping|(length|repetition)_penalty|no_repeat_ngram_size"
+    r"|bad_words_ids|suppress_tokens|renormalize_logits|(forced_)?(bos|eos)_token_id|(pad|decoder_start)_token_id"
+    # What acts only in sampling or with groups of beams, which are refused.
+    r"|temperature|top_[kph]|(min|typical)_p|(epsilon|eta)_cutoff|diversity_penalty"
+    # What changes only speed, or what else is returned.
+    r"|_.*|.*(cache|compile|assistant|lookbehind|batching).*|output_.*|return_.*|num_return_sequences|low_memory"
+    r"|prefill_chunk_size|prompt_lookup_num_tokens|max_matching_ngram_size|remove_invalid_values|transformers_version"
+)
+"""Any other setting in generation_config.json is refused, since it may change what is written."""
 SENTENCE_TOKENS = 512
 """The multilingual models were trained on sentences, and each step that an audit must check is costly."""
 
@@ -27,8 +39,11 @@ def read_generation(config: Config) -> Generation:
         return rules.get(name, config.values.get(name))
 
     end_id, *other_ends = _ids(token("eos_token_id"))
+    unknown = dict.fromkeys(name for name in own_file if not KNOWN.fullmatch(name))
     refused = [
-        name for name, neutral in NOT_IMPLEMENTED.items() if rules.get(name) and rules[name] != neutral
+        name
+        for name, neutral in (unknown | NOT_IMPLEMENTED).items()
+        if rules.get(name) and rules[name] != neutral
     ]
     if other_ends:
         refused.append("more than one eos_token_id")

@@ -13,14 +13,14 @@ from orderguard.inference.tasks import TASKS, Task, declared_task
 from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.config import Config
 from orderguard.runtime.devices import Device
-from orderguard.runtime.engine import Engine
+from orderguard.runtime.engine import Encoding, Engine
 from orderguard.runtime.files import Files
 from orderguard.runtime.manifest import MANIFEST, read_manifest
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.sources import Source, find_tokenizer
 from orderguard.runtime.tokenizer import Tokenizer, load_tokenizer
-from orderguard.settings import ModelOptions
+from orderguard.settings import ModelOptions, PoolingMode
 from orderguard.types import Precision, PrecisionChoice, TaskName
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,7 @@ def load_model(
         device=device,
         precision=options.precision,
         max_length=options.max_length,
+        pooling=options.pooling,
         task=options.task,
         tokenizer=find_tokenizer(options.tokenizer) if options.tokenizer else None,
     )
@@ -54,6 +55,7 @@ def open_model(
     device: Device | None = None,
     precision: PrecisionChoice = "auto",
     max_length: int | None = None,
+    pooling: PoolingMode | None = None,
     task: TaskName | None = None,
     tokenizer: Path | None = None,
 ) -> Model:
@@ -62,7 +64,7 @@ def open_model(
 
     def open_on(device: Device) -> Model:
         if not (graph := _bare_graph(folder, precision, described=bool(task or tokenizer))):
-            return _open(Files(folder), name, device, precision)
+            return _open(Files(folder), name, device, precision, pooling)
         if task == "translation":
             raise ModelError(
                 f"cannot use {graph}: a translator needs a folder in Optimum's layout, "
@@ -71,6 +73,7 @@ def open_model(
         from orderguard.runtime.foreign import open_bare
 
         bare = open_bare(graph, device, task=task, tokenizer=tokenizer, max_length=max_length)
+        bare.config.pooling = pooling
         return _foreign(bare.config, bare.tokenizer, bare.engine, bare.precision, name, device, task)
 
     try:
@@ -84,6 +87,11 @@ def open_model(
         raise InvalidInputError(
             f"{folder} is {model.precision}, not {precision}: "
             "leave the precision out, or export the checkpoint again"
+        )
+    if pooling and model.profile.pooling and model.profile.pooling.modes != (pooling,):
+        raise InvalidInputError(
+            f"{folder} pools by {'+'.join(model.profile.pooling.modes)}, not {pooling}: "
+            "leave `pooling` out, or export the checkpoint again"
         )
     if model.kind == "foreign":
         max_length = max_length or model.profile.default_length
@@ -114,12 +122,14 @@ def _bare_graph(path: Path, precision: PrecisionChoice, *, described: bool) -> P
     return None if decoders else path / first
 
 
-def _open(files: Files, name: str, device: Device, precision: PrecisionChoice) -> Model:
+def _open(
+    files: Files, name: str, device: Device, precision: PrecisionChoice, pooling: PoolingMode | None
+) -> Model:
     if MANIFEST in files:
         return open_built(files, read_manifest(files), name, device)
     from orderguard.runtime.foreign import open_foreign
 
-    config = Config(files)
+    config = Config(files, pooling)
     faults = []
     try:
         tokenizer = load_tokenizer(files)
@@ -135,6 +145,11 @@ def _open(files: Files, name: str, device: Device, precision: PrecisionChoice) -
     return _foreign(config, tokenizer, engine, found, name, device)
 
 
+def _pools(engine: Engine) -> bool:
+    """Whether a graph gives one vector for a whole text. One that declares no shape is asked."""
+    return len(engine.traits.output_shape or engine.run([Encoding([1, 2, 3])])[0].shape) == 1
+
+
 def _foreign(
     config: Config,
     tokenizer: Tokenizer,
@@ -147,6 +162,7 @@ def _foreign(
     # People export their own head beside the base model's config, so a graph that gives its labels wins.
     classifies = engine.traits.output_shape == (config.label_count,)
     task = TASKS[task_name or "classification"] if task_name or classifies else declared_task(config)
+    config.graph_pools = task is TASKS["embedding"] and _pools(engine)
     profile = read_profile(task, config, tokenizer)
     model = Model(
         name=name,

@@ -59,7 +59,8 @@ def declared_task(config: Config) -> Task:
         return task
     if not config.head:
         return TASKS["classification"]
+    advice = ". To embed with it, set `pooling`" if config.is_language_model else ""
     raise ModelError(
         f"the model is a {config.head}, which is not served: config.json must name a head for one of "
-        f"{', '.join(TASKS)}"
+        f"{', '.join(TASKS)}{advice}"
     )

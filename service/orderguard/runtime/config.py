@@ -5,7 +5,9 @@ from typing import Any
 from orderguard.errors import ModelError
 from orderguard.runtime.files import Files
 from orderguard.runtime.profile import Profile
+from orderguard.settings import PoolingMode
 
+ADAPTER = "adapter_config.json"
 UNSTATED_LENGTH = 512
 LENGTH_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len")
 TEXT_KEYS = ("pad_token_id", *LENGTH_KEYS)
@@ -17,11 +19,11 @@ OFFSET_BY_PAD_ID = {
 
 
 class Config:
-    def __init__(self, files: Files) -> None:
-        if "adapter_config.json" in files:
+    def __init__(self, files: Files, pooling: PoolingMode | None = None) -> None:
+        if ADAPTER in files:
             raise ModelError(
-                f"{files.folder} holds a LoRA or other PEFT adapter, which would be left out: merge it with "
-                "peft's merge_and_unload(), and save the result in a folder with no adapter_config.json"
+                f"{files.folder} holds a LoRA or other PEFT adapter, which its ONNX graph may lack: "
+                f"merge it with `orderguard export`, or remove {ADAPTER} if the graph has it"
             )
         if "config.json" not in files:
             raise ModelError(f"{files.folder} has no config.json")
@@ -38,6 +40,14 @@ class Config:
         """The class that the model was saved from, such as BertForSequenceClassification."""
         self.pad_id = self.values.get("pad_token_id") or 0
         self.label_count = len(self.values.get("id2label") or ()) or self.values.get("num_labels", 2)
+        self.pooling = pooling
+        """The user's setting, which overrules the checkpoint."""
+        self.graph_pools = False
+        """Whether a foreign graph gives one vector for a text by itself."""
+
+    @property
+    def is_language_model(self) -> bool:
+        return self.head.endswith(("ForCausalLM", "ForMaskedLM", "LMHeadModel", "ForPreTraining"))
 
     @property
     def first_position(self) -> int:

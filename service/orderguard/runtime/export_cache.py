@@ -34,13 +34,22 @@ NOT_EXPORTING = {"api", "bundled", "serving", "testing", "training"}
 
 
 def cached_export(
-    cache_dir: Path, *, source: str, checkpoint: Path, flags: Sequence[str], export: Callable[[Path], None]
+    cache_dir: Path,
+    *,
+    source: str,
+    checkpoint: Path,
+    base: Path | None = None,
+    flags: Sequence[str],
+    export: Callable[[Path], None],
 ) -> Path:
     """The export of a checkpoint with these flags. If the cache lacks a whole one, `export` writes it.
 
     `source` names where the checkpoint comes from, and stays the same from one release to the next.
+    `base` is the model that an adapter changes.
     """
-    key = _digest(source, flags)[:SOURCE_DIGITS] + _digest(_code_digest(), _stamps(checkpoint))
+    key = _digest(source, flags)[:SOURCE_DIGITS] + _digest(
+        _code_digest(), _stamps(checkpoint), base and _stamps(base)
+    )
     folder = cache_dir / key[:24]
     if not _damage(folder):
         with suppress(OSError):  # A read-only cache still serves.

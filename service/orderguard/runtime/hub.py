@@ -20,12 +20,21 @@ HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@[\w./-]+)?")
 WEIGHTS = [
     ["model.safetensors", "model-*.safetensors"],
     ["pytorch_model*.bin"],
-    ["adapter_model.*"],  # So that it is refused by name.
+    ["adapter_model.*"],
 ]
 TOKENIZERS = [["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]]
+PIPELINES = [["modules.json"]]
 GRAPHS = [["model"], ["decoder_model_merged"], ["decoder_model", "decoder_with_past_model"]]
 VARIANTS = {"int8": ["_quantized", "_int8", ""], "fp16": ["_fp16", ""]}
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
+OPTIONAL_FILES = [
+    "README.md",
+    "chat_template.jinja",
+    "[1-9]*/model.safetensors",
+    "[1-9]*/pytorch_model.bin",
+    "adapter_model.*",
+]
+"""A cached copy is used without these. A model that needs one says so."""
 WAIT_SECONDS = max(60, HF_HUB_ETAG_TIMEOUT)
 WAIT_SECONDS_IF_CACHED = 5
 
@@ -59,7 +68,7 @@ def download(model_id: str, kinds: list[list[str]] = WEIGHTS) -> Path:
         log.warning("using the cached copy of %s, since the hub failed: %s", model_id, first_line(error))
         return cached
     if not folder:
-        wanted = "tokenizer" if kinds is TOKENIZERS else "model.safetensors, pytorch_model.bin or .onnx file"
+        wanted = kinds[0][0] if len(kinds) == 1 else "model.safetensors, pytorch_model.bin or .onnx file"
         raise ModelError(f"{model_id} has no {wanted}")
     if folder != cached and revision != commit:
         _record(folder, revision)
@@ -74,7 +83,7 @@ def _snapshot(repository: str, revision: str, weights: list[str], *, local: bool
         huggingface_hub.snapshot_download(
             repository,
             revision=revision,
-            allow_patterns=SMALL_FILES + weights + encoders,
+            allow_patterns=SMALL_FILES + weights + encoders + ([] if local else OPTIONAL_FILES),
             # Numbered folders hold sentence-transformers' modules.
             ignore_patterns=[f"[!0-9]*/{pattern}" for pattern in SMALL_FILES],
             local_files_only=local,

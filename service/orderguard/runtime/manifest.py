@@ -3,17 +3,22 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
+import safetensors.numpy
+
+from orderguard.errors import ModelError
 from orderguard.runtime.engine import Encoding
-from orderguard.runtime.files import Files
+from orderguard.runtime.files import Files, sha256
 from orderguard.runtime.profile import Profile, Record
 from orderguard.types import Precision
 
-FORMAT_VERSION = 2
-"""Version 2 only adds tasks and fields, so a folder of version 1 reads as it is."""
+FORMAT_VERSION = 3
+"""Each version has only added tasks and fields, so an older folder reads as it is."""
 MANIFEST = "orderguard.json"
 WEIGHTS = "weights.bin"
 REFERENCE = "reference.json"
 PROBES = "probes.tsv"
+LAYERS = "layers.safetensors"
 
 Layout = Literal["fused", "portable", "traced", "traced-portable"]
 """fused is tuned for a CPU, and portable runs on a GPU too. traced came from torch's exporter, and runs
@@ -40,7 +45,25 @@ class Manifest(Record):
 
 
 def read_manifest(files: Files) -> Manifest:
-    return files.record(MANIFEST, Manifest, [1, FORMAT_VERSION])
+    manifest = files.record(MANIFEST, Manifest, range(1, FORMAT_VERSION + 1))
+    if not (LAYERS in manifest.hashes and (pooling := manifest.profile.pooling)):
+        return manifest
+    if sha256(content := files.read(LAYERS)) != manifest.hashes[LAYERS]:
+        raise ModelError(f"{files.folder / LAYERS} has changed since export")
+    for key, tensor in safetensors.numpy.load(content).items():
+        index, _, name = key.partition(".")
+        pooling.layers[int(index)].tensors[name] = tensor.tobytes()
+    return manifest
+
+
+def layer_files(profile: Profile) -> dict[str, bytes]:
+    """The file that holds the weights of an embedder's layers after pooling, if it has any."""
+    tensors = {
+        f"{index}.{name}": np.frombuffer(content, np.float32)
+        for index, layer in enumerate(profile.pooling.layers if profile.pooling else ())
+        for name, content in layer.tensors.items()
+    }
+    return {LAYERS: safetensors.numpy.save(tensors)} if tensors else {}
 
 
 class RecordedAnswer(Record):

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from orderguard.errors import InvalidInputError
+from orderguard.settings import PoolingMode
 from orderguard.types import Head, TaskName
 
 LONGEST_BY_DEFAULT = 8192
@@ -57,7 +58,16 @@ class Generation(Record):
         return self.repetition_penalty == 1 and not (self.no_repeat_ngram_size or phrases)
 
 
-PoolingMode = Literal["cls", "max", "mean", "mean_sqrt_len_tokens", "weightedmean", "lasttoken"]
+class Layer(Record):
+    """One of sentence-transformers' modules that act on the pooled vector."""
+
+    kind: Literal["Dense", "LayerNorm", "Normalize"]
+    width: PositiveInt | None = None
+    """How many values a Dense layer gives."""
+    activation: Literal["Identity", "Tanh", "ReLU", "GELU", "SiLU", "Sigmoid"] = "Identity"
+    use_residual: bool = False
+    tensors: dict[str, bytes] = Field({}, exclude=True, repr=False)
+    """Flat float32 weights, under sentence-transformers' names. A built folder has a file for them."""
 
 
 class Pooling(Record):
@@ -65,6 +75,7 @@ class Pooling(Record):
 
     modes: tuple[PoolingMode, ...] = ("mean",)
     """The vectors of several modes are concatenated."""
+    layers: tuple[Layer, ...] = ()
     normalize: bool = False
     dimensions: PositiveInt | None = None
     """How many of the first values are kept, after normalising."""
@@ -72,6 +83,24 @@ class Pooling(Record):
     prompts: dict[str, str] = {}
     default_prompt: str = ""
     include_prompt: bool = True
+
+
+class Chat(Record):
+    """A chat template that has been rendered with a gap for each text: 0 for the first, 1 for its pair."""
+
+    single: tuple[str | int, ...] = ()
+    pair: tuple[str | int, ...] = ()
+    """Either is empty if the template has no place for such an input."""
+    strips: bool = False
+    """Whether it removes the white space around each text."""
+
+
+class Template(Record):
+    """What a model reads around a text: a prompt before it, or a chat that holds the prompt."""
+
+    prompt: str = ""
+    chat: Chat | None = None
+    lowercase: bool = False
 
 
 class Profile(Record):
@@ -85,6 +114,14 @@ class Profile(Record):
     languages: tuple[LanguageToken, ...] = ()
     generation: Generation | None = None
     pooling: Pooling | None = None
+    templates: dict[str, Template] = {}
+    """By the prompt's name; the default's is empty. An embedder with plain prompts has them in `pooling`."""
+
+    def template(self, prompt_name: str | None = None) -> Template:
+        if self.templates or not self.pooling:
+            return self.templates.get(prompt_name or "", Template())
+        prompt = self.pooling.prompts[prompt_name] if prompt_name else self.pooling.default_prompt
+        return Template(prompt=prompt, lowercase=self.pooling.lowercase)
 
     @property
     def prefixes(self) -> list[str]:

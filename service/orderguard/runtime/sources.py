@@ -10,8 +10,11 @@ from pathlib import Path
 from subprocess import PIPE
 
 from orderguard.errors import ERROR_PREFIX, ModelError, StoppedError
+from orderguard.runtime.base_models import adapter_base
+from orderguard.runtime.config import ADAPTER
 from orderguard.runtime.devices import Device
 from orderguard.runtime.export_cache import cached_export
+from orderguard.runtime.files import Files
 from orderguard.runtime.hub import HUB_ID, TOKENIZERS, download, weights_for
 from orderguard.runtime.manifest import MANIFEST
 from orderguard.settings import PREFIX, ModelOptions
@@ -21,7 +24,7 @@ log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parents[1]
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1] / "models" / "bundled"
-CHECKPOINT_FILES = ["*.safetensors", "pytorch_model*.bin"]
+CHECKPOINT_FILES = ["*.safetensors", "pytorch_model*.bin", "adapter_model.bin"]
 
 
 def bundled_names() -> list[str]:
@@ -107,6 +110,7 @@ class Source:
             "--precision",
             precision,
             *(["--max-length", str(options.max_length)] if options.max_length else []),
+            *(["--pooling", options.pooling] if options.pooling else []),
         ]
 
         def export(folder: Path) -> None:
@@ -116,7 +120,10 @@ class Source:
             _export([str(checkpoint), "--out", str(folder), *flags, *how], is_stopping)
 
         source = str(self._path or self.argument)
-        return cached_export(cache_dir, source=source, checkpoint=checkpoint, flags=flags, export=export)
+        base = adapter_base(files) if ADAPTER in (files := Files(checkpoint)) else None
+        return cached_export(
+            cache_dir, source=source, checkpoint=checkpoint, base=base, flags=flags, export=export
+        )
 
 
 def _export(arguments: list[str], is_stopping: Callable[[], bool]) -> None:

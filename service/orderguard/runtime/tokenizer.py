@@ -115,7 +115,7 @@ class FastTokenizer:
         tokenizer.encode_special_tokens = True
         if isinstance(tokenizer.model, tokenizers.models.BPE):
             tokenizer.model = _without_cache(json.loads(tokenizer.to_str())["model"])
-        self._tokenizer = tokenizer
+        self.backend = tokenizer
         added = tokenizer.get_added_tokens_decoder()
         self.added_tokens: Sequence[str] = [token.content for token in added.values() if not token.special]
         self.special_ids = frozenset(index for index, token in added.items() if token.special)
@@ -126,7 +126,7 @@ class FastTokenizer:
         self.unknown_ids = self.special_ids - self._control_ids
 
     def vocabulary(self) -> dict[str, int]:
-        return dict(self._tokenizer.get_vocab())
+        return dict(self.backend.get_vocab())
 
     def encode(
         self, text: str, pair: str | None = None, *, limit: int | None = None, side: Side | None = None
@@ -150,12 +150,12 @@ class FastTokenizer:
         self, text: str, pair: str | None, *, special: bool = True, offsets: bool = False
     ) -> tokenizers.Encoding:
         # Only the batch calls release the GIL.
-        encode = self._tokenizer.encode_batch if offsets else self._tokenizer.encode_batch_fast
+        encode = self.backend.encode_batch if offsets else self.backend.encode_batch_fast
         (encoding,) = encode([text if pair is None else (text, pair)], add_special_tokens=special)
         # A SentencePiece vocabulary holds its control tokens as pieces, and so finds them in text.
         for token, sequence in zip(encoding.ids, encoding.sequence_ids, strict=True):
             if sequence is not None and token in self._control_ids:
-                spelling = self._tokenizer.id_to_token(token)
+                spelling = self.backend.id_to_token(token)
                 raise InvalidInputError(f"this model reserves {spelling!r}, so a text cannot hold it")
         return encoding
 
@@ -198,10 +198,10 @@ class FastTokenizer:
         )
 
     def encode_target(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text).ids)
+        return list(self.backend.encode(text).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.decode_batch([ids])[0]).strip()
+        return str(self.backend.decode_batch([ids])[0]).strip()
 
     spell = decode
 

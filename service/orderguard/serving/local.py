@@ -22,7 +22,7 @@ from orderguard.inference.translation import TranslateOptions, TranslateRequest,
 from orderguard.inference.types import Answer, Options, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
-from orderguard.settings import load_settings
+from orderguard.settings import PoolingMode, load_settings
 from orderguard.types import PrecisionChoice, TaskName
 
 Method = TypeVar("Method")
@@ -63,6 +63,7 @@ def load(
     threads: int | None = None,
     precision: PrecisionChoice | None = None,
     max_length: int | None = None,
+    pooling: PoolingMode | None = None,
     task: TaskName | None = None,
     tokenizer: str | os.PathLike[str] | None = None,
     probes: str | os.PathLike[str] | None = None,
@@ -82,6 +83,7 @@ def load(
         threads=threads,
         precision=precision,
         max_length=max_length,
+        pooling=pooling,
         task=task,
         tokenizer=tokenizer and os.fspath(tokenizer),
         probes=probes,

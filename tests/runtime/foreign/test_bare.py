@@ -72,9 +72,10 @@ def test_a_bare_classifier_answers_as_its_module_does(tmp_path, tokenizer, check
 @pytest.mark.parametrize("task", ["embedding", "tagging"])
 def test_the_command_audits_one_and_can_be_repeated(run, tmp_path, tokenizer, task):  # noqa: F811
     export(tmp_path / "net.onnx", per_token=True)
-    result = run("audit", tmp_path / "net.onnx", "--task", task, "--tokenizer", tokenizer, "--json")
+    flags = ["--pooling", "cls", "--task", task, "--tokenizer", tokenizer]
+    result = run("audit", tmp_path / "net.onnx", *flags, "--json")
     assert result.code == 0
-    assert f"--task {task} --tokenizer {tokenizer}" in json.loads(result.out)["command"]
+    assert " ".join(map(str, flags)) in json.loads(result.out)["command"]
 
 
 @pytest.mark.parametrize("named", ["net.onnx", "."])

@@ -9,6 +9,7 @@ from orderguard.inference.classification import ClassifyRequest, apply_head
 from orderguard.inference.encoder import outputs
 from orderguard.inference.probing.base import Change, Probe, Probing
 from orderguard.inference.tasks import answer
+from orderguard.inference.templates import prompted
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
@@ -28,7 +29,7 @@ class ClassifierProbing(Probing):
             self.noise = {"fp32": 1e-3, "fp16": 0.05, "int8": 1.0}
 
     def encode_probe(self, model: Model, text: str, second: str | None) -> Encoding:
-        return model.tokenizer.encode(text, second)
+        return prompted(model).tokenizer.encode(text, second)
 
     def score_probes(self, model: Model, probes: Sequence[Probe]) -> Floats:
         texts, pairs = zip(*probes, strict=True)

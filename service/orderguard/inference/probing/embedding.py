@@ -8,9 +8,10 @@ import numpy as np
 
 from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.embedding import EmbedRequest
-from orderguard.inference.pooling import pool, pooling_of, prompt_tokens, unit, with_prompt
+from orderguard.inference.pooling import pool, pooling_of, prompt_tokens, unit
 from orderguard.inference.probing.base import Change, Probe, Probing
 from orderguard.inference.tasks import answer
+from orderguard.inference.templates import prompted
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
@@ -24,8 +25,7 @@ class EmbedderProbing(Probing):
         self.noise = {"fp32": 1e-5, "fp16": 1e-3, "int8": 0.005}
 
     def encode_probe(self, model: Model, text: str, second: str | None) -> Encoding:
-        rules = pooling_of(model.profile)
-        return model.tokenizer.encode(with_prompt(rules, rules.default_prompt, text))
+        return prompted(model).tokenizer.encode(text)
 
     def probe_flaw(self, model: Model, text: str, second: str | None) -> str | None:
         if second is None:
@@ -40,7 +40,7 @@ class EmbedderProbing(Probing):
 
     def compare_answers(self, model: Model, pairs: Sequence[tuple[Encoding, Encoding]]) -> list[Change]:
         rules, noise = pooling_of(model.profile), self.noise[model.precision]
-        postprocess = partial(pool, rules, skip=prompt_tokens(model, rules.default_prompt))
+        postprocess = partial(pool, rules, skip=prompt_tokens(model))
         vectors = run_jobs(model, [Job(encoding, postprocess=postprocess) for encoding in chain(*pairs)])
         cosines = [float(unit(a) @ unit(b)) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
         return [Change(1 - cosine > noise, 1 - cosine, f"a cosine of {cosine:.4f}") for cosine in cosines]
