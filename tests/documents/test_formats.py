@@ -212,7 +212,7 @@ def test_an_earlier_translations_own_keys_are_kept_or_refused_by_name(format, te
     [
         ("html", '<script src="a"/><p>Hello</p><script>b()</script><iframe/>Bye', ["Hello", "Bye"]),
         ("html", '<script src="a"/>b()</script>Bye', ["Bye"]),
-        ("markdown", "See ![](a.png){ .wide width=50% } or `b`{target=_blank} now", ["See X1X2 or X3X4 now"]),
+        ("markdown", "See ![](a.png){ .wide width=50% } or `b`{target=_blank} now", ["See X1 or X2 now"]),
         ("text", r"Done.\n\nOpen C:\new", ["Done.", r"X1 Open C:\new"]),
         ("text", "No apples|[1,19] Some|:count apples", ["No apples", "Some", "X1 apples"]),
         ("text", "Find P(A|B) first", ["Find P(A|B) first"]),
@@ -332,7 +332,7 @@ CUE = "1\n00:00:01,000 --> 00:00:02,000\nHello\n\n"
         ("po", 'msgid "a"\nmsgstr ""\n\nmsgid "cut off\nmsgstr ""\n', 4),
         ("po", 'msgid "a"\nmsgstr ""\n\nmsgid "b"\n', 4),
         ("po", 'msgid "a"\nmsgstr ""\nmsgstr ""\n', 3),
-        ("po", "/etc/hostname", 1),
+        ("po", "Just prose.", 1),
         ("xliff", "<xliff>\n<file>\n</xliff>", 3),
         ("xliff", '<!DOCTYPE x [\n<!ENTITY a "b">]><xliff/>', 2),
         ("xliff", "<html/>", 1),
@@ -452,7 +452,7 @@ def test_po_and_xliff(messages, output):
         ElementTree.SubElement(ElementTree.SubElement(root, "trans-unit"), "source").text = text
     xliff = ElementTree.tostring(root, "unicode")
     for model in (str, lambda _: output):
-        expected = [translate(text, model) for text in messages]
+        expected = json.loads(translate(json.dumps(messages), model, "json"))
         catalogue = read_po(io.StringIO(translate(po, model, "po", target="de")), abort_invalid=True)
         assert [(entry.id, entry.string) for entry in catalogue if entry.id] == [
             *zip(messages, expected, strict=True)

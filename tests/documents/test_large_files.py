@@ -8,18 +8,15 @@ import pytest
 from hypothesis import given, settings
 
 from benchmarks.documents import FILES
-from orderguard.documents.formats import catalogues, markdown_events, messages, subtitles, xliff
+from orderguard.documents.formats import markdown_events, messages, xliff
 from orderguard.documents.passages import Nested
 from orderguard.errors import InvalidInputError, MalformedFileError
 from tests.documents.test_formats import (
     BLOCKS,
     MARKDOWN,
     MARKS,
-    SRT,
-    VTT,
     WORDS,
     XLIFF,
-    in_capitals,
     quick,
     source,
     strings,
@@ -30,15 +27,6 @@ from tests.support.documents import split, translate
 def file(format, count, text):
     start, entry, end = FILES[format]
     return start + "".join(entry(index, text) for index in range(count)) + end
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("lines", range(24, 33))
-def test_subtitles_may_be_cut_at_any_line(lines, newline, monkeypatch):
-    monkeypatch.setattr(subtitles, "LINES_AT_ONCE", lines)
-    for format, sample in {"srt": f"{SRT}\n" * 5, "vtt": VTT + VTT[VTT.index("\nNOTE") :] * 5}.items():
-        sample = sample.replace("\n", newline)
-        assert translate(source(sample), str.upper, format) == in_capitals(sample)
 
 
 @pytest.mark.parametrize("marks", range(40, 80, 4))
@@ -74,16 +62,8 @@ def test_xliff_may_be_cut_at_any_byte(size, monkeypatch):
     assert translate(sample, str.upper, "xliff", target="de") == whole
 
 
-def test_subtitles_with_no_pause_are_cut_into_runs(monkeypatch):
-    monkeypatch.setattr(subtitles, "SECTION_CHARACTERS", 200)
-    text = file("srt", 40, "and then")
-    assert len(split(text, "srt").sentences) == 4
-    assert translate(text, str.upper, "srt") == text.upper()
-
-
 @pytest.mark.parametrize("format", ["json", "yaml", "po", "xliff", "srt", "vtt"])
-def test_a_fault_at_the_end_is_found_before_the_first_sentence(format, monkeypatch):
-    monkeypatch.setattr(subtitles, "LINES_AT_ONCE", 64)
+def test_a_fault_at_the_end_is_found_before_the_first_sentence(format):
     text = file(format, 40, "A dog!")
     with pytest.raises(MalformedFileError, match=f"^line {text.count(chr(10)) + 2} "):
         next(iter(split(f"{text}\n] --> x", format)))
@@ -113,12 +93,10 @@ CUE = "1\n00:00:01,000 --> 00:00:02,000\n"
 @pytest.mark.parametrize(
     ("format", "start", "unit", "count", "end", "message"),
     [
-        ("json", "[", "0,", catalogues.MAX_JSON_VALUES, "0]", "may hold 250,000 values"),
         ("po", 'msgid ""\n', '"a long line"\n', 10_000, 'msgstr ""', "may have 131,072 characters"),
         ("text", "{a, select,", " b{c}", messages.MAX_BRANCHES + 1, "}", "may have 10,000 branches"),
         ("xliff", "<xliff><segment>", "<x/>", xliff.MAX_UNIT_ELEMENTS + 1, "", "may hold 10,000 elements"),
-        ("yaml", "", "[", 100_000, "", "more than 64 levels"),
-        ("srt", CUE, "a\n", subtitles.LINES_AT_ONCE, "", "two cues within 8,192 lines"),
+        ("yaml", "", "[\n", 100_000, "", "more than 64 levels"),
         ("srt", CUE, "a", 2**16 + 1, "", "may have 65,536 characters"),
         ("markdown", "a", "|", markdown_events.MOST_MARKS + 1, "", "may hold 262,144 punctuation marks"),
     ],
@@ -128,10 +106,8 @@ def test_what_cannot_be_read_in_parts_has_a_limit(format, start, unit, count, en
         translate(start + unit * count + end, str, format)
 
 
-def test_comments_and_commas_in_strings_do_not_count():
+def test_comments_do_not_count():
     comments = '#, c-format\n#~ msgid "b"\n#~ msgstr ""\n#: a.py\n' * 13_000
     assert translate(f'{comments}msgid "a"\nmsgstr ""', str.upper, "po").endswith(
         f'{comments}#, fuzzy\nmsgid "a"\nmsgstr "A"\n'
     )
-    commas = f'{{"@a": "{"," * 2 * catalogues.MAX_JSON_VALUES}"}}'
-    assert translate(commas, str, "json") == commas

@@ -23,7 +23,7 @@ from orderguard.cli.inputs import TABLE_SUFFIXES, Entry, Input
 from orderguard.cli.outputs import output
 from orderguard.cli.rows import Reading, answer_rows
 from orderguard.decoding import is_guess
-from orderguard.documents.formats import SUFFIXES, po, xliff
+from orderguard.documents.formats import format_of, po, unread_extension, xliff
 from orderguard.documents.formats.html import declaring_utf8
 from orderguard.documents.glossary import read_glossary
 from orderguard.errors import InvalidInputError
@@ -44,7 +44,8 @@ def translate(
     column: ColumnName = None,
     out: Out = None,
     format: Annotated[
-        TextFormat | None, typer.Option(help="The default is what the file's extension names, else text.")
+        TextFormat | None,
+        typer.Option(help="The default is what the file's extension names. A pipe is text."),
     ] = None,
     glossary: Annotated[Path | None, typer.Option(metavar="FILE", help=options.FLAGS["glossary"][1])] = None,
     lines: Annotated[bool, typer.Option("--lines", help="Never join a line to the next one.")] = False,
@@ -58,11 +59,9 @@ def translate(
     """
     alternatives = chosen.get("alternatives")
     with Input(file, encoding) as given:
-        # With neither flag, a .csv file is a document like any other.
         is_table = bool(out or alternatives) and given.suffix in TABLE_SUFFIXES - {".json"}
         is_table = is_table or column is not None or sheet is not None
-        named = SUFFIXES.get(given.suffix, "text")
-        format = format or (named if named == "html" or not (is_table or lines or alternatives) else "text")
+        format = format or ("text" if is_table else _named_format(given, by_line=bool(lines or alternatives)))
         chosen["format"] = format
         if glossary:
             chosen["glossary"] = _terms(glossary, chosen.get("target"))
@@ -90,7 +89,19 @@ def translate(
                     stderr.print(
                         f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
                     )
+                for line in translation.untranslated_lines or ():
+                    stderr.print(
+                        f"warning: {given.name}, line {entry.line + line - 1}: a passage keeps its source "
+                        "text, since its translation would change its markup or fields"
+                    )
             stream.flush()
+
+
+def _named_format(given: Input, *, by_line: bool) -> TextFormat:
+    if not (format := format_of(given.path.name if given.path else "")):
+        table = "; if it is a table, give --column or --out" if given.suffix in TABLE_SUFFIXES else ""
+        raise unread_extension(given.name, f"give --format text{table}")
+    return "text" if by_line and format != "html" else format
 
 
 def _terms(path: Path, target: str | None) -> Mapping[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from orderguard.cancellation import stop_if_cancelled
+from orderguard.documents.checking import checked
 from orderguard.documents.formats import read
 from orderguard.documents.glossary import Glossary, find_terms
 from orderguard.documents.passages import PLACEHOLDER, SYMBOL, Mark, Nested, Part, Passage, Written
@@ -37,7 +38,9 @@ class Document:
         self._layout = _Layout(cut)
         self._pieces: list[Piece] = []
         self._sentences: list[str] = []
-        self._unread = self._layout.read(parts, self._pieces)
+        self.untranslated_lines: set[int] = set()
+        """Where passages start that kept their source text when they were joined."""
+        self._unread = self._layout.read(checked(parts, self.untranslated_lines), self._pieces)
 
     def __iter__(self) -> Iterator[str]:
         yield from list(self._sentences)

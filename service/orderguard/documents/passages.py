@@ -1,7 +1,7 @@
 """What a format's reader gives: prose as a person sees it, its markup, and the text between."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,15 +20,17 @@ _INVISIBLE = re.compile(
 """Soft hyphens, zero-width characters, and the second half of ICU's doubled apostrophe."""
 
 Escape = Callable[[str], str]
+Read = Callable[[str], "Iterable[Part]"]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Nested:
     """Texts inside another syntax, such as a JSON string, an attribute or the branches of a plural.
 
     Each text is translated by itself, and `write` gives the whole from their translations.
     """
 
+    source: str
     texts: "Iterable[Iterable[Part]]"
     write: Callable[..., str]
 
@@ -61,6 +63,8 @@ class Passage:
 
     escape: Escape = str
     """How the format writes text that the model wrote."""
+    read: Read | None = None
+    """The reader that gave this passage, which can read its translation too."""
     characters: list[str] = field(default_factory=list)
     spellings: list[Written] = field(default_factory=list)
     """How each character was written: itself, an entity, a run of spaces, or the protected text."""
@@ -101,11 +105,20 @@ class Passage:
             self.characters.append(" ")
             self.spellings.append("")
 
+    def written(self) -> Iterator[Written]:
+        """Its characters and markup, as the source has them."""
+        done = 0
+        for index, marks in self.marks.items():
+            yield from self.spellings[done:index]
+            yield from (mark.written for mark in marks)
+            done = index
+        yield from self.spellings[done:]
+
     def protecting(self, spans: Sequence[tuple[int, int, str, str]]) -> "Passage":
         """A copy in which each (start, end, character, written) is protected. Marks inside one move out."""
         if not spans:
             return self
-        passage, done = Passage(self.escape), 0
+        passage, done = Passage(self.escape, self.read), 0
 
         def move(marks: Iterable[Mark]) -> None:
             if marks := list(marks):

@@ -10,7 +10,8 @@ from orderguard.documents.sentences import Span
 PRINTF = r"""
       %(?:\([^()\n]{1,80}\)|<\w+>|\d+\$)[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@]
     | %[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@](?![a-zA-Z])
-    | (?<!\d)%\d*[sdif] | %%
+    | (?<!\d)%[-+0\#]*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[sdifu]  # Before a unit: %.0fms
+    | (?<!\d)%(?:\d+|\d*\.\d+|l)[xXeEgGo] | %%
 """
 TEMPLATE = r"""
       \{%[^{%]*(?:(?!\{%|%\})[{%][^{%]*)*%\}
@@ -19,6 +20,8 @@ TEMPLATE = r"""
     | \{\{[^{}]*(?:\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}[^{}]*)*\}\}
     | \[\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]\]
 """
+CODE = r"(?::[\w:-]{1,40}:)?(?:``[^`\n]{1,200}``|`[^`\n]{1,200}`)(?:__?(?!\w))?"
+"""Text in backticks, with the role before it or the underscores that make it a link in reStructuredText."""
 _ARGUMENT = r"\{\ ?[$\#/]?[\w.\[\]-]*\ ?(?:[:!,(|](?:[^{}]|\{\w*\}){0,200})?\}"
 FIELD = re.compile(
     rf"""(?!\s|(?<=[a-z])[a-z])(?:  # None starts at a space or inside a word, which rules out most places.
@@ -35,19 +38,22 @@ FIELD = re.compile(
     | (?<!\w)%\w\w+%(?![\w%]|\.\d) | %\#@\w+@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
     | \$t\([^()]*\) | (?<!\w)\$[A-Za-z_]\w*\$? | @(?:\.\w+)?:[\w.]*\w        # i18next, Chrome, Vue
     | (?<!\w)\$[1-9](?!\w|[.,]\d)
-    | (?<![\w:]):[a-z_]\w+:? | (?<![\w-])--[a-z][\w-]*                        # Laravel, emoji, flags
-    | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | `[^`\n]{{1,200}}` | ____+ | ====+ | \*\*\*\*+ | ~~~~+ | ----+
+    | {CODE} | (?<![\w|.!?])\|\w[\w-]{{0,40}}\|(?!\w) | \[[\#*\w-]{{1,40}}\]_        # reStructuredText
+    | (?<![\w:]):[a-z][\w-]{{1,60}}: | (?<![\w:]):[a-z_]\w+                   # Emoji, Laravel
+    | (?<![\w-])--[a-z]\w*(?:-[a-z\d]\w*){{0,16}}                             # Flags
+    | \x1b\[[\d;]{{0,40}}[a-zA-Z] | [\x01-\x08\x0e-\x1b]                        # A terminal's codes
+    | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | && | ____+ | ====+ | \*\*\*\*+ | ~~~~+ | ----+
     | [\ufffb\ufffc]
     )""",
     re.VERBOSE | re.DOTALL,
 )
 """URLs, e-mail addresses, the fields of messages and templates, `code`, and rules such as ____."""
 
-CONTROL_TAG = re.compile(r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)")
-"""The start of a template's tag that opens or closes a block, and so stands for no word."""
+CONTROL_TAG = re.compile(r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)|\x1b")
+"""The start of a template's tag that opens or closes a block, or of a colour code. It stands for no word."""
 UNNUMBERED = re.compile(r"%[-+#']*[\d*.]*[a-zA-Z@](?!\w+%)|\{(?:[:!][^{}]*)?\}")
 """A field that takes the next argument, as %s and {} do."""
-_ORDERED = re.compile(rf"{CONTROL_TAG.pattern}|<[%?]|<(?!img|input)[^<>]*(?<!/)>\Z")
+_ORDERED = re.compile(rf"{CONTROL_TAG.pattern}|\{{\{{[<%]|<[%?]|<(?!img|input)[^<>]*(?<!/)>\Z")
 
 # These match a text of character kinds: w known letter, W unknown letter, S unknown symbol, j emoji joiner.
 _UNIT = r"(?:(?<![wW])w*W[wW]*|S)j*"

@@ -47,6 +47,8 @@ class Translation:
     """From 0 to 1, where `source` was detected."""
     alternatives: Annotated[list[str] | None, OPTIONAL] = None
     """Other translations, best first, where they were asked for."""
+    untranslated_lines: Annotated[list[int] | None, OPTIONAL] = None
+    """Where passages start that keep their source text, since their markup would have changed."""
 
 
 class TranslateOptions(Options):
@@ -195,6 +197,7 @@ class TranslationTask:
                         "length" if cut else "stop",
                         source=language_tag(prompt.language) or None,
                         confidence=detection.confidence if detection else None,
+                        untranslated_lines=sorted(document.untranslated_lines) or None,
                         alternatives=list(islice(others, min(request.alternatives, beam_size)))
                         if request.alternatives
                         else None,

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from orderguard.documents.formats.catalogues import read_json, read_yaml
 from orderguard.documents.formats.html import read_html
+from orderguard.documents.formats.json import read_json
 from orderguard.documents.formats.markdown import read_markdown
 from orderguard.documents.formats.plain import read_plain
 from orderguard.documents.formats.po import read_po
 from orderguard.documents.formats.subtitles import read_subtitles
 from orderguard.documents.formats.xliff import read_xliff
+from orderguard.documents.formats.yaml import read_yaml
 from orderguard.documents.passages import Part
+from orderguard.errors import InvalidInputError
 from orderguard.types import TextFormat
 
 SUFFIXES: dict[str, TextFormat] = {
@@ -27,8 +29,16 @@ SUFFIXES: dict[str, TextFormat] = {
 
 
 def format_of(name: str) -> TextFormat | None:
-    """The format that a file's extension names."""
-    return SUFFIXES.get(PurePath(name).suffix.lower())
+    """The format that a file's extension names. A file with none is text."""
+    return SUFFIXES.get(PurePath(name).suffix.lower() or ".txt")
+
+
+def unread_extension(name: str, remedy: str) -> InvalidInputError:
+    """The refusal of a file whose syntax would be taken for prose."""
+    return InvalidInputError(
+        f"{name}: {PurePath(name).suffix} files are not translated. The extensions that are read are "
+        f"{', '.join(SUFFIXES)}. If it is all prose, {remedy}"
+    )
 
 
 def read(
@@ -46,7 +56,7 @@ def read(
         text = text[1:]
     match format:
         case "text":
-            yield from read_plain(text, lines=split)
+            yield from read_plain(text, target=target, lines=split)
         case "html":
             yield from read_html(text, attributes=attributes, target=target)
         case "markdown":

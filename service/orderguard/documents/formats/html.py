@@ -1,14 +1,26 @@
-"""HTML. A tree parser would rewrite the markup, so this reads tags as a browser does and keeps them all."""
+"""HTML. A tree would rewrite the markup, so this takes the tags' places from turbohtml's tokenizer."""
 
 import html
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
+import turbohtml
+
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.formats.messages import arguments, icu_escape
 from orderguard.documents.formats.source import Edit, edited, line_at
-from orderguard.documents.formats.tokens import ENTITY, Token, next_markup, read_tokens, spelled, unescape
+from orderguard.documents.formats.tokens import (
+    ENTITY,
+    Token,
+    gap,
+    next_markup,
+    read_tokens,
+    spelled,
+    unescape,
+)
 from orderguard.documents.passages import Nested, Part
 from orderguard.documents.protected import TEMPLATE
 from orderguard.errors import InvalidInputError
@@ -51,15 +63,13 @@ _ENDS = {
 _ENDS |= {name: _ENDS.get(name, frozenset()) | {"p"} for name in _ENDS_PARAGRAPH}
 _SHOWN_ATTRIBUTES = _names("alt aria-label placeholder title")
 
-_MARKUP = re.compile(
+_TEMPLATE = rf"<\?(?:php|=).*?(?:\?>|\Z) | {TEMPLATE}"
+_IN_TEXT = re.compile(rf"(?P<template>{_TEMPLATE}) | [{{\#']", re.VERBOSE | re.DOTALL)
+_NOT_FOR_BROWSERS = re.compile(
     rf"""
-      <!--(?:-?>|.*?(?:--!?>|\Z))
-    | <(?P<slash>/?)(?P<name>[a-zA-Z][^ \t\n\r\f/>]*|\d+(?=\ ?/?>))
-        (?P<attributes>(?:=\s*(?:"[^"]*"?|'[^']*'?|[^ \t\n\r\f>]*)|[^>=]+)*)(?P<end>>?)
-    | (?P<php><\?(?:php|=).*?(?:\?>|\Z))
-    | <[!?/][^>]*>?
-    | (?P<field>{TEMPLATE})
-    | (?P<argument>[{{\#'])
+      {_TEMPLATE}
+    | <(?: /?(?P<number>\d+)\ ?/?> | /?(?P<noscript>(?i:noscript))
+         | (?P<empty>(?i:script|style|iframe|textarea|title))\b[^<>]*/>(?![^<]*</(?P=empty)) )
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -77,11 +87,12 @@ def read_html(
 ) -> Iterator[Part]:
     """With `attributes`, those that people see are translated too, and `lang` becomes `target`."""
     guard = icu_escape(source, in_branch=in_branch)
-    read_branch = partial(read_html, attributes=attributes, target=target, in_branch=True)
-    tokens = _tokens(source, arguments(source, read_branch, in_branch=in_branch))
-    if attributes:
-        tokens = (_with_attributes(token, target) for token in tokens)
-    return read_tokens(tokens, escape=lambda text: html.escape(guard(text), quote=False), decode=_decode)
+    read = partial(read_html, attributes=attributes, target=target, in_branch=in_branch)
+    argument_at = arguments(source, partial(read, in_branch=True), target=target, in_branch=in_branch)
+    tokens = _with_text(source, _with_fields(source, _tags(source, attributes, target), argument_at))
+    return read_tokens(
+        tokens, read, escape=lambda text: html.escape(guard(text), quote=False), decode=_decode
+    )
 
 
 def declaring_utf8(page: str) -> str:
@@ -91,23 +102,72 @@ def declaring_utf8(page: str) -> str:
 
 def inline_tag(written: str) -> Token:
     """The token of one tag or comment."""
-    match = _MARKUP.match(written)
-    return _tag(match, written) if match and match["name"] else Token(written, "point")
+    tag = next(turbohtml.tokenize(written), None)
+    return _tag(tag, written) if tag and tag.tag else Token(written, "point")
 
 
-def _tokens(source: str, argument_at: Callable[[int], Token | None]) -> Iterator[Token]:
-    done = scanned = 0
-    while match := next_markup(_MARKUP, source, scanned):
-        start, scanned = match.span()
-        if match["argument"]:
-            token = argument_at(start)
-        elif match["field"] or match["php"]:
-            # It may hold what looks like a tag. Any other field is found with the text.
-            token = Token(match[0], "word") if "<" in match[0] else None
+def _for_tokenizer(source: str) -> str:
+    """A copy of the same length that a browser would read as the source is meant. It is one line, so that
+    a column is an index, and ends in what closes a tag that was left open.
+    """
+
+    def masked(match: re.Match[str]) -> str:
+        stop_if_cancelled()
+        if match["number"]:  # React's <0>
+            return re.sub(r"\d", "z", match[0])
+        if match["noscript"]:  # Its content is prose, as that of any block.
+            return match[0].replace(match["noscript"], "fieldset")
+        if match["empty"]:  # XHTML's <script/>
+            return f"<!{match[0][2:]}"
+        is_cut_short = re.search("(?i)</s(?:cript|tyle)", match[0]) and match[0][0] != "<"
+        return match[0] if is_cut_short else re.sub("[<>]", "?", match[0])
+
+    return _NOT_FOR_BROWSERS.sub(masked, source).replace("\n", " ").replace("\r", " ") + ">\"'>"
+
+
+def _tags(source: str, attributes: bool, target: str | None) -> Iterator[tuple[int, Token]]:
+    """The tags and comments with their places. A script's content, or a whole footnote mark, is one token."""
+    found = (tag for tag in turbohtml.tokenize(_for_tokenizer(source), capture_source=True) if tag.source)
+    for tag in found:
+        start, end = tag.col, tag.col + len(tag.source or "")
+        if tag.tag and end > len(source):
+            raise InvalidInputError(
+                f"the HTML ends inside the tag that starts at character {start + 1}, on line "
+                f"{line_at(source, start)}; write a literal < as &lt;"
+            )
+        token = _tag(tag, source[start:end]) if tag.tag else Token(source[start:end], "point")
+        if attributes and token.name and token.kind != "close":
+            token = _with_attributes(token, _values(tag), target)
+        if token.name == "sup" and token.kind == "open" and (note := _footnote(source, end)):
+            token = Token(token.written + note, "point")
+        if token.name in _RAW_TEXT and token.kind == "open":
+            closing = next((each for each in found if each.tag == token.name), None)
+            yield start, replace(token, kind="point")
+            yield end, gap(source[end : closing.col + len(closing.source or "") if closing else None])
         else:
-            token = _element(match, source)
-        if not token:
-            continue
+            yield start, token
+
+
+def _with_fields(
+    source: str, tags: Iterable[tuple[int, Token]], argument_at: Callable[[int], Token | None]
+) -> Iterator[tuple[int, Token]]:
+    """The tags, and the plurals and template code between them. A token hides the tags inside it."""
+    done = 0
+    for start, tag in chain(tags, [(len(source), gap(""))]):
+        while match := next_markup(_IN_TEXT, source, done, start):
+            # Any field that holds no < is found with the text.
+            token = Token(match[0], "word") if "<" in match[0] else argument_at(match.start())
+            yield from [(match.start(), token)] if token else ()
+            done = match.start() + len(token.written if token else match[0])
+        if start >= done:
+            yield start, tag
+            done = start + len(tag.written)
+
+
+def _with_text(source: str, markup: Iterable[tuple[int, Token]]) -> Iterator[Token]:
+    """The markup and the text before each. A <br> takes in the spaces around it."""
+    done = 0
+    for start, token in markup:
         text, end = source[done:start], start + len(token.written)
         if token.kind == "line":
             text = text.rstrip(_SPACE)
@@ -116,46 +176,20 @@ def _tokens(source: str, argument_at: Callable[[int], Token | None]) -> Iterator
         if text:
             yield Token(text, "text")
         yield token
-        done = scanned = end
-    if done < len(source):
-        yield Token(source[done:], "text")
+        done = end
 
 
-def _element(match: re.Match[str], source: str) -> Token:
-    """A tag's token. That of a script, a style or a footnote mark takes in the whole element."""
-    name, (start, end) = (match["name"] or "").lower(), match.span()
-    if not name:
-        return Token(match[0], "point")
-    if not match["end"]:
-        raise InvalidInputError(
-            f"the HTML ends inside the tag that starts at character {start + 1}, on line "
-            f"{line_at(source, start)}; write a literal < as &lt;"
-        )
-    if name in _RAW_TEXT and not match["slash"]:
-        # XHTML may close such an element in its own tag. If an end tag comes next, the slash was a slip.
-        if match[0].endswith("/>"):
-            following = re.compile(rf"<(/?){name}(?=[\s/>])", re.IGNORECASE).search(source, end)
-            if not (following and following[1]):
-                return Token(match[0], "point", name, inline=False)
-        closing = re.compile(rf"</{name}(?=[\s/>])[^>]*>?", re.IGNORECASE).search(source, end)
-        return Token(source[start : closing.end() if closing else len(source)], "point", name, inline=False)
-    superscript = name == "sup" and not match["slash"] and _SUPERSCRIPT.match(source, end)
-    if superscript and _is_footnote(superscript[0]):
-        return Token(source[start : superscript.end()], "point")
-    return _tag(match, match[0])
-
-
-def _tag(match: re.Match[str], tag: str) -> Token:
-    name = match["name"].lower()
+def _tag(tag: turbohtml.Token, written: str) -> Token:
+    name = tag.tag or ""
     inline = name not in BLOCKS
     if name == "br":
-        return Token(tag, "line")
-    if match["slash"]:
-        return Token(tag, "close", name, inline=inline)
-    values = _values(match["attributes"])
+        return Token(written, "line")
+    if tag.type == turbohtml.TokenType.END_TAG:
+        return Token(written, "close", name, inline=inline)
+    values = _values(tag)
     icon = name.endswith("-icon") or (name in ("i", "span") and _ICON_CLASS.search(values.get("class", "")))
     token = Token(
-        tag,
+        written,
         "open",
         name,
         inline=inline,
@@ -163,24 +197,20 @@ def _tag(match: re.Match[str], tag: str) -> Token:
         translate=False if icon else _translate(name, values),
         ends=_ENDS.get(name, frozenset()),
     )
-    if name in _VOID or (tag.endswith("/>") and not _ends_in_bare_value(tag)):
-        seen = name in ("img", "input", "svg") or name.isdigit() or "-" in name
+    if name in _VOID or (tag.self_closing and name not in _RAW_TEXT):
+        seen = name in ("img", "input", "svg") or written[1].isdigit() or "-" in name
         return replace(token, kind="symbol" if seen and values.get("type") != "hidden" else "point")
     return token
 
 
-def _values(attributes: str) -> dict[str, str]:
-    return {key: value.strip("\"'") for key, value in _ATTRIBUTE.findall(attributes.lower())}
+def _values(tag: turbohtml.Token) -> dict[str, str]:
+    return {key: value.lower() for key, value in tag.attrs or ()}
 
 
-def _is_footnote(superscript: str) -> bool:
-    """Whether a superscript is a link or a number in brackets, and so no exponent."""
-    return "<a" in superscript.lower() or "[" in _decode(superscript)[0]
-
-
-def _ends_in_bare_value(tag: str) -> bool:
-    """Whether the final slash belongs to an unquoted value, as in <a href=/docs/>."""
-    return tag[-3] not in "\"'" and "=" in tag.rsplit(maxsplit=1)[-1]
+def _footnote(source: str, start: int) -> str:
+    """The rest of a superscript that is a link or a number in brackets, and so no exponent."""
+    rest = match[0] if (match := _SUPERSCRIPT.match(source, start)) else ""
+    return rest if "<a" in rest.lower() or "[" in _decode(rest)[0] else ""
 
 
 def _translate(name: str, values: dict[str, str]) -> bool | None:
@@ -194,15 +224,14 @@ def _decode(written: str) -> tuple[str, Sequence[str]]:
     return spelled(_CHARACTER.findall(written), lambda each: " " if each[0] in _SPACE else unescape(each))
 
 
-def _with_attributes(token: Token, target: str | None) -> Token:
-    match = _MARKUP.match(token.written) if token.name and token.kind != "close" else None
-    if match and (edits := list(_attribute_edits(match, token.name, target))):
-        return replace(token, translated=Nested([edited(token.written, edits)], str))
+def _with_attributes(token: Token, values: dict[str, str], target: str | None) -> Token:
+    if edits := list(_attribute_edits(token.written, token.name, values, target)):
+        return replace(token, translated=Nested(token.written, [edited(token.written, edits)], str))
     return token
 
 
-def _attribute_edits(tag: re.Match[str], name: str, target: str | None) -> Iterator[Edit]:
-    values, shown = _values(tag["attributes"]), set(_SHOWN_ATTRIBUTES)
+def _attribute_edits(tag: str, name: str, values: dict[str, str], target: str | None) -> Iterator[Edit]:
+    shown, after_name = set(_SHOWN_ATTRIBUTES), len(name) + 1
     if name == "input" and values.get("type") in ("submit", "button", "reset") and "name" not in values:
         shown.add("value")
     if name == "meta" and (values.get("name") or values.get("property", "")).endswith(
@@ -210,8 +239,9 @@ def _attribute_edits(tag: re.Match[str], name: str, target: str | None) -> Itera
     ):
         shown.add("content")
     if target and name == "html" and "lang" not in values:
-        yield tag.end("name"), tag.end("name"), f' lang="{html.escape(target)}"'
-    for match in _ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
+        yield after_name, after_name, f' lang="{html.escape(target)}"'
+    for match in _ATTRIBUTE.finditer(tag, after_name, len(tag) - 1):
+        stop_if_cancelled()
         key, value = match[1].lower(), match[2]
         if value and target and key in ("lang", "xml:lang"):
             yield *match.span(2), f'"{html.escape(target)}"'
@@ -222,8 +252,13 @@ def _attribute_edits(tag: re.Match[str], name: str, target: str | None) -> Itera
 def _attribute_value(value: str) -> Nested:
     quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
     quote, text = (value[0], value[1:-1]) if quoted else ('"', value)
-    escape = partial(html.escape, quote=False)
     return Nested(
-        [read_tokens([Token(text, "text")], escape=escape, decode=_decode)],
+        value,
+        [_read_attribute(text)],
         lambda new: value if new == text else f"{quote}{new.replace(quote, html.escape(quote))}{quote}",
     )
+
+
+def _read_attribute(text: str) -> Iterator[Part]:
+    escape = partial(html.escape, quote=False)
+    return read_tokens([Token(text, "text")], _read_attribute, escape=escape, decode=_decode)

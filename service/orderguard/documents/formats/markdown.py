@@ -1,40 +1,45 @@
-"""Markdown as GitHub reads it. pulldown-cmark gives the place of every piece, so the rest stays as it is."""
+"""Markdown. pulldown-cmark gives the place of every piece, so the rest stays as it is."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from orderguard.documents.formats.catalogues import read_front_matter
 from orderguard.documents.formats.html import inline_tag, read_html
+from orderguard.documents.formats.markdown_anchors import Anchors
 from orderguard.documents.formats.markdown_events import Event, events
-from orderguard.documents.formats.source import as_bytes, checked
-from orderguard.documents.formats.tokens import Token, gap, read_tokens, spelled, unescape
+from orderguard.documents.formats.markdown_sites import MASKED_ATTRIBUTES, MASKED_WORD, TITLE, as_commonmark
+from orderguard.documents.formats.plain import inline_tokens
+from orderguard.documents.formats.source import as_bytes, read_twice
+from orderguard.documents.formats.tokens import Token, read_tokens, spelled, unescape
+from orderguard.documents.formats.yaml import read_front_matter
 from orderguard.documents.passages import Nested, Part
+from orderguard.documents.protected import CONTROL_TAG
 from orderguard.errors import InvalidInputError
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?![\r\n])")
-_DIRECTIVE = re.compile(r":::|!!! |\?\?\?\+? |import .* from ['\"]|\[\[?_?TOC_?\]")
-"""A line that a site generator reads, which Markdown takes for text."""
 _CHARACTER = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w+;|.", re.DOTALL)
 _SYNTAX = re.compile(
     r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?=[^\s\d])|^[-+#>=](?=[-= #]*$| )"
     r"|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
 )
+_REFERENCE = re.compile(r"\]\[([^\[\]]*)\]")
+_LAST_BREAKS = re.compile(r"[\r\n][\s>]{0,200}\Z")
 _SPANS = ("Emphasis", "Strong", "Strikethrough", "Link")
 _WORDS = ("Code", "InlineMath", "DisplayMath")
 
 
 def read_markdown(text: str) -> Iterator[Part]:
+    anchors = Anchors(text)
     if front := _FRONT_MATTER.match(text):
         closing = re.compile(rf"[\r\n]({re.escape(front[1])}|\.\.\.)[ \t]*(?![^\r\n])")
         if end := closing.search(text, front.end() - 1):
-            matter = text[front.end() : end.start(1)]
-            yield front[0]
+            matter = text[: end.start(1)]
             yield from read_front_matter(matter) if front[1] == "---" else [matter]
             yield text[end.start(1) : end.end()]
             text = text[end.end() :]
-    yield from _Walk(text).parts()
+    yield from _Walk(text, anchors).parts()
 
 
 def _escape(text: str) -> str:
@@ -45,13 +50,28 @@ def _decode(written: str) -> tuple[str, Sequence[str]]:
     return spelled(_CHARACTER.findall(written), lambda each: each[-1] if each[0] == "\\" else unescape(each))
 
 
+def _read_label(text: str) -> Iterator[Part]:
+    """An image's description or an admonition's title."""
+    return read_tokens(inline_tokens(text), _read_label, escape=_escape, decode=_decode)
+
+
+def _read_again(before: str, labels: set[str], text: str) -> Iterator[Part]:
+    """A passage after the marks of its block. A link by its label alone is text without its definition."""
+    text = _REFERENCE.sub(lambda match: "]" if match[1] in labels else match[0], text)
+    return _Walk(before + _LAST_BREAKS.sub("", text.lstrip(" \t")), None).parts()
+
+
 class _Walk:
     """Goes through the events, and hands out the source's bytes once each."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, anchors: Anchors | None) -> None:
         self._source, self._done = as_bytes(text, "Markdown"), 0
-        self._events = events(self._source)
+        self._masked = as_commonmark(self._source)
+        self._events = events(self._masked)
         self._event = next(self._events, None)
+        self._anchors = anchors
+        self._labels: set[str] = set()
+        self._open: Counter[str] = Counter()
 
     def parts(self) -> Iterator[Part]:
         while self._event:
@@ -60,12 +80,30 @@ class _Walk:
                 deque(self._element(), maxlen=0)
                 yield self._take(start)
                 yield from _html_block(self._take(end)) if tag == "HtmlBlock" else ()
+            elif kind == "Rule":
+                yield self._take(start)
+                yield from _titled(self._take(self._advance()))
             elif self._is_inline():
                 yield self._take(self._start())
-                yield from read_tokens(self._inline(), escape=_escape, decode=_decode)
+                yield from self._heading() if self._open["Heading"] else self._read(self._inline())
             else:
+                self._open[tag] += 1 if kind == "Start" else -1
                 self._advance()
         yield self._take(len(self._source))
+
+    def _read(self, tokens: Iterable[Token]) -> Iterator[Part]:
+        is_one_line = self._open["Heading"] or self._open["TableCell"]
+        again = partial(_read_again, "# " if is_one_line else "> " * self._open["BlockQuote"], self._labels)
+        return read_tokens(tokens, again, escape=_escape, decode=_decode)
+
+    def _heading(self) -> Iterable[Part]:
+        tokens = list(self._inline())
+        words = "".join(token.written for token in tokens if token.kind in ("text", "word"))
+        names = self._anchors.linked_names(words) if self._anchors else []
+        if not (self._anchors and names):
+            return self._read(tokens)
+        source = "".join(token.written for token in tokens)
+        return [Nested(source, [self._read(tokens)], partial(self._anchors.write, names, source))]
 
     def _inline(self) -> Iterator[Token]:
         while self._event and self._is_inline():
@@ -73,8 +111,11 @@ class _Walk:
             if kind == "Text":
                 while self._event and self._event[0] == "Text":
                     end = self._advance()
-                text = self._take(end)
-                yield gap(text) if _DIRECTIVE.match(text) else Token(text, "text")
+                for word in MASKED_WORD.finditer(self._masked, self._done, end):
+                    yield Token(self._take(word.start()), "text")
+                    written = self._take(word.end())
+                    yield Token(written, "symbol" if CONTROL_TAG.match(written) else "word")
+                yield Token(self._take(end), "text")
             elif kind == "Start" and (tag == "Image" or (tag == "Link" and not _has_own_text(details))):
                 yield self._link(tag, details, start, end)
             elif kind in ("Start", "SoftBreak", "HardBreak"):
@@ -90,28 +131,33 @@ class _Walk:
                     yield Token(
                         self._take(start + 1 if empty else self._start()), "open", tag, apart=tag == "Link"
                     )
+            elif kind == "InlineHtml":
+                yield inline_tag(self._take(self._advance()))
             else:
-                written = self._take(self._advance())
-                if kind == "End":
-                    yield Token(written, "close", tag)
-                elif kind == "InlineHtml":
-                    yield inline_tag(written)
-                else:
-                    yield Token(written, "word" if kind in _WORDS else "point")
+                written = self._take(self._advance()) + self._attributes()
+                yield Token(written, "close" if kind == "End" else "word" if kind in _WORDS else "point", tag)
+
+    def _attributes(self) -> str:
+        """Attributes such as { .button }, which must stay right after their element."""
+        match = MASKED_ATTRIBUTES.match(self._masked, self._done)
+        return self._take(match.end()) if match else ""
 
     def _link(self, tag: str, details: dict[str, Any], start: int, end: int) -> Token:
         """An image, or a link whose text is also its target. A translated label keeps its target."""
         _, *inside, _ = self._element()
         collapsed = details["link_type"] == "Collapsed"
         written = self._take(end + 2 * (collapsed and self._source[end : end + 2] == b"[]"))
+        written += (attributes := self._attributes())
         if not inside or any(event[0] != "Text" for event in inside) or written[0] not in "![":
             return Token(written, "symbol" if tag == "Image" else "word")
         first = start + len("![" if tag == "Image" else "[")
         head, label = self._source[start:first].decode(), self._source[first : inside[-1][4]].decode()
-        tail = self._source[inside[-1][4] : self._done].decode() if _has_own_text(details) else f"][{label}]"
+        tail = self._source[inside[-1][4] : self._done].decode()
+        if not _has_own_text(details):
+            tail = f"][{label}]{attributes}"
+            self._labels.add(label)
         nested = Nested(
-            [read_tokens([Token(label, "text")], escape=_escape, decode=_decode)],
-            lambda new: written if new == label else f"{head}{new}{tail}",
+            written, [_read_label(label)], lambda new: written if new == label else head + new + tail
         )
         return Token(written, "symbol" if tag == "Image" else "word", translated=nested)
 
@@ -148,9 +194,17 @@ def _has_own_text(link: dict[str, Any]) -> bool:
     return link["link_type"] in ("Inline", "Reference")
 
 
+def _titled(line: str) -> Iterable[Part]:
+    """A line that was masked as a rule."""
+    if not (match := TITLE.match(line)):
+        return [line]
+    start, end = match.span(match.lastindex or 0)
+    return [line[:start], *_read_label(line[start:end]), line[end:]]
+
+
 def _html_block(source: str) -> Iterable[Part]:
     """A block may end inside a tag, or have a quotation's > before each line. Then it is left alone."""
     try:
-        return [source] if re.search(r"\n[ \t]*> ", source) else checked(lambda: read_html(source))
+        return [source] if re.search(r"\n[ \t]*> ", source) else read_twice(lambda: read_html(source))
     except InvalidInputError:
         return [source]

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyromark
 
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.formats.source import line_at
 from orderguard.errors import MalformedFileError
 
@@ -19,6 +20,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_TASKLISTS
     | pyromark.Options.ENABLE_MATH
     | pyromark.Options.ENABLE_GFM
+    | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
 )
 _MARK = re.compile(rb"[-\r\n!$&*+<>\[\\\]_`{|}~.)](?:(?<![-+.)])|(?:(?<=[-+])|(?<=\d.))(?=[ \t]))")
 """What may start an element: a dash, a plus or a full stop only as in a list."""
@@ -92,6 +94,7 @@ def _parse(text: str, offset: int) -> Iterator[Event]:
         return next(iter(value.items())) if isinstance(value, dict) else (value, None)
 
     for event, place in pyromark.events_with_range(text, options=_OPTIONS):
+        stop_if_cancelled()
         kind, content = tagged(event)
         tag, details = tagged(content) if kind in ("Start", "End") else ("", None)
         yield kind, tag, details, offset + place["start"], offset + place["end"]

@@ -1,14 +1,15 @@
-"""Plain text and an app's messages: lines, bullets, fenced code, and tags such as <0> or <b>."""
+"""Plain text and an app's messages: lines, bullets, fenced code, and marks such as <0>, <b> or **."""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.formats.html import BLOCKS, UNTRANSLATED
 from orderguard.documents.formats.messages import arguments, icu_escape, is_printf
 from orderguard.documents.formats.tokens import Token, gap, in_sections, next_markup, read_tokens
 from orderguard.documents.passages import Escape, Part
-from orderguard.documents.protected import TEMPLATE, UNNUMBERED
+from orderguard.documents.protected import CODE, TEMPLATE, UNNUMBERED
 
 FENCE = re.compile(r"^ *`{3,}[^`\n]*$", re.MULTILINE)
 _BREAK = re.compile(r"((?<!\s)\s*?[\t\n\r\v\f\x85\u2028\u2029]\s*)")
@@ -17,27 +18,47 @@ _ONE_NEWLINE = re.compile(r" *(?:\r\n|\n|\r)[ \t]*")
 _SHORTEST_WRAPPED_LINE = 40
 
 _TAG = r"<(?P<slash>/?)(?P<name>[\w.:-]+)(?P<attributes>(?:\s[^<>]*|/)?)>"
-_MARKUP = re.compile(rf"`[^`\n]{{1,200}}`|%<\w+>|{_TAG}|(?P<field>\$?(?:{TEMPLATE}))|[{{\#']", re.X | re.S)
+_MARKUP = re.compile(
+    rf"""
+      {CODE} | %<\w+> | {_TAG} | (?P<field>\$?(?:{TEMPLATE})) | [{{\#']
+    | (?<![a-zA-Z\d*_\\%/])(?P<stars>\*{{1,3}})(?![\s.])
+        (?P<strong>[^*]{{1,500}})(?<!\s)(?P=stars)(?![a-zA-Z\d*])
+    | (?<!\w)_(?!\s)(?P<emphasis>[^_{{}}]{{1,500}})(?<!\s)_(?!\w)
+    | \[(?P<link>[^\[\]]{{1,500}})\]\([^()\s]{{1,2000}}\)
+    | (?P<before_code>(?<!:)::(?![^\r\n]))  # reStructuredText's
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _NEW_TAG = re.compile(r"<(?=[\w/])")
 
 
-def read_plain(text: str, *, lines: bool = True) -> Iterator[Part]:
+def read_plain(text: str, *, target: str | None = None, lines: bool = True) -> Iterator[Part]:
     """Splits at line breaks and tabs, except those that only wrap a sentence. Fenced code is left alone."""
-    escape = _escape(text, in_branch=False)
-    if not lines:
-        yield from read_tokens(inline_tokens(text), escape=escape)
-        return
-    fences, done = FENCE.finditer(text if "```" in text else ""), 0
+    read = partial(_read, target=target, escape=_escape(text, in_branch=False), lines=lines)
+    fences, done = FENCE.finditer(text if lines and "```" in text else ""), 0
     for opening, closing in zip(fences, fences, strict=False):
-        yield from read_tokens(_by_line(inline_tokens(text[done : opening.start()])), escape=escape)
+        yield from read(text[done : opening.start()])
         yield text[opening.start() : closing.end()]
         done = closing.end()
-    yield from read_tokens(_by_line(inline_tokens(text[done:])), escape=escape)
+    yield from read(text[done:])
 
 
-def _read_branch(text: str) -> Iterator[Part]:
-    tokens = _by_line(inline_tokens(text, in_branch=True))
-    return read_tokens(tokens, escape=_escape(text, in_branch=True))
+def _read(
+    text: str,
+    *,
+    target: str | None = None,
+    escape: Escape = str,
+    lines: bool = False,
+    in_branch: bool = False,
+) -> Iterator[Part]:
+    tokens = inline_tokens(text, target=target, in_branch=in_branch)
+    # A translation is read without its lines, since one that starts with "3. Mai" is no item of a list.
+    again = partial(_read, in_branch=True) if in_branch else _read
+    return read_tokens(_by_line(tokens) if lines else tokens, again, escape=escape)
+
+
+def _read_branch(target: str | None, text: str) -> Iterator[Part]:
+    return _read(text, target=target, escape=_escape(text, in_branch=True), lines=True, in_branch=True)
 
 
 def _escape(source: str, *, in_branch: bool) -> Escape:
@@ -55,31 +76,43 @@ def _escape(source: str, *, in_branch: bool) -> Escape:
     return escape
 
 
-def inline_tokens(text: str, *, in_branch: bool = False) -> Iterator[Token]:
-    """The text, and the tags, plurals and template fields in it."""
-    argument_at = arguments(text, _read_branch, in_branch=in_branch)
+def inline_tokens(text: str, *, target: str | None = None, in_branch: bool = False) -> Iterator[Token]:
+    """The text, and the tags, emphasis, links, plurals and template fields in it."""
+    argument_at = arguments(text, partial(_read_branch, target), target=target, in_branch=in_branch)
     tag_token = partial(_tag_token, *_tag_names(text))
-    done = scanned = 0
-    while match := next_markup(_MARKUP, text, scanned):
-        scanned = match.end()
-        if match["name"]:
-            token = tag_token(match)
-        elif match["field"]:
-            # It may hold what looks like a tag or a line's end. Any other field is found with the text.
-            token = Token(match[0], "word") if re.search(r".[<\t\r\n]", match[0]) else None
-        else:
-            token = argument_at(match.start())
-        if token:
-            yield Token(text[done : match.start()], "text")
-            yield token
-            done = scanned = match.start() + len(token.written)
-    yield Token(text[done:], "text")
+
+    def between(done: int, end: int) -> Iterator[Token]:
+        scanned = done
+        while match := next_markup(_MARKUP, text, scanned, end):
+            start, scanned = match.span()
+            if name := next(filter(match.group, ("strong", "emphasis", "link")), None):
+                yield Token(text[done:start], "text")
+                yield Token(text[start : match.start(name)], "open", name)
+                yield from between(*match.span(name))
+                yield Token(text[match.end(name) : scanned], "close", name)
+                done = scanned
+                continue
+            if match["name"]:
+                token = tag_token(match)
+            elif match["field"]:
+                # It may hold what looks like a tag or a line's end. Any other field is found with the text.
+                token = Token(match[0], "word") if re.search(r".[<\t\r\n]", match[0]) else None
+            else:
+                token = gap(match[0]) if match["before_code"] else argument_at(start)
+            if token and start + len(token.written) <= end:
+                yield Token(text[done:start], "text")
+                yield token
+                done = scanned = start + len(token.written)
+        yield Token(text[done:end], "text")
+
+    return between(0, len(text))
 
 
 def _tag_names(text: str) -> tuple[set[str], set[str]]:
     """The names that have an end tag, and those whose tags hold a field such as %s."""
     closed, with_fields = set(), set()
     for match in re.finditer(_TAG, text):
+        stop_if_cancelled()
         if match["slash"]:
             closed.add(match["name"])
         if UNNUMBERED.search(match["attributes"]):

@@ -2,165 +2,193 @@
 
 import gettext
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 
-import polib
-
-from orderguard.documents.formats.plain import read_plain
-from orderguard.documents.formats.source import LINE, Edit, edited, newline_of
+from orderguard.cancellation import stop_if_cancelled
+from orderguard.documents.formats.accelerators import UNDERSCORED, read_message
+from orderguard.documents.formats.plurals import shows_the_number
+from orderguard.documents.formats.source import LINE, Edit, edited, malformed, newline_of
 from orderguard.documents.passages import Nested, Part
-from orderguard.documents.protected import FIELD
-from orderguard.errors import InvalidInputError, MalformedFileError
+from orderguard.errors import InvalidInputError
 from orderguard.languages import language_code
 
 MAX_PLURAL_FORMS = 6
 MAX_ENTRY_CHARACTERS = 2**17
-"""Without its comments. polib copies a whole string for each line that it adds."""
-_STRING = re.compile(
-    r'\s*(?:(?P<keyword>msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*)?"[^"\\]*(?:\\.[^"\\]*)*"\s*'
-)
+"""Without its comments."""
+_STRING = re.compile(r'(?:(msg(?:ctxt|id|id_plural|str(?:\[\d\])?))\s*)?"([^"\\]*(?:\\.[^"\\]*)*)"\s*')
+_NEXT = {"msgctxt": ("msgid",), "msgid": ("msgid_plural", "msgstr"), "msgid_plural": ("msgstr[0]",)}
+_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
+_NAMED = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*(\d)\s*;\s*plural\s*=([^;]+)")
-_MAY_FOLLOW = {"msgctxt": ("msgid",), "msgid": ("msgid_plural", "msgstr"), "msgid_plural": ("msgstr[0]",)}
 
 
-@dataclass(frozen=True, slots=True)
-class _Block:
-    """An entry's place in the file."""
-
-    flags: int
+@dataclass(slots=True)
+class _Entry:
+    start: int
     """Where its line of flags starts, or would."""
-    msgstr: int
-    end: int
-    lines: dict[int, str]
-    """Its flags and strings, by their lines' numbers."""
+    fuzzy: bool
+    msgstr_start: int = 0
+    end: int = 0
+    strings: dict[str, str] = field(default_factory=dict)
+    """By keyword, with their escapes."""
+
+    def text(self, keyword: str) -> str:
+        return _unescaped(self.strings.get(keyword, ""))
+
+    @property
+    def is_header(self) -> bool:
+        return not self.strings["msgid"] and "msgctxt" not in self.strings
+
+    @property
+    def translations(self) -> list[str]:
+        return [string for keyword, string in self.strings.items() if keyword.startswith("msgstr")]
 
 
 def read_po(text: str, *, target: str | None) -> Iterator[Part]:
-    metadata: dict[str, str] | None = None
-    is_started, is_finished, newline = False, True, newline_of(text)
-    for block in _blocks(text):
-        catalogue = _parse_block(block)
-        if not catalogue and not metadata:
-            metadata = catalogue.metadata
-        for each in catalogue:
-            forms = each.msgstr_plural.values() if each.msgid_plural else [each.msgstr]
-            is_started, is_finished = is_started or any(forms), is_finished and all(forms)
-    if is_finished:
-        if text.isascii() or _declares_utf8(metadata or {}):
-            yield text
-            return
-        target = None  # Only the charset changes.
-    header = _header(metadata or {}, target, is_started=is_started)
-    singular = _forms_of_one(header.get("Plural-Forms", ""))
-    header_lines = _strings(
-        "msgstr", "".join(f"{name}: {value}\n" for name, value in header.items()), newline
-    )
+    first: _Entry | None = None
+    is_started, is_finished, has_underscores, newline = False, True, False, newline_of(text)
+    for entry in _entries(text):
+        if entry.is_header:
+            first = first or entry
+            continue
+        is_started, is_finished = (
+            is_started or any(entry.translations),
+            is_finished and all(entry.translations),
+        )
+        has_underscores = has_underscores or bool(UNDERSCORED.search(entry.strings["msgid"]))
+    old = first.text("msgstr") if first else ""
+    if is_finished and (text.isascii() or _declares_utf8(old)):
+        return iter([text])
+    header = _header(old, None if is_finished else target, is_started=is_started)
+    forms = _forms_of_one(_field(header, "Plural-Forms"))
+    read = partial(read_message, target=target, has_underscores=has_underscores)
 
     def edits() -> Iterator[Edit]:
-        for block in _blocks(text):
-            if (entry := next(iter(_parse_block(block)), None)) is None:
-                yield from [(block.msgstr, block.end, header_lines)] if header != metadata else ()
-            elif not (entry.msgstr or (entry.msgstr_plural and all(entry.msgstr_plural.values()))):
-                sources = [entry.msgid, entry.msgid_plural] if entry.msgid_plural else [entry.msgid]
-                write = partial(_write, text[block.flags : block.msgstr], entry, singular, newline)
-                yield block.flags, block.end, Nested(map(read_plain, sources), write)
+        if not first:
+            yield 0, 0, f'msgid ""{newline}{_strings("msgstr", header, "", newline)}{newline}'
+        for entry in _entries(text):
+            if entry == first and header != old:
+                yield entry.msgstr_start, entry.end, _strings("msgstr", header, "", newline)
+            elif not (entry.is_header or all(entry.translations)):
+                if not entry.fuzzy:
+                    has_flags = text.startswith("#,", entry.start)
+                    yield (
+                        entry.start,
+                        entry.start + has_flags,
+                        "#, fuzzy" if has_flags else f"#, fuzzy{newline}",
+                    )
+                texts = [
+                    read(entry.text(each)) for each in ("msgid", "msgid_plural") if each in entry.strings
+                ]
+                write = partial(_write, entry, forms, newline)
+                yield (
+                    entry.msgstr_start,
+                    entry.end,
+                    Nested(text[entry.msgstr_start : entry.end], texts, write),
+                )
 
-    if metadata is None:
-        yield f'msgid ""{newline}{header_lines}{newline}'
-    yield from edited(text, edits())
+    return edited(text, edits())
 
 
 def finished_entries(text: str) -> set[tuple[str | None, ...]]:
     """The context, source and translations of each entry that is translated and not fuzzy."""
     return {
-        (entry.msgctxt, entry.msgid, entry.msgstr, *entry.msgstr_plural.values())
-        for entry in _parse(text).translated_entries()
+        (entry.strings.get("msgctxt"), entry.text("msgid"), *map(_unescaped, entry.translations))
+        for entry in _entries(text)
+        if all(entry.translations) and not (entry.fuzzy or entry.is_header)
     }
 
 
-def _parse(text: str, numbers: Sequence[int] = ()) -> polib.POFile:
-    """`numbers` are those that the text's lines have in their file."""
-    # polib cuts lines at characters that gettext does not, and needs a space after a comment's mark.
-    text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
-    text = re.sub(r"^#(?:[.,:]|(?![.,:]))(?=[^\s|~])", r"\g<0> ", text, flags=re.MULTILINE)
-    try:
-        return polib.pofile(f"{text}\n\n", encoding="utf-8")  # It would open a text that is a file's name.
-    except OSError as error:
-        line = int(match[1]) if (match := re.search(r"line (\d+)", str(error))) else 1
-        number = numbers[line - 1] if 0 < line <= len(numbers) else line
-        raise MalformedFileError("PO", number, "a line that is out of place") from error
-
-
-def _parse_block(block: _Block) -> polib.POFile:
-    """A catalogue of one entry, or of none if the block is the header."""
-    return _parse("".join(block.lines.values()), list(block.lines))
-
-
-def _blocks(text: str) -> Iterator[_Block]:
-    """The entries that are not obsolete. polib would let a cut-off entry pass."""
-    lines: dict[int, str] = {}
-    flag_lines: dict[int, str] = {}
-    last, flags, next_flags, msgstr, end, size = "", 0, -1, 0, 0, 0
-    for number, found in enumerate(LINE.finditer(text), 1):
+def _entries(text: str) -> Iterator[_Entry]:
+    """The entries that are not obsolete. No library says where they are, or reads all of C's escapes."""
+    entry: _Entry | None = None
+    keyword, start, fuzzy, size = "", None, False, 0
+    for found in LINE.finditer(text):
+        stop_if_cancelled()
         line = found[0].lstrip()
+        place = found.end() - len(line)
         if line.startswith("#~"):
-            size -= sum(map(len, flag_lines.values()))
-            flag_lines, next_flags = {}, -1
-        elif next_flags < 0 and line.startswith(("#,", "#|", "msg")):
-            next_flags = found.start()
-        if line.startswith("#") and not line.startswith("#,"):
+            start, fuzzy = None, False
+        elif line.startswith(("#,", "#|", "msg")):
+            start = place if start is None else start
+            fuzzy = fuzzy or (line.startswith("#,") and "fuzzy" in line)
+        if not line or line.startswith("#"):
             continue
-        if (size := size + len(line)) > MAX_ENTRY_CHARACTERS:
-            raise MalformedFileError("PO", number, f"an entry may have {MAX_ENTRY_CHARACTERS:,} characters")
-        if line.startswith("#,"):
-            flag_lines[number] = line
-        if not line or line.startswith("#,"):
-            continue
-        if not (match := _STRING.fullmatch(line)) or not (last or match["keyword"]):
-            raise MalformedFileError("PO", number, "expected a keyword and a string in double quotes")
-        if keyword := match["keyword"]:
-            if keyword not in _MAY_FOLLOW.get(last, [keyword]):
-                raise MalformedFileError("PO", number, f"expected {' or '.join(_MAY_FOLLOW[last])}")
-            if keyword.startswith("msgstr"):
-                msgstr = found.start() if last in _MAY_FOLLOW else msgstr
-            elif last not in _MAY_FOLLOW:
-                yield from [_Block(flags, msgstr, end, lines)] if lines else ()
-                lines, flags, size = {}, next_flags, len(line)
-            last = keyword
-        lines |= {**flag_lines, number: line}
-        flag_lines, next_flags, end = {}, -1, found.end()
-    if last in _MAY_FOLLOW:
-        raise MalformedFileError("PO", max(lines), "the last entry has no msgstr")
-    yield from [_Block(flags, msgstr, end, lines)] if lines else ()
+        is_first = keyword not in _NEXT and line.startswith(("msgctxt", "msgid"))
+        if (size := len(line) if is_first else size + len(line)) > MAX_ENTRY_CHARACTERS:
+            raise malformed("PO", text, place, f"an entry may have {MAX_ENTRY_CHARACTERS:,} characters")
+        if is_first:
+            yield from [entry] if entry else ()
+            entry = _Entry(start or 0, fuzzy)
+        if not (entry and (match := _STRING.fullmatch(line))):
+            raise malformed("PO", text, place, "expected a keyword and a string in double quotes")
+        if match[1]:
+            if match[1] not in (expected := _expected(keyword)):
+                raise malformed("PO", text, place, f"expected {' or '.join(expected)}")
+            if match[1] in ("msgstr", "msgstr[0]"):
+                entry.msgstr_start = place
+            keyword = match[1]
+        entry.strings[keyword] = entry.strings.get(keyword, "") + match[2]
+        entry.end, start, fuzzy = found.end(), None, False
+    if entry and keyword in _NEXT:
+        raise malformed("PO", text, entry.end - 2, "the last entry has no msgstr")
+    yield from [entry] if entry else ()
 
 
-def _header(old: dict[str, str], target: str | None, *, is_started: bool) -> dict[str, str]:
+def _expected(keyword: str) -> tuple[str, ...]:
+    """The keywords that may follow this one."""
+    next_form = [f"msgstr[{int(keyword[-2]) + 1}]"] if keyword.endswith("]") else []
+    return _NEXT.get(keyword, ("msgctxt", "msgid", *next_form))
+
+
+def _unescaped(string: str) -> str:
+    """An escaped number is a byte, which may be one of a character's several."""
+
+    def character(match: re.Match[str]) -> str:
+        if match[3]:
+            return _NAMED.get(match[3], match[0])
+        return bytes([int(match[1] or match[2], 8 if match[1] else 16) % 256]).decode(
+            errors="surrogateescape"
+        )
+
+    text = _ESCAPE.sub(character, string)
+    return text.encode(errors="surrogateescape").decode(errors="replace") if "\\" in string else text
+
+
+def _field(header: str, name: str) -> str:
+    return match[1].strip() if (match := re.search(rf"(?m)^{name}:(.*)", header)) else ""
+
+
+def _with_field(header: str, name: str, value: str) -> str:
+    new, count = re.subn(rf"(?m)^{name}:.*", lambda _: f"{name}: {value}", header)
+    return new if count else f"{header.rstrip()}\n{name}: {value}\n".lstrip()
+
+
+def _header(header: str, target: str | None, *, is_started: bool) -> str:
     """The header with the target's language and plural forms, and the charset that we write."""
-    header, declared = dict(old), old.get("Language", "")
+    locale = declared = _field(header, "Language")
     other = bool(target and declared and language_code(declared) != language_code(target))
     if other and is_started:
         raise InvalidInputError(
             f"the catalogue holds translations into {declared[:40]}, and the target is {target}: "
             "translate its template"
         )
-    if not _declares_utf8(old):
-        header["Content-Type"] = "text/plain; charset=UTF-8"
+    if not _declares_utf8(header):
+        header = _with_field(header, "Content-Type", "text/plain; charset=UTF-8")
     if target and (other or not declared):
-        header["Language"] = target.replace("-", "_")
-    has_rule = _PLURAL_FORMS.search(old.get("Plural-Forms", ""))
-    if not has_rule or (header.get("Language", "") != declared and not is_started):
+        header = _with_field(header, "Language", locale := target.replace("-", "_"))
+    if not _PLURAL_FORMS.search(_field(header, "Plural-Forms")) or (locale != declared and not is_started):
         from babel.messages.plurals import DEFAULT_PLURAL, PLURALS  # It takes long to import.
 
-        locale = header.get("Language", "")
         count, rule = PLURALS.get(locale) or PLURALS.get(language_code(locale), DEFAULT_PLURAL)
-        header["Plural-Forms"] = f"nplurals={count}; plural={rule};"
+        header = _with_field(header, "Plural-Forms", f"nplurals={count}; plural={rule};")
     return header
 
 
-def _declares_utf8(header: dict[str, str]) -> bool:
-    return "charset=utf-8" in header.get("Content-Type", "").lower()
+def _declares_utf8(header: str) -> bool:
+    return "charset=utf-8" in _field(header, "Content-Type").lower()
 
 
 def _forms_of_one(plural_forms: str) -> list[tuple[bool, bool]]:
@@ -176,30 +204,22 @@ def _forms_of_one(plural_forms: str) -> list[tuple[bool, bool]]:
     return [(form == one and count > 1, form in larger) for form in range(count)]
 
 
-def _write(
-    above: str,
-    entry: polib.POEntry,
-    forms: list[tuple[bool, bool]],
-    newline: str,
-    one: str,
-    many: str = "",
-) -> str:
-    if not entry.fuzzy:
-        flags = above.lstrip()
-        above = f"#, fuzzy{flags[1:]}" if flags.startswith("#,") else f"#, fuzzy{newline}{above}"
-    lines = [above]
-    if not entry.msgid_plural:
-        return "".join([*lines, _strings("msgstr", one, newline)])
-    # Russian writes 21 as it writes 1, so "one file" will not do for that form.
-    counts = len(FIELD.findall(entry.msgid)) == len(FIELD.findall(entry.msgid_plural))
+def _write(entry: _Entry, forms: list[tuple[bool, bool]], newline: str, one: str, many: str = "") -> str:
+    strings = partial(_strings, like=entry.strings["msgid"], newline=newline)
+    if "msgid_plural" not in entry.strings:
+        return strings("msgstr", one)
+    counts, lines = shows_the_number(entry.text("msgid"), entry.text("msgid_plural")), []
     for form, (is_for_one, is_for_more) in enumerate(forms):
         new = one if is_for_one and (counts or not is_for_more) else many
-        lines.append(_strings(f"msgstr[{form}]", entry.msgstr_plural.get(form) or new, newline))
+        lines.append(strings(f"msgstr[{form}]", entry.text(f"msgstr[{form}]") or new))
     return "".join(lines)
 
 
-def _strings(keyword: str, text: str, newline: str) -> str:
-    """A keyword and its text, cut after each line break as gettext's own tools do."""
+def _strings(keyword: str, text: str, like: str, newline: str) -> str:
+    """A keyword and its text, cut after each line break. Control characters are escaped as in `like`."""
+    numbered = {_unescaped(match[0]): match[0] for match in _ESCAPE.finditer(like) if not match[3]}
+    escapes = {ord(character): escape for character, escape in numbered.items() if character < " "}
+    escapes |= {ord(character): f"\\{name}" for name, character in _NAMED.items()}
     lines = re.findall(r"[^\n]*\n|[^\n]+", text)
     strings = lines if len(lines) == 1 else ["", *lines]
-    return f"{keyword} " + "".join(f'"{polib.escape(string)}"{newline}' for string in strings)
+    return f"{keyword} " + "".join(f'"{string.translate(escapes)}"{newline}' for string in strings)

@@ -1,15 +1,16 @@
 """Edits a file's own text, so that all that is not translated comes back as it was."""
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeVar
 
-from orderguard.documents.passages import Part
+from orderguard.cancellation import stop_if_cancelled
+from orderguard.documents.passages import Nested, Part, Written
 from orderguard.errors import MalformedFileError
 
 T = TypeVar("T")
-Edit = tuple[int, int, Part]
+Edit = tuple[int, int, Written]
 
 NEWLINE = re.compile(r"\r\n?|\n")
 LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
@@ -20,9 +21,14 @@ def edited(text: str, edits: Iterable[Edit]) -> Iterator[Part]:
     done = 0
     for start, end, part in edits:
         yield text[done:start]
-        yield part
+        yield replaced(text[start:end], part) if isinstance(part, str) else part
         done = end
     yield text[done:]
+
+
+def replaced(source: str, new: str) -> Nested:
+    """Text that stands in the place of some of the source, and needs no model."""
+    return Nested(source, (), partial(str, new))
 
 
 def newline_of(text: str) -> str:
@@ -39,9 +45,10 @@ def line_at(text: str, index: int) -> int:
     return 1 + text.count("\n", 0, index) + text.count("\r", 0, index) - text.count("\r\n", 0, index)
 
 
-def checked(read: Callable[[], Iterator[T]]) -> Iterator[T]:
-    """Reads twice: so a fault at a file's end is found before any of it is translated, and little is held."""
-    deque(read(), maxlen=0)
+def read_twice(read: Callable[[], Iterator[T]]) -> Iterator[T]:
+    """So a fault at a file's end is found before any of it is translated, and little is held."""
+    for _ in read():
+        stop_if_cancelled()
     return read()
 
 

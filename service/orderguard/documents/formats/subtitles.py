@@ -2,45 +2,40 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import pairwise
+from math import ceil
 from typing import Literal
 
-from webvtt import Caption, srt, vtt
-
+from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.formats.plain import inline_tokens
-from orderguard.documents.formats.source import LINE, NEWLINE, Edit, checked, edited, malformed, newline_of
-from orderguard.documents.formats.tokens import Token, gap, literally, read_tokens, with_entities
+from orderguard.documents.formats.source import LINE, NEWLINE, Edit, edited, malformed, newline_of, read_twice
+from orderguard.documents.formats.tokens import Token, gap, read_tokens, with_entities
 from orderguard.documents.passages import Nested, Part
-from orderguard.documents.sections import SECTION_CHARACTERS
-from orderguard.errors import MalformedFileError
 
+MAX_CUE_CHARACTERS = 2**16
 LONGEST_PAUSE = 1.5
 """The seconds between two cues after which a capital starts a new sentence."""
-LINES_AT_ONCE = 8192
-"""How many lines the parser is given. They must hold two cues, of which the second may be cut off."""
+LONGEST_RUN, LONGEST_UNPUNCTUATED = 2000, 120
+"""The characters after which a cue ends its sentence. Automatic captions may have no full stop at all."""
 
-_TAG = r"<[^<>]*>|\{\\[^{}]*\}"
-_LEADING = re.compile(rf"(?:{_TAG}|\s)*")
-_BODY = re.compile(rf"(?:(?:{_TAG}|\s)*(?!{_TAG})\S)*")
-"""Matches up to the tags and spaces that end a cue."""
+_TIME = r"(?:\d{1,9}:){1,2}\d\d?(?:[.,]\d{1,9})?"
+_TIMING = re.compile(rf"({_TIME})\s*-->\s*({_TIME})")
+_LIKE_A_TIMING = re.compile(r"\d+:\d+[:.,][\w:.,]*\s*[-–—>]|.*-->")
+_TAG = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
+_TIMED_WORD = re.compile(r"(<\d[\d:.]*>)<c>([^<>]*)</c>")
 _SPEAKER = re.compile(r"(?:<[^<>]*>)*(?:[-–—♪♫#]|>>|&gt;&gt;) *")
 _NEW_SPEAKER = re.compile(rf"{_SPEAKER.pattern}|[\[(]|[A-Z][A-Z ]{{1,20}}:")
 _VOICE = re.compile(r"<v[ .][^<>]*>")
-_TIMING = re.compile(r"\s*\d+:\d+[:.,]|.*-->")
+_SENTENCE_END = re.compile(r"(?:[\])♪♫!?。]|\b[a-z]{4,20}\.)\Z")
+"""After a shorter word the sentence splitter decides, since it may be an abbreviation."""
+
+Times = tuple[float, float]
 
 
-class _Line(str):
-    """A line that knows its place. The parser hands these back as a cue's text."""
-
-    __slots__ = ("number", "start")
-    number: int
-    start: int
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Cue:
     """A cue's text without the tags around it, which stay with the cue."""
 
@@ -48,146 +43,171 @@ class _Cue:
     end: int
     text: str
     voice: list[str]
-    times: tuple[float, float]
+    times: Times
+    word_times: list[str]
+    """YouTube's tags that say when each word appears, which `text` is without."""
+    repeats: "_Cue | None" = None
+    """In rolling captions, the line that this one shows again."""
+    translation: str = ""
 
 
 def read_subtitles(text: str, format: Literal["srt", "vtt"]) -> Iterator[Part]:
-    return edited(text, _edits(text, format))
+    def edits() -> Iterator[Edit]:
+        newline = newline_of(text)
+        for run in _runs(_cues(text, read_twice(partial(_blocks, text, format)))):
+            start, end = run[0].start, run[-1].end
+            parts = _read(format, _tokens([cue for cue in run if not cue.repeats]))
+            yield start, end, Nested(text[start:end], [parts], partial(_write, text, run, newline))
+
+    return edited(text, edits())
 
 
-def _edits(text: str, format: str) -> Iterator[Edit]:
-    newline = newline_of(text)
-    for run in _runs(checked(partial(_cues, text, format))):
-        if format == "vtt":
-            parts = read_tokens(_tokens(run), escape=partial(html.escape, quote=False), decode=with_entities)
-        else:
-            parts = read_tokens(_tokens(run), escape=lambda new: new.replace("-->", "→"), decode=literally)
-        yield run[0].start, run[-1].end, Nested([parts], partial(_write, text, run, newline))
+def _read(format: str, tokens: Iterable[Token]) -> Iterator[Part]:
+    def again(text: str) -> Iterator[Part]:
+        return _read(format, _inline(text))
+
+    if format == "vtt":
+        return read_tokens(tokens, again, escape=partial(html.escape, quote=False), decode=with_entities)
+    return read_tokens(tokens, again, escape=lambda new: new.replace("-->", "→"))
 
 
-def _cues(text: str, format: str) -> Iterator[_Cue]:
-    name = format.upper().replace("VTT", "WebVTT")
+def _blocks(text: str, format: str) -> Iterator[tuple[Times, list[re.Match[str]]]]:
+    """Each cue's times and its lines. A line of spaces ends no cue, and in SRT only the next cue does."""
+    name = "WebVTT" if format == "vtt" else "SRT"
     if format == "vtt" and not text.startswith("WEBVTT"):
-        raise MalformedFileError(name, 1, "the file must start with WEBVTT")
-    for caption in _captions(name, _numbered(text)):
-        own = _own_lines(caption)
-        first, last = own[0].start, own[-1].start + len(own[-1])
-        if last - first > SECTION_CHARACTERS:
-            raise malformed(name, text, first, f"a cue may have {SECTION_CHARACTERS:,} characters")
-        start = leading.end() if (leading := _LEADING.match(text, first, last)) else first
-        end = body.end() if (body := _BODY.match(text, start, last)) else last
-        times = _seconds(caption.start), _seconds(caption.end)
-        if start < end:
-            yield _Cue(start, end, text[start:end], _VOICE.findall(text, first, start), times)
-
-
-def _numbered(text: str) -> Iterator[_Line]:
-    for number, match in enumerate(LINE.finditer(text), 1):
-        line = _Line("" if match[0].isspace() else match[0].rstrip("\r\n"))
-        line.number, line.start = number, match.start()
-        yield line
-
-
-def _captions(name: str, unread: Iterator[_Line]) -> Iterator[Caption]:
-    """The captions that have text. The last of each batch of lines is parsed again with the next batch."""
-    lines: list[_Line] = []
-    while True:
-        lines += islice(unread, LINES_AT_ONCE - len(lines))
-        try:
-            parsed = vtt.parse_items(lines).captions if name == "WebVTT" else srt.parse_captions(lines)
-        except ValueError as error:
-            raise MalformedFileError(name, lines[0].number, "a number is too long") from error
-        captions = list(filter(_own_lines, parsed))
-        if len(lines) < LINES_AT_ONCE or len(captions) < 2:
-            break
-        done = _own_lines(captions[-2])[-1].number + 1 - lines[0].number
-        _check_all_read(name, lines[:done], captions)
-        yield from captions[:-1]
-        del lines[:done]
-    _check_all_read(name, lines, captions)
-    if len(lines) == LINES_AT_ONCE:
-        raise MalformedFileError(name, lines[0].number, f"expected two cues within {LINES_AT_ONCE:,} lines")
-    yield from captions
-
-
-def _own_lines(caption: Caption) -> list[_Line]:
-    return [line for line in caption.lines if isinstance(line, _Line)]
-
-
-def _check_all_read(name: str, lines: Sequence[_Line], captions: Sequence[Caption]) -> None:
-    """The parser skips a cue that it cannot read, or takes it for more of the one before."""
-    read = {line.number for caption in captions for line in _own_lines(caption)}
-    timings = (vtt.WebVTTCueBlock if name == "WebVTT" else srt.SRTCueBlock).CUE_TIMINGS_PATTERN
-    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
-        if "-->" in line and line.number not in read:
-            wrong = not timings.match(line) or (after != "" and line.number + 1 not in read)
-        elif not before or before.strip().isdigit():
-            wrong = bool(_TIMING.match(line)) and (line.number not in read or bool(before))
-        else:
-            wrong = False
-        if wrong:
-            raise MalformedFileError(name, line.number, "the cue's number or timing cannot be read")
-    if name == "SRT" and not captions and not any("-->" in line for line in lines) and any(lines):
-        raise MalformedFileError(name, next(line.number for line in lines if line), "expected a cue")
+        raise malformed(name, text, 0, "the file must start with WEBVTT")
+    times: Times | None = None
+    lines: list[re.Match[str]] = []
+    before, is_identifier = "", False
+    for found in LINE.finditer(text):
+        stop_if_cancelled()
+        line = found[0].strip()
+        timing = _TIMING.match(line)
+        ends_cue = format == "vtt" and (found[0][0] in "\r\n" or (not before and line.startswith("NOTE")))
+        if timing or ends_cue:
+            yield from [(times, lines[:-1] if timing and is_identifier else lines)] if times else ()
+            times, lines = (_seconds(timing[1]), _seconds(timing[2])) if timing else None, []
+        elif (not before or before.isdigit()) and _LIKE_A_TIMING.match(line):
+            raise malformed(name, text, found.start(), "the cue's number or timing cannot be read")
+        elif times and line:
+            lines.append(found)
+            if found.end() - lines[0].start() > MAX_CUE_CHARACTERS:
+                raise malformed(
+                    name, text, found.start(), f"a cue may have {MAX_CUE_CHARACTERS:,} characters"
+                )
+        before, is_identifier = line, line.isdigit() or (format == "vtt" and bool(line) and not before)
+    if times:
+        yield times, lines
+    elif format == "srt" and text.strip():
+        raise malformed(name, text, len(text) - len(text.lstrip()), "expected a cue")
 
 
 def _seconds(timestamp: str) -> float:
-    return sum(float(part) * 60**power for power, part in enumerate(reversed(timestamp.split(":"))))
+    parts = reversed(timestamp.replace(",", ".").split(":"))
+    return sum(float(part) * 60**power for power, part in enumerate(parts))
+
+
+def _cues(text: str, blocks: Iterable[tuple[Times, list[re.Match[str]]]]) -> Iterator[_Cue]:
+    """The lines at a cue's top that the one before it showed come apart from the rest."""
+    shown: dict[str, _Cue] = {}
+    for times, lines in blocks:
+        before, shown = shown, {}
+        while lines and (original := before.get(words := _words(lines[0][0]))):
+            yield replace(_cue(text, *lines.pop(0).span(), times), repeats=original)
+            shown[words] = original
+        if lines and (cue := _cue(text, lines[0].start(), lines[-1].end(), times)).text:
+            yield cue
+            shown[_words(cue.text) or cue.text] = cue
+
+
+def _words(text: str) -> str:
+    return _TAG.sub("", text).strip()
+
+
+def _cue(text: str, first: int, last: int, times: Times) -> _Cue:
+    written = text[first:last]
+    is_timed = "<c>" in written and not re.search("[<\r\n]", _TIMED_WORD.sub("", written).strip())
+    bare = written if is_timed else _TAG.sub(lambda tag: " " * len(tag[0]), written)
+    start, end = last - len(bare.lstrip()), first + len(bare.rstrip())
+    own = text[start:end]
+    word_times = [match[1] for match in _TIMED_WORD.finditer(own)] if is_timed else []
+    own = _TIMED_WORD.sub(r"\2", own).strip() if word_times else own
+    return _Cue(start, end, own, _VOICE.findall(text, first, start), times, word_times)
 
 
 def _runs(cues: Iterator[_Cue]) -> Iterator[list[_Cue]]:
     """The cues in groups that no sentence crosses."""
     run: list[_Cue] = []
+    length = unpunctuated = 0
     for cue in cues:
-        if run and (_is_full(run) or not _continues(run[-1], cue)):
+        is_full = length > LONGEST_RUN or unpunctuated > LONGEST_UNPUNCTUATED
+        if run and not cue.repeats and (is_full or not _continues(run[-1], cue)):
             yield run
-            run = []
+            run, length, unpunctuated = [], 0, 0
         run.append(cue)
+        if not cue.repeats:
+            length += len(cue.text)
+            unpunctuated = 0 if re.search("[.,;:!?，。]", cue.text) else unpunctuated + len(cue.text)
     if run:
         yield run
 
 
-def _is_full(run: Sequence[_Cue]) -> bool:
-    """Whether a run is a section long. It may grow to two while it has no full stop to end at."""
-    return run[-1].end - run[0].start > SECTION_CHARACTERS * (1 if run[-1].text.endswith(".") else 2)
-
-
 def _continues(before: _Cue, cue: _Cue) -> bool:
-    if cue.voice not in ([], before.voice) or _NEW_SPEAKER.match(cue.text) or before.text[-1] in "])♪♫!?。":
+    if cue.voice not in ([], before.voice) or _NEW_SPEAKER.match(cue.text):
         return False
-    # After a full stop the sentence splitter decides, since it may only end an abbreviation.
-    return cue.text[0].islower() or cue.times[0] - before.times[1] <= LONGEST_PAUSE
+    is_prompt = cue.text[0].islower() or cue.times[0] - before.times[1] <= LONGEST_PAUSE
+    return is_prompt and not _SENTENCE_END.search(before.text[-32:])
 
 
-def _lines(cue: _Cue) -> list[str]:
-    return [line.strip() for line in NEWLINE.split(cue.text)]
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in NEWLINE.split(text) if line.strip()]
 
 
-def _tokens(run: Sequence[_Cue]) -> Iterator[Token]:
-    """The run's text, with \\n between lines and \\r between cues."""
-    for count, cue in enumerate(run):
-        lines = _lines(cue)
+def _tokens(cues: Sequence[_Cue]) -> Iterator[Token]:
+    """The cues' text, with \\n between lines and \\r between cues."""
+    for count, cue in enumerate(cues):
+        lines = _lines(cue.text)
         for index, line in enumerate(lines):
-            speaker = match[0] if (match := _SPEAKER.match(line)) else ""
             if index and (
                 _NEW_SPEAKER.match(line) or _VOICE.match(line) or lines[index - 1].endswith(("]", ")"))
             ):
                 yield gap("\n")
             elif index or count:
                 yield Token("\n", "wrap") if index else Token("\r", "break")
-            if speaker:
+            if speaker := match[0] if (match := _SPEAKER.match(line)) else "":
                 yield gap(speaker)
-            for token in inline_tokens(line.removeprefix(speaker)):
-                is_tag = token.kind == "word" and token.written.startswith("<")
-                yield replace(token, kind="point") if is_tag else token
+            yield from _inline(line.removeprefix(speaker))
+
+
+def _inline(line: str) -> Iterator[Token]:
+    """A tag stands for no word, and may close in another line."""
+    for token in inline_tokens(line):
+        is_tag = token.kind == "word" and token.written.startswith("<")
+        yield replace(token, kind="point") if is_tag else token
 
 
 def _write(source: str, run: Sequence[_Cue], newline: str, translation: str) -> str:
-    pieces, done, shown = [], run[0].start, ""
-    for cue, text in zip(run, translation.split("\r"), strict=True):
-        lines = [line.strip() for line in text.split("\n") if line.strip()]
-        # With fewer words than cues, the last words stay on the screen.
-        shown = cue.text if text == "\n".join(_lines(cue)) else newline.join(lines) or shown
-        pieces += [source[done : cue.start], shown]
+    texts, pieces, done, shown = iter(translation.split("\r")), [], run[0].start, ""
+    for cue in run:
+        if cue.repeats:
+            lines = [_words(cue.repeats.translation) or cue.text]
+        else:
+            # With fewer words than cues, the last words stay on the screen.
+            cue.translation = shown = "\n".join(_lines(next(texts))) or shown or cue.text
+            lines = shown.split("\n")
+        is_same = lines in (_lines(cue.text), [_words(cue.text)] if cue.repeats else None)
+        written = (
+            source[cue.start : cue.end] if is_same else _with_word_times(newline.join(lines), cue.word_times)
+        )
+        pieces += [source[done : cue.start], written]
         done = cue.end
     return "".join(pieces)
+
+
+def _with_word_times(line: str, times: Sequence[str]) -> str:
+    """The line with its words shared evenly among the times."""
+    words = line.split(" ")
+    cuts = [ceil(len(words) * count / (len(times) + 1)) for count in range(1, len(times) + 2)]
+    groups = ("".join(f" {word}" for word in words[start:end]) for start, end in pairwise(cuts))
+    timed = (f"{time}<c>{group}</c>" for time, group in zip(times, groups, strict=True))
+    return " ".join(words[: cuts[0]]) + "".join(timed)

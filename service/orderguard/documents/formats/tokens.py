@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
-from orderguard.documents.passages import PLACEHOLDER, Escape, Mark, Nested, Part, Passage, Written
+from orderguard.cancellation import stop_if_cancelled
+from orderguard.documents.passages import PLACEHOLDER, Escape, Mark, Nested, Part, Passage, Read, Written
 from orderguard.documents.sections import is_long, sections
 from orderguard.errors import InvalidInputError
 
@@ -40,13 +42,14 @@ class Token:
     """The elements that it closes although their end tags are left out, as <li> does the <li> before it."""
 
 
-_MARKUP_START = re.compile(r"[`%<${\[#']")
+_MARKUP_START = re.compile(r"[`%<${\[#'*_:]")
 
 
-def next_markup(pattern: re.Pattern[str], text: str, start: int) -> re.Match[str] | None:
+def next_markup(pattern: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str] | None:
     """`pattern.search` for a tag, a field or an argument, which is ten times as quick over prose."""
-    for first in _MARKUP_START.finditer(text, start):
-        if match := pattern.match(text, first.start()):
+    for first in _MARKUP_START.finditer(text, start, end):
+        stop_if_cancelled()
+        if match := pattern.match(text, first.start(), end):
             return match
     return None
 
@@ -81,9 +84,13 @@ def literally(text: str) -> tuple[str, Sequence[str]]:
     return text, text
 
 
-def read_tokens(tokens: Iterable[Token], *, escape: Escape, decode: Decode = literally) -> Iterator[Part]:
-    reader = _Reader(escape, decode)
+def read_tokens(
+    tokens: Iterable[Token], read: Read, *, escape: Escape, decode: Decode = literally
+) -> Iterator[Part]:
+    """The passages and what is between them. `read` must give one such passage again from its text."""
+    reader = _Reader(partial(Passage, escape, read), decode)
     for token in in_sections(tokens):
+        stop_if_cancelled()
         yield from reader.read(token)
     yield from reader.end_passage()
 
@@ -107,9 +114,9 @@ class _Element:
 
 
 class _Reader:
-    def __init__(self, escape: Escape, decode: Decode) -> None:
-        self._escape, self._decode = escape, decode
-        self._passage, self._tokens = Passage(escape), 0
+    def __init__(self, new_passage: Callable[[], Passage], decode: Decode) -> None:
+        self._new_passage, self._decode = new_passage, decode
+        self._passage, self._tokens = new_passage(), 0
         self._tags: dict[str, str] = {}
         self._open: list[_Element] = []
         self._open_names: Counter[str] = Counter()
@@ -165,7 +172,7 @@ class _Reader:
         parts: list[Part] = ["".join(self._protected)] if self._protected else []
         if self._passage.characters or self._passage.marks:
             parts.insert(0, self._passage)
-            self._passage, self._tokens, self._tags = Passage(self._escape), 0, {}
+            self._passage, self._tokens, self._tags = self._new_passage(), 0, {}
         self._protecting, self._protected = None, []
         return parts
 

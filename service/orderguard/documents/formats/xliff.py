@@ -8,8 +8,9 @@ from hashlib import sha256
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
-from orderguard.documents.formats.plain import read_plain
-from orderguard.documents.formats.source import Edit, as_bytes, checked
+from orderguard.cancellation import stop_if_cancelled
+from orderguard.documents.formats.accelerators import read_message
+from orderguard.documents.formats.source import Edit, as_bytes, read_twice, replaced
 from orderguard.documents.formats.tokens import MAX_DEPTH
 from orderguard.documents.passages import Nested, Part
 from orderguard.errors import InvalidInputError, MalformedFileError
@@ -48,9 +49,9 @@ class _Element:
 
 def read_xliff(text: str, *, target: str | None) -> Iterator[Part]:
     source, done = as_bytes(_DECLARED_ENCODING.sub(r"\1UTF-8", text), "XLIFF"), 0
-    for start, end, part in checked(lambda: _File(source, target).edits()):
+    for start, end, part in read_twice(lambda: _File(source, target).edits()):
         yield source[done:start].decode()
-        yield part
+        yield replaced(source[start:end].decode(), part) if isinstance(part, str) else part
         done = end
     yield source[done:].decode()
 
@@ -111,6 +112,7 @@ def _elements(source: bytes) -> Iterator[_Element]:
     parser.CharacterDataHandler = lambda data: stack[-1].children.append(data) if unit else None
     parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = refuse_declaration
     for done in range(0, len(source) + 1, _BYTES_AT_ONCE):
+        stop_if_cancelled()
         try:
             parser.Parse(source[done : done + _BYTES_AT_ONCE], done + _BYTES_AT_ONCE > len(source))
         except expat.ExpatError as error:
@@ -170,14 +172,14 @@ class _File:
             opening = before[len(before.rstrip()) :] + _with_attributes(f"<{name}>", review)
         tags: dict[str, str] = {}
         message = "".join(self._message(source, tags, []))
-        yield (
-            start,
-            end,
-            Nested([read_plain(message)], partial(self._write, source, message, tags, opening, name)),
-        )
+        # A new plural branch would repeat the ids of inline elements, which XLIFF 2 forbids.
+        parts = read_message(message, target=None if tags and unit.name == "segment" else self._target)
+        write = partial(self._write, source, message, tags, opening, name)
+        yield start, end, Nested(self._source[start:end].decode(), [parts], write)
 
     def _is_finished(self, unit: _Element, source: _Element, target: _Element) -> bool:
-        state = target.attributes.get("state") or unit.attributes.get("state")
+        default = "initial" if unit.name == "segment" else None
+        state = target.attributes.get("state") or unit.attributes.get("state", default)
         if not self._inner(target).strip():
             return False
         is_copy = state == "initial" and self._inner(source) == self._inner(target)

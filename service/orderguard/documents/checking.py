@@ -1,0 +1,63 @@
+"""Reads each translated passage again. One that has changed in more than its prose keeps its source text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from sys import maxsize
+
+from orderguard.documents.passages import PLACEHOLDER, SYMBOL, Nested, Part, Passage, Read, Written
+
+_PROTECTED = re.compile(f"[{PLACEHOLDER}{SYMBOL}]")
+
+
+def checked(parts: Iterable[Part], kept: set[int], line: int = 1, last: int = maxsize) -> Iterator[Part]:
+    """The parts, with a check on every passage however deep. `kept` gets the line of each one that fails.
+
+    The parts start on `line`. None is after `last`, since a message's line break may be none in its file.
+    """
+    for part in parts:
+        pieces = list(part.written()) if isinstance(part, Passage) else [part]
+        source = "".join(piece if isinstance(piece, str) else piece.source for piece in pieces)
+        end = min(last, line + (source.count("\n") or source.count("\r")))
+        for piece in pieces:
+            if isinstance(piece, Nested):
+                piece.texts = map(partial(checked, kept=kept, line=line, last=end), piece.texts)
+        if isinstance(part, Passage) and part.read:
+            yield Nested(source, [[part]], partial(_checked_text, part.read, source, kept, line))
+        else:
+            yield part
+        line = end
+
+
+def _checked_text(read: Read, source: str, kept: set[int], line: int, translation: str) -> str:
+    if translation == source:
+        return source
+    (old_markup, old_protected), (markup, protected) = _outline(read(source)), _outline(read(translation))
+    # A translation may gain protected text, such as a glossary's web address or a doubled percent sign.
+    if markup == old_markup and protected >= old_protected:
+        return translation
+    kept.add(line)
+    return source
+
+
+def _outline(parts: Iterable[Part]) -> tuple[Counter[tuple[str, str]], Counter[str]]:
+    """The markup and the protected text, in no order, since they move with their words."""
+    markup: Counter[tuple[str, str]] = Counter()
+    protected: Counter[str] = Counter()
+    for part in filter(None, parts):
+        if not isinstance(part, Passage):
+            markup["between", _visible(part)] += 1
+            continue
+        marks = ((mark.kind, _visible(mark.written)) for marks in part.marks.values() for mark in marks)
+        markup.update(mark for mark in marks if mark[0] != "wrap" and mark != ("point", ""))
+        places = _PROTECTED.finditer("".join(part.characters))
+        protected.update(_visible(part.spellings[place.start()]) for place in places)
+    return markup, protected
+
+
+def _visible(written: Written) -> str:
+    """Without spaces and invisible characters. What is nested has its own checks, and is only counted."""
+    if isinstance(written, Nested):
+        return PLACEHOLDER
+    return "".join(filter(str.isprintable, written)).replace(" ", "")

@@ -1,0 +1,134 @@
+"""Catalogues that their apps can load: plural categories, settings, accelerators, escapes and marks."""
+
+import gettext
+import io
+import json
+import subprocess
+
+import pytest
+import yaml
+from pyicumessageformat import Parser
+
+from tests.support.documents import backwards, split, translate
+from tests.support.tools import tool
+
+BOOKS = {"book_one": "{{count}} book", "book_other": "{{count}} books", "choice_other": "Other"}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    ("target", "added"), [("de", []), ("ja", []), ("ro", ["few"]), ("ar", ["zero", "two", "few", "many"])]
+)
+def test_i18next_gets_the_targets_categories(target, added, indent):
+    result = translate(json.dumps(BOOKS, indent=indent), str.upper, "json", target=target)
+    forms = {f"book_{name}": "{{count}} BOOKS" for name in [*added, "other"]}
+    assert result == json.dumps(
+        {"book_one": "{{count}} BOOK", **forms, "choice_other": "OTHER"}, indent=indent
+    )
+
+
+def test_rails_gets_them_and_keeps_those_already_written():
+    text = "en:\n  book:\n    one: One book\n    other: '%{count} books'\n  sex: {male: Male, other: Other}\n"
+    result = translate(text, str.upper, "yaml", target="ru", existing="ru: {book: {few: Knigi}}")
+    many = "%{count} BOOKS"  # Russian's `one` is also for 21, which is not "One book".
+    assert yaml.safe_load(result)["ru"] == {
+        "book": {"one": many, "few": "Knigi", "many": many, "other": many},
+        "sex": {"male": "MALE", "other": "OTHER"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("target", "message", "selectors"),
+    [
+        ("ro", "{n, plural, one {# letter} other {# letters}}", ["one", "few", "other"]),
+        ("de", "{n, plural, =1 {a letter} other {# letters}}", ["=1", "other"]),
+        ("ru", "{n, plural, =1 {a letter} other {# letters}}", ["=1", "one", "few", "many", "other"]),
+        ("it", "{n, selectordinal, other {# letters}}", ["many", "other"]),
+        ("ro", "{n, select, one {a letter} other {# letters}}", ["one", "other"]),
+    ],
+)
+def test_an_icu_plural_gets_them(target, message, selectors):
+    (result,) = json.loads(translate(json.dumps([message]), str.upper, "json", target=target))
+    branches = Parser().parse(result)[0]["options"]
+    assert list(branches) == selectors and branches[selectors[-2]][-1] in (" LETTERS", "A LETTER")
+
+
+def test_copies_of_nested_plurals_do_not_multiply():
+    message = "{n, plural, other {" * 15 + "days" + "}}" * 15
+    assert translate(message, str.upper, target="ar").count("DAYS") == 25
+
+
+RAILS = """en:
+  greeting: Good morning
+  date:
+    order:{}
+    formats: {{long: "%B %d, %Y", iso: "%Y-%m-%dT%H"}}
+    day_names: [Sunday]
+  number:
+    format: {{round_mode: default}}
+    currency: {{format: {{unit: USD, format: "%u%n"}}}}
+    human: {{storage_units: {{format: "%n %u", units: {{byte: Bytes}}}}}}
+"""
+
+
+@pytest.mark.parametrize("order", ["\n      - year\n      - month", " [year, month]", " [:year, :month]"])
+def test_rails_settings_stay(order):
+    assert split(RAILS.format(order), "yaml").sentences == ["Good morning", "Sunday", "Bytes"]
+    assert translate(RAILS.format(order), str, "yaml") == RAILS.format(order)
+
+
+def compiled(entries, model):
+    """The translations as gettext gives them to an app, and the file."""
+    text = "".join(f'{flags}msgid "{msgid}"\nmsgstr ""\n\n' for flags, msgid in entries)
+    result = translate(text, model, "po", target="de")
+    command = [tool("msgfmt"), "--check", "--use-fuzzy", "--output-file=-", "-"]
+    binary = subprocess.run(command, input=result.encode(), capture_output=True, check=True).stdout
+    return gettext.GNUTranslations(io.BytesIO(binary)).gettext, result
+
+
+@pytest.mark.parametrize(
+    ("msgid", "shown", "output", "expected"),
+    [
+        ("Sa&ve the file", "Save the file", "Datei speichern", "&Datei speichern"),
+        ("&Save", "Save", "Datei speichern", "Datei &speichern"),
+        ("&Open %s", "Open X1", "X1 laden & zeigen", "%s &laden && zeigen"),
+        ("&Save...", "Save...", "保存...", "保存(&S)..."),
+        ("Sho_w the window", "Show the window", "Fenster zeigen", "_Fenster zeigen"),
+        ("Show hi_dden files", "Show hidden files", "Zeige Dateien", "Zeige _Dateien"),
+        ("Search && replace", "Search X1 replace", "Suchen X1 ersetzen", "Suchen && ersetzen"),
+        ("Ask R&D or AT&T", "Ask R&D or AT&T", "Frag R&D", "Frag R&D"),
+        ("Bad user_id", "Bad user_id", "Falsche user_id", "Falsche user_id"),
+        ("Set max_length", "Set max_length", "Setze max_length", "Setze max_length"),
+        ("Type this::", "Type this", "Tippe", "Tippe::"),
+        ("It is **very good**.", "It is very good.", "Gut ist es, very good.", "Gut ist es, **very good**."),
+        ("See :ref:`the setup <first>`.", "See X1.", "X1 lesen.", ":ref:`the setup <first>` lesen."),
+        ("Use ``a`` or `b <c>`_ or |d|", "Use X1 or X2 or X3", "X3 X2 X1", "|d| `b <c>`_ ``a``"),
+        ("Read [this](a/b) now", "Read this now", "Lies jetzt this", "Lies jetzt [this](a/b)"),
+    ],
+)
+def test_accelerators_and_marks(msgid, shown, output, expected):
+    german, _ = compiled([("", msgid), ("", "_Quit")], lambda text: output if text == shown else text)
+    assert (german(msgid), german("_Quit")) == (expected, "_Quit")
+
+
+@pytest.mark.parametrize("field", ["%.0fms", "%dpx", "%5.1fkB", "%lums", "%02xh"])
+def test_a_printf_field_before_a_letter(field):
+    german, _ = compiled([("#, c-format\n", f"Loaded in {field}")], lambda text: text.replace(".", ",") + "!")
+    assert german(f"Loaded in {field}") == f"Loaded in {field}!"
+
+
+@pytest.mark.parametrize("escape", [r"\033", r"\x1b"])
+def test_po_keeps_its_escapes(escape):
+    german, result = compiled([("", rf"{escape}[1mThe disk is full{escape}[0m\a caf\303\251")], str.upper)
+    assert rf'msgstr "{escape}[1mTHE DISK IS FULL{escape}[0m\a CAFÉ"' in result
+    assert german("\033[1mThe disk is full\033[0m\a café") == "\033[1mTHE DISK IS FULL\033[0m\a CAFÉ"
+
+
+def test_colour_codes_keep_their_order():
+    assert translate("A \033[1mbig\033[0m dog", backwards) == "dog \033[1mbig\033[0m A"
+
+
+@pytest.mark.parametrize(("old", "new"), [("It is shut.", "IT IS SHUT."), ("Es ist zu.", "Es ist zu.")])
+def test_in_xliff_2_a_missing_state_is_initial(old, new):
+    file = '<xliff version="2.0"><segment><source>It is shut.</source><target>{}</target></segment></xliff>'
+    assert f"<target>{new}</target>" in translate(file.format(old), str.upper, "xliff")
