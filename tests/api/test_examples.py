@@ -26,7 +26,7 @@ def test_each_example_is_answered(server, first):
     asked = [
         each
         for each in examples(document)
-        if not each[1].endswith(("/audit", "/reload", "health", "health/ready"))
+        if not each[1].endswith(("/audit", "/reload", "health", "health/ready", "/ping"))
     ]
     replies = [server.request(method, url, params=query, json=body) for method, url, query, body in asked]
     assert len(replies) > 25

@@ -65,6 +65,8 @@ class ClassifyRequest(ClassifyOptions, Request[Classification]):
     pairs: SkipValidation[Sequence[str | None] | None] = None
     head: Head | None = None
     """The function to apply to the logits, in place of the model's own."""
+    max_pair_tokens: int | None = None
+    """How many of the first tokens of each pair to read."""
 
     @property
     def all_texts(self) -> Sequence[str]:
@@ -162,6 +164,8 @@ def _encode(
     """One text's inputs, window by window; the number of windows; and whether anything was cut off."""
     text, pair = request.texts[index], request.pairs[index] if request.pairs else None
     truncate, side = request.truncate, request.truncation_side
+    if pair and request.max_pair_tokens:
+        pair = _first_tokens(model, pair, request.max_pair_tokens)
     if zero_shot:
         premises, cut = zero_shot.premises(index, text, windows=bool(request.windows), truncate=truncate)
         return zero_shot.encodings(premises), len(premises), cut
@@ -170,6 +174,11 @@ def _encode(
         return map(frame.around, windows), len(windows), cut
     encoding, cut = encode_within_limit(model, index, text, pair, truncate=truncate, side=side)
     return [encoding], 1, cut
+
+
+def _first_tokens(model: Model, text: str, count: int) -> str:
+    offsets = model.tokenizer.align(text).offsets
+    return text[: offsets[count - 1][1]] if len(offsets) > count else text
 
 
 def _check_count(count: int, what: str, limits: ModelOptions) -> None:

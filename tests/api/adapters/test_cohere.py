@@ -71,8 +71,9 @@ def test_a_long_document_is_read_whole_unless_it_is_to_be_cut(server, native):
         reply = server.post("/v2/rerank", json={"query": "dog", "documents": [TOO_LONG]} | options)
         return [(each["index"], each["relevance_score"]) for each in reply.json()["results"]]
 
-    assert score() == native([TOO_LONG], windows="max")
+    assert score() == score(max_tokens_per_doc=4000) == native([TOO_LONG], windows="max")
     assert score(truncation=True) == native([TOO_LONG], truncate=True)
+    assert score(max_tokens_per_doc=2) == native(["good good"])
 
 
 def test_an_error_lists_only_models_that_can_rerank(fleet):

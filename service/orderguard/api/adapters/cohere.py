@@ -46,6 +46,7 @@ class DocumentsBody(ScoreOptions, Body):
     model: str | None = None
     top_n: PositiveInt | None = Field(None, description="How many of the best documents to return.")
     return_documents: bool | None = None
+    max_tokens_per_doc: PositiveInt | None = Field(None, description="How much of each document to read.")
     truncation: bool | None = Field(None, description="Jina's name for `truncate`.")
     rank_fields: list[Literal["text"]] | None = None
     max_chunks_per_doc: None = None
@@ -94,6 +95,7 @@ async def rerank(service: Service, body: DocumentsBody, name: str | None) -> Rer
         head="sigmoid",
         truncate=truncate,
         windows=body.windows or (None if truncate else "max"),
+        max_pair_tokens=body.max_tokens_per_doc,
     )
     answers = await service.answer(request)
     results = [
