@@ -115,13 +115,15 @@ def classifier_profile(config: Config) -> Profile:
         labels = tuple(f"LABEL_{index}" for index in range(count))
     independent = problem == "multi_label_classification" or len(labels) == 1
     usual: Head = "identity" if problem == "regression" else "sigmoid" if independent else "softmax"
+    stated = _stated_head(config, general)
     if MODULES not in files and _is_for_pairs(config):
         transformer = transformer | {"modality_config": {"message": {}}}
     template = _template(config, transformer, _default_prompt(general))
     return config.profile(
         task="classification",
         labels=labels,
-        head=_stated_head(config, general) or usual,
+        head=stated or usual,
+        transformers_head=usual if stated else None,
         max_length=transformer.get("max_seq_length"),
         templates={} if template == Template() else {"": template},
     )

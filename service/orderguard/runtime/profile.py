@@ -110,6 +110,8 @@ class Profile(Record):
     pad_id: int
     labels: tuple[str, ...] = ()
     head: Head = "softmax"
+    transformers_head: Head | None = None
+    """What transformers' pipeline applies, where a CrossEncoder's files state a `head` of their own."""
     directions: tuple[Direction, ...] = ()
     languages: tuple[LanguageToken, ...] = ()
     generation: Generation | None = None

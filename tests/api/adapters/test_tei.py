@@ -1,8 +1,11 @@
+import json
 import math
+import shutil
 
 import pytest
 
 from tests.support.fleet import KEY, TEXTS, TOO_LONG
+from tests.support.server import serve
 
 AUTHORIZED = {"authorization": f"Bearer {KEY}"}
 
@@ -133,3 +136,16 @@ def test_ping_needs_no_key_and_fails_while_the_server_drains(locked, monkeypatch
     assert locked.get("/ping").status_code == 200
     monkeypatch.setattr(locked.service, "draining", True)
     assert (locked.get("/ping").status_code, locked.get("/ping").json()["error_type"]) == (503, "Unhealthy")
+
+
+def test_hugging_face_s_protocols_give_probabilities_where_a_cross_encoder_gives_logits(specimens, tmp_path):
+    folder = shutil.copytree(specimens.foreign("bert"), tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    config["sbert_ce_default_activation_function"] = "torch.nn.modules.linear.Identity"
+    (folder / "config.json").write_text(json.dumps(config))
+    with serve({"bert": folder}, audit_interval=0, on_fail="warn") as server:
+        logits = server.post("/v1/classify", json={"text": "good"}).json()["results"][0]["scores"]
+        total = sum(map(math.exp, logits.values()))
+        expected = as_native({"scores": {label: math.exp(logit) / total for label, logit in logits.items()}})
+        assert predict(server, "good") == expected != as_native({"scores": logits})
+        assert server.post("/models/bert", json={"inputs": "good"}).json() == [expected]

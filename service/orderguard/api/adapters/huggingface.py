@@ -151,6 +151,7 @@ def _classification(given: ClassifyParameters, inputs: list[Input], model: Model
     labels = given.labels or given.candidate_labels
     if labels is not None and given.function_to_apply:
         raise InvalidInputError("`candidate_labels` takes `multi_label`, not `function_to_apply`")
+    function = given.function_to_apply or model.profile.transformers_head
     return ClassifyRequest.of(
         given,
         texts=[item.text for item in inputs],
@@ -159,7 +160,7 @@ def _classification(given: ClassifyParameters, inputs: list[Input], model: Model
         truncate=given.truncation or given.truncate,
         labels=split_list(labels) if isinstance(labels, str) else labels,
         hypothesis=given.hypothesis_template if given.hypothesis is None else given.hypothesis,
-        head="identity" if given.function_to_apply == "none" else given.function_to_apply,
+        head="identity" if function == "none" else function,
     )
 
 

@@ -23,6 +23,7 @@ from orderguard.inference.classification import Classification, ClassifyOptions,
 from orderguard.inference.embedding import EmbedOptions, EmbedRequest
 from orderguard.runtime.model import Model
 from orderguard.serving.service import Service
+from orderguard.types import Head
 
 ERROR_TYPES = {400: "Empty", 424: "Backend", 429: "Overloaded", 503: "Unhealthy", 504: "Overloaded"}
 RERANK_EXAMPLE: dict[str, Any] = {
@@ -289,12 +290,13 @@ async def _vectors(service: Service, model: Model, texts: list[str], options: Em
 async def _score(
     service: Service, model: Model, rows: Sequence[Sequence[str]], options: Scoring
 ) -> list[Classification]:
+    head: Head | None = "sigmoid" if is_reranker(model) else model.profile.transformers_head
     request = ClassifyRequest.of(
         options,
         texts=[row[0] for row in rows],
         pairs=[row[1] if len(row) == 2 else None for row in rows],
         model=model.name,
-        head="identity" if options.raw_scores else "sigmoid" if is_reranker(model) else None,
+        head="identity" if options.raw_scores else head,
         **options.cutting,
     )
     return (await service.answer(request)).items
