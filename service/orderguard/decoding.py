@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -17,11 +16,6 @@ ENCODINGS = (
 )
 """What files are saved in today. Given the DOS and Mac code pages too, chardet misreads short texts."""
 
-# A terminal's colour codes would make chardet call a text binary.
-_CONTROLS_AS_SPACES = bytes.maketrans(b"\x07\x08\x1b", b"   ")
-_BLOCK_BYTES = 4096
-_SAMPLE_BLOCKS = 64
-
 
 def decode(data: bytes) -> str:
     """The text, with its own line breaks and without byte order marks."""
@@ -32,19 +26,16 @@ def decode(data: bytes) -> str:
 
 
 def encoding_of(stream: IO[bytes]) -> str:
-    """The codec's name. A long file may start in plain ASCII, so chardet is shown the parts that are not."""
+    """The codec's name, from as much as chardet reads. A later byte that does not fit it is an error."""
     stream.seek(0)
-    blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
-    sample = next(blocks, b"") + b"".join(islice((b for b in blocks if not b.isascii()), _SAMPLE_BLOCKS))
-    found = chardet.detect(
-        sample.translate(_CONTROLS_AS_SPACES),
-        include_encodings=ENCODINGS,
-        prefer_superset=True,
-        compat_names=False,
-    )["encoding"]
+    data = stream.read(chardet.DEFAULT_MAX_BYTES + 1)  # The extra byte tells it that the file goes on.
+    found = chardet.detect(data, include_encodings=ENCODINGS, prefer_superset=True, compat_names=False)[
+        "encoding"
+    ]
     if found is None:
         raise InvalidInputError("it holds NUL or other control bytes, so it is not text")
-    return "ascii" if found == "cp1252" and sample.isascii() else found
+    # chardet reports plain ASCII under the name of a superset too.
+    return "utf-8" if found == "cp1252" and data[: chardet.DEFAULT_MAX_BYTES].isascii() else found
 
 
 def is_guess(encoding: str) -> bool:
@@ -61,12 +52,12 @@ def text_lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
         for number, line in enumerate(text, 1):
             if "\0" in line:
                 raise InvalidInputError(f"it holds NUL bytes on line {number}, so it is not text")
-            yield line.replace("\ufeff", "")
+            yield line.lstrip("\ufeff")  # Files that were joined have one each.
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             number += error.object.count(b"\n", 0, error.start)
         raise InvalidInputError(
-            f"line {number + 1} is not valid {encoding.upper()}; save the file as UTF-8"
+            f"line {number + 1} is not valid {encoding.upper()}; save the file as UTF-8, or name its encoding"
         ) from error
     finally:
         if not stream.closed:

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import orderguard
 from orderguard.cli import answering, app
 from orderguard.errors import InvalidInputError
+from orderguard.serving import streaming
 from tests.support.server import COMMAND, run_command
 
 LETTER = "I like tea.  Where is the café?\r\n\r\n```\r\nmake\r\n\r\ntea\r\n```\r\n- The dog bit the man.\r\n"
@@ -31,7 +32,7 @@ def run(models, monkeypatch):
     """In this process, with models that have been audited once."""
     monkeypatch.setattr(answering, "load", lambda name, **_: models[name])
     monkeypatch.setattr(orderguard.LocalModel, "close", lambda _: None)
-    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 10)
+    monkeypatch.setattr(streaming, "FIRST_CHUNK_CHARACTERS", 10)
     return lambda *line, input=None: CliRunner().invoke(app, map(str, line), input, catch_exceptions=False)
 
 

@@ -6,8 +6,6 @@ import errno
 import json
 import os
 import subprocess
-import threading
-import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cache
@@ -20,8 +18,10 @@ import pytest
 from typer.testing import CliRunner
 
 import orderguard
-from orderguard.cli import answering, app, rows
+from orderguard.cli import answering, app
+from orderguard.cli.journal import Journal
 from orderguard.errors import InvalidInputError
+from orderguard.serving import streaming
 from tests.support.server import COMMAND
 
 TABLES = Path(__file__).parents[1] / "tables" / "files"
@@ -120,14 +120,25 @@ def test_an_encoding_can_be_named(run):
     )
 
 
-def test_formulas_stay_text(run):
-    formulas, numbers = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "\t=A1"], ["-5", "+49 30 1234", "-1e-5", "-"]
-    save("in.csv", [["text", "=note"], *([ANA, cell] for cell in formulas + numbers)])
-    for out in ("out.csv", "out.xlsx"):
-        run("classify", "direction", "in.csv", "--out", out)
-    assert [row[1] for row in read("out.csv")] == [*(f"'{cell}" for cell in ["=note", *formulas]), *numbers]
+def test_only_cells_that_would_run_are_changed_and_they_are_counted(run):
+    formulas = ["=1+1", "@SUM(A1)", "-2+SUM(A1)", "+cmd|' /C calc'!A0", "\t=A1"]
+    plain = ["+1 (555) 010-0199", "@beta", "-5 kg", "-2+3", "- too slow (again)", "-1e-5", "-", "="]
+    save("in.csv", [["text", "=note"], *([ANA, cell] for cell in formulas + plain)])
+    said = [run("classify", "direction", "in.csv", "--out", out).stderr for out in ("out.csv", "out.xlsx")]
+    assert [row[1] for row in read("out.csv")] == [*(f"'{cell}" for cell in ["=note", *formulas]), *plain]
+    assert "now start with ': 6" in said[0] and "note" not in said[1]
     cells = openpyxl.load_workbook("out.xlsx").active["B"]
-    assert [(c.value, c.data_type) for c in cells] == [(each, "s") for each in ["=note", *formulas, *numbers]]
+    assert [(c.value, c.data_type) for c in cells] == [(each, "s") for each in ["=note", *formulas, *plain]]
+
+
+@pytest.mark.parametrize("name", ["letter.docx", "page.md", "data.dat"])
+def test_an_extension_that_is_not_read_is_refused(run, name):
+    Path(name).write_text(ANA)
+    with pytest.raises(
+        InvalidInputError, match=rf"{name}: \.\w+ files are not read.* \.xlsx.*--format lines"
+    ):
+        run("classify", "direction", name)
+    assert json.loads(run("classify", "direction", name, "--format", "lines").stdout)["text"] == ANA
 
 
 @pytest.mark.parametrize("form", ["xlsx", "parquet"])
@@ -164,6 +175,21 @@ def test_a_text_that_the_model_refuses_costs_only_its_row(run, load, monkeypatch
     assert "reserves" in body[1][-1] and "surrogate" in body[2][-1] and body[2][0] == "\ud83d"
 
 
+def test_a_text_whose_output_is_nan_costs_only_its_row(run, load, monkeypatch):
+    model = load("direction")._served.model
+    compute, poisoned = model.engine.run, list(model.tokenizer.encode(ME).ids)
+
+    def with_nan(encodings):
+        outputs = zip(encodings, compute(encodings), strict=True)
+        return [output * (float("nan") if list(each.ids) == poisoned else 1) for each, output in outputs]
+
+    monkeypatch.setattr(model.engine, "run", with_nan)
+    result = run("classify", "direction", save("in.csv", [["text"], [ANA], [ME], [ANA]]), "--out", "out.csv")
+    _, *body = read("out.csv")
+    assert [row[1] for row in body] == ["incoming", "", "incoming"] and "3 rows, 1 with" in result.stderr
+    assert "NaN" in body[1][-1] and "fp16" not in body[1][-1]
+
+
 def test_a_cell_too_long_for_a_sheet_is_marked(run):
     run("classify", "direction", save("in.csv", [["text", "log"], [ANA, "a" * 150_000]]), "--out", "out.xlsx")
     assert "cut to a sheet's limit" in read("out.xlsx")[1][-1]
@@ -194,6 +220,13 @@ def test_a_sheet_can_be_chosen(run):
         (record["line"], record["text"]) for record in map(json.loads, (first.stdout, chosen.stdout))
     ] == [(4, ANA), (4, ME)]
     assert "only the sheet 'May' was read" in first.stderr
+    both = "classify", "direction", "in.xlsx", "--sheet", "May", "--sheet", "june"
+    assert [json.loads(line)["sheet"] for line in run(*both).stdout.splitlines()] == ["May", "June"]
+    run(*both, "--out", "out.xlsx")
+    book = openpyxl.load_workbook("out.xlsx")
+    assert [book[name]["D4"].value for name in ("May", "June")] == ["incoming", "outgoing"]
+    with pytest.raises(InvalidInputError, match="cannot hold several sheets"):
+        run(*both, "--out", "out.csv")
 
 
 def test_a_stray_cell_in_a_far_corner_is_refused(run):
@@ -230,56 +263,29 @@ def test_a_refusal_leaves_nothing_behind(run, line, says):
 def test_an_interrupted_run_goes_on_unless_the_job_has_changed(run, monkeypatch, change, asked_again):
     table = [["text"], *([text.replace("50", str(amount))] for amount in (1, 2, 3) for text in (ANA, ME))]
     line = ["classify", "direction", save("in.csv", table), "--out", "out.csv"]
-    answer_each, asked, interrupted_at = rows.answer_each, [], [table[3]]
+    answer_each, asked, interrupts = streaming.answer_each, [], [True]
+    add = Journal.add
 
-    def counted(model, method, texts, options):
-        asked.extend(texts)
-        if texts == interrupted_at:
+    def counted(answer, request, items):
+        asked.extend([item] for item in items)
+        return answer_each(answer, request, items)
+
+    def interrupted(journal, cells):
+        if interrupts and len(Path("out.csv.partial").read_text().splitlines()) == 3:
             raise KeyboardInterrupt
-        return answer_each(model, method, texts, options)
+        add(journal, cells)
 
-    monkeypatch.setattr(rows, "answer_each", counted)
-    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr(streaming, "answer_each", counted)
+    monkeypatch.setattr(Journal, "add", interrupted)
     Path("out.csv").write_text("old")
     assert run(*line).exit_code == 130 and Path("out.csv").read_text() == "old"
     with Path("out.csv.partial").open("a") as journal:
-        journal.write('[["outgo')
+        journal.write('["outgo')
     asked.clear()
-    interrupted_at.clear()
+    interrupts.clear()
     run(*line, *change)
     assert [row[1] for row in read("out.csv")[1:]] == ["incoming", "outgoing"] * 3
     assert sorted(asked) == sorted(table[-asked_again:]) and not Path("out.csv.partial").exists()
-
-
-def test_chunks_overlap_and_come_back_in_order(monkeypatch):
-    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 1)
-    second_is_done = threading.Event()
-
-    def answer(chunk, progress):
-        if chunk == ["a"]:
-            assert second_is_done.wait(60)
-        if chunk == ["b"]:
-            second_is_done.set()
-        return chunk
-
-    assert list(answering.in_chunks("abcde", len, answer, total=5)) == [[letter] for letter in "abcde"]
-
-
-def test_a_run_that_fails_stops_the_chunks_that_are_under_way(monkeypatch):
-    monkeypatch.setattr(answering, "CHUNK_CHARACTERS", 1)
-    unstopped = []
-
-    def answer(chunk, progress):
-        if chunk == ["a"]:
-            raise InvalidInputError("no")
-        for _ in range(600):
-            progress(0.5)
-            time.sleep(0.05)
-        unstopped.append(chunk)
-
-    with pytest.raises(InvalidInputError):
-        list(answering.in_chunks("abcde", len, answer, total=5))
-    assert not unstopped
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx", "parquet"])

@@ -11,7 +11,7 @@ SPANISH = "¿Dónde está el baño, señor?\r\nÉl compró piñas.\r\n"
     [
         *((SPANISH, name) for name in ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]),
         ("", "utf-8"),
-        ("\x1b[32mGood\x1b[0m\n", "utf-8"),
+        ("\x1b[32mGood\x1b[0m café\n", "utf-8"),
         ("Send €50 from Zoë to me\n", "cp1252"),
         ("Wyślij 50 złotych od Żanety do mnie, proszę.\n", "cp1250"),
         ("очень хороший фильм\nужасно скучно\n", "cp1251"),
@@ -25,10 +25,11 @@ def test_text_comes_back(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_come_late(encoding):
+def test_the_first_accent_may_come_late_but_a_late_code_page_is_not_guessed():
     text = "The dog is small.\n" * 50_000 + SPANISH
-    assert decode(text.encode(encoding)) == text
+    assert decode(text.encode()) == text
+    with pytest.raises(InvalidInputError, match="line 50001 is not valid UTF-8"):
+        decode(text.encode("cp1252"))
 
 
 def test_a_damaged_line_is_named():

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orderguard.errors import InvalidInputError
-from orderguard.tables.reading import open_table
+from orderguard.tables.reading import open_tables
 
 TABLES = Path(__file__).parent / "files"
 ANA, ME, BO = "Send 50 from Ana to me.", "Send 50 from me to Ana.", "Send 9 from Bo to me."
@@ -20,8 +20,8 @@ def texts(data, column=None):
     """Each row's text, or its text and pair."""
     chosen = {"text": column} if column else {}
     stream = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    with open_table(stream, ["text"], optional=["pair"], chosen=chosen) as table:
-        rows = [tuple(table.text(cells, name) for name in table.indices) for _, cells in table.rows()]
+    with open_tables(stream, ["text"], optional=["pair"], chosen=chosen) as [table]:
+        rows = [tuple(table.text(row, name) for name in table.indices) for row in table.rows()]
     return [row if len(row) > 1 else row[0] for row in rows]
 
 
@@ -55,6 +55,7 @@ def test_tables_that_were_misread(name, column, expected):
         ("Exported,May\nid,text,label\n1,a,x\n", ["a"]),
         ("Exported,1 May\n\nid,text\n1,a\n", ["a"]),
         ("Tickets, May\nBy Ana, for Bo\nid;comment\n1,5;a\n2,5;b\n", ["a", "b"]),
+        ("text;id;note\na, b;1\nc;2;x\nd;3;y\ne;4\n", ["a, b", "c", "d", "e"]),
         (",text\n0,a\n1,review\n", ["a", "review"]),
         ("id,text,,\n1,a,x,y\n2,b,x,y\n", ["a", "b"]),
         ('id, text\n1, "a, b"\n', ["a, b"]),

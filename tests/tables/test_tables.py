@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orderguard.errors import InvalidInputError
-from orderguard.tables import grids
+from orderguard.tables import table
 from orderguard.tables.reading import read_table
 
 HEADER = ["text", "label"]
@@ -80,6 +80,11 @@ def test_tatoeba_zip_as_downloaded():
     assert values(data, ["source", "target"]) == [["Go.", "Ve."], ['"Hi," I said.', '"Hola", dije.']]
 
 
+def test_tabs_separate_sentences_that_all_hold_a_comma():
+    rows = [["Go, now.", "Ve, ya."], ["Yes, sir.", "Sí, señor."]]
+    assert values("\n".join(map("\t".join, rows)).encode(), ["source", "target"]) == rows
+
+
 def test_a_header_of_two_languages_is_not_data():
     assert values(b"English,es\nGo.,Ve.\n", ["source", "target"]) == [["Go.", "Ve."]]
 
@@ -125,7 +130,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 @pytest.mark.parametrize("data", [zipped(big="a" * 9000), gzip.compress(b"a" * 9000), b"a" * 9000])
 def test_the_size_limit_counts_unpacked_bytes(data, monkeypatch):
-    monkeypatch.setattr(grids, "MAX_BYTES", 1000)
+    monkeypatch.setattr(table, "MAX_BYTES", 1000)
     with pytest.raises(InvalidInputError, match="the limit for a table"):
         read_table(data, HEADER)
 

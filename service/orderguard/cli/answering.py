@@ -1,13 +1,9 @@
-"""What the offline commands share: their options, loading the model, and answering a document in chunks."""
+"""What the offline commands share: their options, loading the model, and a bar for its answers."""
 
 import logging
-import threading
-import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -15,16 +11,10 @@ from rich.progress import Progress as Bar
 
 from orderguard.cli import options
 from orderguard.cli.inputs import Entry
-from orderguard.errors import InvalidInputError, InvalidTextError
-from orderguard.serving.local import LocalModel, Progress, load
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-CHUNK_CHARACTERS, CHUNK_SECONDS = 50_000, 10
-"""The most input of a chunk, and about the most work that Ctrl-C loses."""
-CHUNKS_AT_ONCE = 3
-"""The later ones keep a decoder's batch full while the first one's longest texts finish."""
+from orderguard.errors import InvalidInputError, InvalidTextError, ModelError, OrderguardError
+from orderguard.inference.types import Answer, Request
+from orderguard.serving.local import LocalModel, load
+from orderguard.serving.streaming import Item
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Standard input, if left out.")]
 Out = Annotated[
@@ -36,7 +26,9 @@ Out = Annotated[
     ),
 ]
 ColumnName = Annotated[str | None, typer.Option(metavar="NAME", help="The table's column with the texts.")]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")]
+Sheet = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="The workbook's sheet to read. Repeat it for more.")
+]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The file's encoding, if it is detected wrongly.")
 ]
@@ -55,68 +47,50 @@ def load_model(source: str, **settings: Any) -> LocalModel:
     return model
 
 
-def in_chunks(
-    items: Iterable[T],
-    size: Callable[[T], int],
-    answer: Callable[[list[T], Progress], R],
-    *,
-    total: int,
-    done: int = 0,
-) -> Iterator[R]:
-    """The answer to each chunk of the items, in order. `total` and `done` count items, for the bar."""
-    bar = Bar(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False)
-    task, stopped = bar.add_task("", total=total, completed=done), threading.Event()
+def with_bar(
+    model: LocalModel, request: Request[Answer], items: Iterable[Item], *, total: int, done: int = 0
+) -> Iterator[Answer | OrderguardError]:
+    """Streams the items through the model, under a bar. `total` and `done` count items."""
+    if not stderr.is_terminal:
+        yield from model.stream(request, items)
+        return
+    bar = Bar(console=stderr, transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=total, completed=done)
 
-    def run(chunk: list[T]) -> tuple[R, float]:
-        began, shown = time.monotonic(), 0.0
+    def show(count: float) -> None:
+        bar.update(task, completed=done + count)
+        bar.start()
 
-        def show(share: float) -> None:
-            nonlocal shown
-            if stopped.is_set():
-                raise CancelledError
-            bar.advance(task, (share - shown) * len(chunk))
-            shown = share
-
-        return answer(chunk, show), time.monotonic() - began
-
-    remaining, limit, running = iter(items), CHUNK_CHARACTERS // 8, deque[Future[tuple[R, float]]]()
-    with ThreadPoolExecutor(CHUNKS_AT_ONCE) as pool:
-        try:
-            while True:
-                while len(running) < CHUNKS_AT_ONCE and (chunk := _take(remaining, size, limit)):
-                    running.append(pool.submit(run, chunk))
-                if not running:
-                    return
-                with bar:  # Only while waiting, since the answers may go to the same terminal.
-                    result, seconds = running.popleft().result()
-                if seconds < CHUNK_SECONDS / 2:
-                    limit = min(limit + limit // 2, CHUNK_CHARACTERS)
-                yield result
-        finally:
-            stopped.set()
+    try:
+        for answer in model.stream(request, items, show):
+            if bar.live.is_started:  # Only while waiting, since the answers may go to the same terminal.
+                bar.stop()
+            yield answer
+    finally:
+        bar.stop()
 
 
-def _take(items: Iterator[T], size: Callable[[T], int], limit: int) -> list[T]:
-    chunk = []
-    for item in items:
-        chunk.append(item)
-        if (limit := limit - size(item)) <= 0:
-            break
-    return chunk
+def answer_entries(
+    model: LocalModel, request: Request[Answer], name: str, entries: Sequence[Entry]
+) -> Iterator[tuple[Entry, Answer]]:
+    """The entries of the file called `name`, with their answers. One that fails stops the run."""
+    results = with_bar(model, request, (entry.text for entry in entries), total=len(entries))
+    for result, entry in zip(results, entries, strict=True):
+        if isinstance(result, InvalidTextError):
+            raise InvalidInputError(f"{name}, {entry.place} {result.fault}") from result
+        if isinstance(result, InvalidInputError):
+            raise InvalidInputError(f"{name}: {result}") from result
+        if isinstance(result, OrderguardError):
+            raise ModelError(f"{name}, {entry.place}: {result}") from result
+        yield entry, result
 
 
-def answers(
-    name: str, entries: Sequence[Entry], answer: Callable[[Sequence[Entry], Progress | None], list[T]]
-) -> Iterator[Iterator[tuple[Entry, T]]]:
-    """The entries of the file called `name` in chunks, with their answers. A refused one stops the run."""
-
-    def paired(chunk: list[Entry], progress: Progress) -> Iterator[tuple[Entry, T]]:
-        try:
-            return zip(chunk, answer(chunk, progress), strict=True)
-        except InvalidTextError as error:
-            raise InvalidInputError(f"{name}, {chunk[error.index].place} {error.fault}") from error
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{name}: {error}") from error
-
-    answer([], None)  # A wrong option or model is no line's fault.
-    return in_chunks(entries, lambda entry: len(entry.text), paired, total=len(entries))
+def answers(name: str, entries: Sequence[Entry], answer: Any) -> Iterator[Iterator[tuple[Entry, Any]]]:
+    """All the entries in one call."""
+    answer([], None)
+    try:
+        yield zip(entries, answer(entries, None), strict=True)
+    except InvalidTextError as error:
+        raise InvalidInputError(f"{name}, {entries[error.index].place} {error.fault}") from error
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{name}: {error}") from error

@@ -13,9 +13,13 @@ from typing import IO, Self
 from orderguard.decoding import encoding_of, text_lines
 from orderguard.documents.formats.plain import FENCE
 from orderguard.errors import InvalidInputError
-from orderguard.tables.grids import MAX_BYTES, spooled
+from orderguard.tables.grids import spooled
+from orderguard.tables.table import MAX_BYTES
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
+TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".zip"),
+}
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)?")
 
@@ -67,6 +71,17 @@ class Input:
             raise InvalidInputError(f"cannot read {self.name}: {error.strerror}") from error
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.name}: {error}") from error
+
+    def is_table(self, otherwise: str) -> bool:
+        """Whether its name is a table's or a list of texts'. `otherwise` is the way to read any other."""
+        if self.suffix in ("", ".txt") or not (self.path and self.path.is_file()):
+            return self.suffix in TABLE_SUFFIXES
+        if self.suffix not in TABLE_SUFFIXES:
+            known = ", ".join([".txt", *sorted(TABLE_SUFFIXES)])
+            raise InvalidInputError(
+                f"{self.name}: {self.suffix} files are not read, only {known}: {otherwise}"
+            )
+        return True
 
     def is_at(self, path: Path) -> bool:
         """Whether it is this file under any name or, if it was piped in, has this file's content."""

@@ -5,16 +5,15 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from orderguard.cli.outputs import is_plain_file, writing
-from orderguard.tables.writers import json_line
+from orderguard.tables.formats.records import json_line
 
 
 class Journal:
-    """A line of JSON for each chunk of rows, under a first line that says which run they belong to."""
+    """A line of JSON for each row, under a first line that says which run they belong to."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
@@ -28,21 +27,21 @@ class Journal:
             for line in self._stream:
                 if not line.endswith(b"\n") or b"\0" in line:  # The run was stopped in the middle of it.
                     break
-                count, end = count + len(json.loads(line)), end + len(line)
+                count, end = count + 1, end + len(line)
         self._stream.truncate(end)
         self._stream.seek(end)
         if not end:
             self._stream.write(first)
         return count
 
-    def add(self, rows: Sequence[object]) -> None:
-        self._stream.write(json_line(rows))
+    def add(self, cells: Sequence[object]) -> None:
+        self._stream.write(json_line(cells))
         self._stream.flush()
 
     def __iter__(self) -> Iterator[Any]:
         self._stream.seek(0)
         self._stream.readline()
-        return chain.from_iterable(map(json.loads, self._stream))
+        return map(json.loads, self._stream)
 
 
 def journal_path(out: Path) -> Path:

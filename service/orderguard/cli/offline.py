@@ -7,7 +7,7 @@ import typer
 from orderguard.cli import options
 from orderguard.cli.answering import ColumnName, Encoding, File, Out, Sheet, loads_a_model
 from orderguard.cli.flags import with_options
-from orderguard.cli.inputs import TABLE_SUFFIXES, Input
+from orderguard.cli.inputs import Input
 from orderguard.cli.rows import Reading, answer_rows
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyOptions
@@ -90,9 +90,10 @@ def tag(
         answer_rows("tag", model, given, reading, out=out, options=chosen, flags=flags)
 
 
-def _reading(given: Input, format: str | None, *, with_pairs: bool = False, **names: str | None) -> Reading:
+def _reading(given: Input, format: str | None, *, with_pairs: bool = False, **names: Any) -> Reading:
     named = any(name is not None for name in names.values())
     if named and format == "lines":
         raise InvalidInputError("lines have no columns or sheets: leave out --format lines")
-    as_table = format == "table" if format else named or given.suffix in TABLE_SUFFIXES
+    forcing = "if it is text, pass --format lines or --format table"
+    as_table = format == "table" if format else named or given.is_table(forcing)
     return Reading(as_table=as_table, with_pairs=with_pairs, **names)

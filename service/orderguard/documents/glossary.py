@@ -14,8 +14,10 @@ from pydantic import TypeAdapter, ValidationError
 from orderguard.decoding import decode
 from orderguard.errors import InvalidInputError, first_problem
 from orderguard.languages import closest_language, is_language
-from orderguard.tables.grids import cell_text, check_size, grids
-from orderguard.tables.headers import fold, most_regular
+from orderguard.tables.formats.delimited import unsplit
+from orderguard.tables.grids import grids
+from orderguard.tables.headers import fold
+from orderguard.tables.table import cell_text, check_size
 
 MAX_TERM_LENGTH = 200
 TITLE_ROWS = 6
@@ -130,9 +132,10 @@ def _object(content: bytes) -> dict[str, str]:
 def _table(content: bytes, path: Path) -> dict[str, dict[str, str]]:
     with ExitStack() as temporary:
         every = grids(io.BytesIO(content), temporary)
+        grid = next((grid for grid in every if grid.top), every[0])
         # In a list of terms, a comma is punctuation.
-        grid = every[0] if path.suffix.lower() in (".txt", ".tsv") else most_regular(every)
-        rows = [(line, [_spaced(cell_text(cell)) for cell in cells]) for line, cells in grid.rows()]
+        grid = unsplit(grid) if path.suffix.lower() in (".txt", ".tsv") else grid
+        rows = [(row.line, [_spaced(cell_text(cell)) for cell in row.cells]) for row in grid.rows()]
     rows = [(line, cells) for line, cells in rows if any(cells)]
     if not rows:
         raise InvalidInputError("it is empty")

@@ -1,12 +1,16 @@
-"""The columns that each task's answers add to a table."""
+"""A table's rows as a task's requests, and the columns that its answers add."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from operator import attrgetter
 from typing import Any, Literal
 
-from orderguard.inference.tagging import Entity
-from orderguard.inference.translation import sources_to_detect
+from orderguard.errors import InvalidTextError, OrderguardError, TextTooLongError
+from orderguard.inference.classification import ClassifyRequest
+from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.tagging import Entity, TagRequest
+from orderguard.inference.translation import TranslateRequest, sources_to_detect
+from orderguard.inference.types import Request
 from orderguard.runtime.profile import Profile
 from orderguard.types import TaskName
 
@@ -19,6 +23,30 @@ METHODS: dict[TaskName, Method] = {
     "tagging": "tag",
     "translation": "translate",
 }
+_REQUESTS: dict[Method, type[Request[Any]]] = {
+    "classify": ClassifyRequest,
+    "embed": EmbedRequest,
+    "tag": TagRequest,
+    "translate": TranslateRequest,
+}
+
+
+def row_request(method: Method, options: Mapping[str, Any], *, pairs: bool = False) -> Request[Any]:
+    """The request to stream rows with. With `pairs` it has one, since some options rule them out."""
+    return _REQUESTS[method](**({"texts": ["a"], "pairs": ["a"]} if pairs else {"texts": []}), **options)
+
+
+def row_item(texts: Sequence[str]) -> str | tuple[str, str] | OrderguardError:
+    """What to stream for a row's text, and any second one."""
+    if not texts[0].strip():
+        return InvalidTextError(0, "is empty")
+    return texts[0] if len(texts) == 1 else (texts[0], texts[1])
+
+
+def row_error(error: OrderguardError, *, truncate: str) -> str:
+    """What a row's `error` column says. `truncate` is how its reader would ask for that."""
+    cure = f": shorten it, or {truncate}" if isinstance(error, TextTooLongError) else ""
+    return f"the text {error.fault}{cure}" if isinstance(error, InvalidTextError) else str(error)
 
 
 @dataclass(frozen=True)

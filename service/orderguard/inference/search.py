@@ -14,7 +14,7 @@ from orderguard.runtime.profile import Generation
 from orderguard.types import FinishReason, Floats, Integers
 
 RETRY_BEAM_SIZE = 4
-NOT_FINITE = "the model's output is not a finite number; if it is fp16, export it as fp32"
+NOT_FINITE = "the output holds NaN or infinity, from a damaged weight or an overflow"
 
 Penalties = dict[int, float]
 """The tokens that the rules name for one row, each with its repetition penalty, BANNED or AVOIDED."""

@@ -5,6 +5,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from orderguard.inference.batching import Job
+
 
 class Phase(NamedTuple):
     """A part of a request's time, by `time.monotonic`."""
@@ -23,6 +25,8 @@ class RequestContext:
     """The served model that the request turned out to be for."""
     is_large: bool = False
     """Whether its work would hold up the event loop."""
+    jobs: list[Job] | None = None
+    """A caller that follows its progress gives a list, which gets all the jobs before any of them runs."""
     phases: list[Phase] = field(default_factory=list)
 
     def record(self, name: str, start: float, end: float | None = None, **counts: int) -> None:

@@ -8,13 +8,19 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import wait
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from typing import Any, Literal, Self, TypeVar, overload
 
 from orderguard.audit.report import Report
-from orderguard.errors import AuditFailedError, InvalidInputError, InvalidTextError, UnavailableError
-from orderguard.inference.batching import Job
+from orderguard.errors import (
+    AuditFailedError,
+    InvalidInputError,
+    InvalidTextError,
+    OrderguardError,
+    UnavailableError,
+)
 from orderguard.inference.classification import Classification, ClassifyOptions, ClassifyRequest
 from orderguard.inference.embedding import Embedding, EmbedOptions, EmbedRequest
 from orderguard.inference.tagging import TaggedText, TagOptions, TagRequest
@@ -22,14 +28,13 @@ from orderguard.inference.translation import TranslateOptions, TranslateRequest,
 from orderguard.inference.types import Answer, Options, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
+from orderguard.serving.streaming import Call, Item
+from orderguard.serving.streaming import Progress as Progress
 from orderguard.settings import PoolingMode, load_settings
 from orderguard.types import PrecisionChoice, TaskName
 
 Method = TypeVar("Method")
-Progress = Callable[[float], None]
-"""A function that is told, several times a second, what share of a call is done."""
 
-PROGRESS_SECONDS = 0.1
 A_YEAR = 365 * 24 * 3600
 NO_LIMITS: dict[str, Any] = {
     "max_texts": sys.maxsize,
@@ -112,7 +117,8 @@ class LocalModel:
         except BaseException:
             service.stop()
             raise
-        self._open, self._calls, self._calls_changed = True, 0, threading.Condition()
+        self._open, self._lock = True, threading.Lock()
+        self._calls: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
         # A loop of its own, because the caller's thread may be running one, as a notebook's is.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(
@@ -213,11 +219,21 @@ class LocalModel:
         items = self._run(TagRequest(texts=_texts(text), model=self.name, **options), progress)
         return items[0] if isinstance(text, str) else items
 
+    def stream(
+        self, request: Request[Answer], items: Iterable[Item], progress: Progress | None = None
+    ) -> Generator[Answer | OrderguardError, None, None]:
+        """`Service.stream` on this model: for tables, where a bad row must not stop the rest."""
+        return self._service.stream(
+            request.model_copy(update={"model": self.name}), items, self._submit, progress
+        )
+
     def close(self) -> None:
         """Stops the model's threads, once the calls that other threads have begun are done."""
-        with self._calls_changed:
-            self._open = False
-            self._calls_changed.wait_for(lambda: not self._calls)
+        with self._lock:
+            self._open, calls = False, list(self._calls)
+        for call in calls:
+            with suppress(CancelledError):
+                call.exception()
         self._stop()
         self._thread.join()
 
@@ -228,24 +244,16 @@ class LocalModel:
         self.close()
 
     def _run(self, request: Request[Answer], progress: Progress | None) -> list[Answer]:
-        jobs: list[Job] = []
-        with self._calls_changed:
+        return Call(self._submit, lambda: self._service.answer(request), progress).result().items
+
+    def _submit(self, work: Coroutine[Any, Any, Any]) -> Future[Any]:
+        with self._lock:
             if not self._open:
+                work.close()
                 raise UnavailableError(f"{self.name} has been closed")
-            future = asyncio.run_coroutine_threadsafe(self._service.answer(request, jobs.extend), self._loop)
-            self._calls += 1
-        try:
-            while progress and not wait([future], PROGRESS_SECONDS).done:
-                progress(sum(job.result is not None for job in jobs) / max(1, len(jobs)))
-            items = future.result().items
-        finally:
-            future.cancel()  # After Ctrl-C, the model drops the rest.
-            with self._calls_changed:
-                self._calls -= 1
-                self._calls_changed.notify_all()
-        if progress:
-            progress(1.0)
-        return items
+            future = asyncio.run_coroutine_threadsafe(work, self._loop)
+            self._calls.add(future)
+        return future
 
 
 def _serve(loop: asyncio.AbstractEventLoop, services: list[Service], owner: Callable[[], object]) -> None:

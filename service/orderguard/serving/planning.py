@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from orderguard.inference.batching import Job
 from orderguard.serving.context import request_context
-from orderguard.serving.executor import compute
+from orderguard.serving.executor import compute, in_thread
 from orderguard.serving.results import Results
 from orderguard.serving.scheduler import Submission
 from orderguard.serving.served import Loaded
@@ -19,6 +20,9 @@ TURN_SECONDS = 0.01
 
 async def run_in_parts(jobs: Iterable[Job], loaded: Loaded, max_texts: int) -> tuple[list[Any], int]:
     """The jobs' results in order, and the count of their tokens."""
+    if (followed := request_context().jobs) is not None:
+        jobs = await in_thread(partial(list, jobs))
+        followed += jobs
     remaining, tokens = iter(jobs), 0
     # A model that answers though it failed its audit may be random, or depend on its batch.
     results = Results(None if loaded.auditor.report.verdict == "fail" else loaded.cache, max_texts)

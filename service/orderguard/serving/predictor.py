@@ -7,16 +7,13 @@ from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
-from orderguard.errors import InvalidInputError, InvalidTextError
-from orderguard.inference.columns import METHODS, answer_columns
+from orderguard.errors import InvalidInputError, OrderguardError
+from orderguard.inference.columns import METHODS, answer_columns, row_error, row_item, row_request
 from orderguard.serving.local import LocalModel, load
-from orderguard.serving.rows import answer_each, describe
 from orderguard.tables.reading import show
-from orderguard.tables.writers import distinct
+from orderguard.tables.table import distinct
 
 Batch = TypeVar("Batch")
-
-ROWS_AT_ONCE = 2048
 
 
 class Predictor:
@@ -37,11 +34,12 @@ class Predictor:
         if not isinstance(model, LocalModel):
             names = options.keys() & inspect.signature(load).parameters.keys()
             model = load(model, **{name: options.pop(name) for name in names})
-        self.model, self._method, self._options = model, METHODS[model.profile.task], options
+        self.model, self._progress = model, options.pop("progress", None)
         self._sources = [column] if pair_column is None else [column, pair_column]
-        self._columns = answer_columns(self._method, options, model.profile)
-        # A wrong option is no row's fault.
-        getattr(model, self._method)(*([] for _ in self._sources), **options)
+        method = METHODS[model.profile.task]
+        self._request = row_request(method, options, pairs=pair_column is not None)
+        self._columns = answer_columns(method, options, model.profile)
+        model.stream(self._request, [])  # Raises for a wrong option.
 
     def __call__(self, batch: Batch) -> Batch:
         table: Any = batch
@@ -53,10 +51,8 @@ class Predictor:
             if name not in table:
                 raise InvalidInputError(f"there is no column {name!r}, only {show(list(map(str, table)))}")
         rows = list(zip(*(map(_text, table[name]) for name in self._sources), strict=True))
-        cells: list[list[object]] = []
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            results = answer_each(self.model, self._method, rows[start : start + ROWS_AT_ONCE], self._options)
-            cells += map(self._cells, results)
+        progress = self._progress and (lambda done: self._progress(done / len(rows)))
+        cells = list(map(self._cells, self.model.stream(self._request, map(row_item, rows), progress)))
         examples = {column.name: column.example for column in self._columns} | {"error": ""}
         added = {
             name: _array([row[index] for row in cells], example)
@@ -67,8 +63,8 @@ class Predictor:
         return cast(Batch, {**table, **added} if isinstance(table, Mapping) else table.assign(**added))
 
     def _cells(self, result: Any) -> list[object]:
-        if isinstance(result, InvalidTextError):
-            return [*(None for _ in self._columns), describe(result, truncate="set `truncate`")]
+        if isinstance(result, OrderguardError):
+            return [*(None for _ in self._columns), row_error(result, truncate="set `truncate`")]
         return [*(column.value(result) for column in self._columns), None]
 
     def close(self) -> None:

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic
 from weakref import WeakSet
 
@@ -11,29 +12,28 @@ from orderguard.audit.report import Report
 from orderguard.errors import (
     InvalidInputError,
     InvalidTextError,
+    OrderguardError,
     TooLargeError,
     UnavailableError,
     UnknownModelError,
 )
-from orderguard.inference.batching import Job
 from orderguard.inference.tasks import task_of
 from orderguard.inference.types import Answer, Request
 from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
+from orderguard.serving import streaming
 from orderguard.serving.context import request_context
 from orderguard.serving.executor import compute, deadline, in_thread
 from orderguard.serving.metrics import Metrics
-from orderguard.serving.planning import next_part, run_in_parts
+from orderguard.serving.planning import run_in_parts
 from orderguard.serving.pool import Pool
 from orderguard.serving.results import ResultCache
 from orderguard.serving.served import Resources, ServedModel
 from orderguard.serving.status import ModelStatus
+from orderguard.serving.streaming import Item, Progress, Submit
 from orderguard.serving.swaps import SwapOptions
 from orderguard.settings import ModelOptions, ModelSettings, Settings
-
-Watch = Callable[[Sequence[Job]], None]
-"""A function that is shown a request's jobs before they run, to follow their progress."""
 
 QUIET_SECONDS = 0.5
 STUCK_SECONDS = 300
@@ -151,14 +151,14 @@ class Service:
             raise InvalidInputError(request.explain_misfit(able))
         raise UnknownModelError(f"no {request.task} model is served")
 
-    async def answer(self, request: Request[Answer], watch: Watch | None = None) -> Answers[Answer]:
+    async def answer(self, request: Request[Answer]) -> Answers[Answer]:
         """The answers of one model, or of several if each text's language picks its own."""
         models = self.models  # New settings may replace them meanwhile.
         opened = [served.model for served in models.values() if served.model]
         able = [model for model in opened if model.profile.task == request.task]
         able = [model for model in able if request.model in (None, model.name)]
         if not request.needs_routing(able):
-            return await self._answer(request, watch)
+            return await self._answer(request)
         if request.model is None:
             self.require_all_opened()
         _check_count(request, min(models[model.name].settings.max_texts for model in able))
@@ -167,7 +167,7 @@ class Service:
         async with deadline(max(models[model.name].settings.timeout for model in able)):
             for indices, part in await in_thread(request.route, able):
                 try:
-                    parts.append(await self._answer(part, watch))
+                    parts.append(await self._answer(part))
                 except InvalidTextError as error:
                     raise type(error)(indices[error.index], error.fault) from error
                 items.update(zip(indices, parts[-1].items, strict=True))
@@ -178,7 +178,7 @@ class Service:
             sum(part.input_tokens for part in parts),
         )
 
-    async def _answer(self, request: Request[Answer], watch: Watch | None) -> Answers[Answer]:
+    async def _answer(self, request: Request[Answer]) -> Answers[Answer]:
         served = self.choose(request)
         loaded, limits, count = served.require_ready(), served.settings, len(request.texts)
         _check_count(request, limits.max_texts)
@@ -187,14 +187,31 @@ class Service:
         self._last_request = time.monotonic()
         async with deadline(limits.timeout):
             plan = await compute(task_of(loaded.model.profile).plan, loaded.model, request, limits)
-            jobs = await _watched(plan.lazy_jobs, watch) if watch else plan.lazy_jobs
-            results, tokens = await run_in_parts(jobs, loaded, limits.max_texts)
+            results, tokens = await run_in_parts(plan.lazy_jobs, loaded, limits.max_texts)
             items = await compute(plan.answers, results)
         self.metrics.tokens.labels(served.name, "input").inc(tokens)
         if loaded.model.traits.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
         self.metrics.truncated.labels(served.name).inc(sum(getattr(item, "truncated", 0) for item in items))
         return Answers(served.name, loaded.model.digest, items, tokens)
+
+    def stream(
+        self,
+        request: Request[Answer],
+        items: Iterable[Item],
+        submit: Submit,
+        progress: Progress | None = None,
+    ) -> Generator[Answer | OrderguardError, None, None]:
+        """Each item's answer or error, in order, with `request`'s options. Call it off the event loop.
+
+        It first answers `request` itself, so that a wrong option is raised now, and not given to every item.
+        """
+
+        async def answer(part: Request[Answer]) -> list[Answer]:
+            return (await self.answer(part)).items
+
+        submit(answer(request)).result()
+        return streaming.in_chunks(items, partial(streaming.answer_each, answer, request), submit, progress)
 
     async def audit(self, name: str) -> Report:
         (served := self.find(name)).require_loaded()
@@ -229,12 +246,3 @@ def _check_unicode(texts: Sequence[str]) -> None:
         raise InvalidInputError(
             f"a text has a lone surrogate at character {error.start}: send valid Unicode"
         ) from error
-
-
-async def _watched(lazy_jobs: Iterable[Job], watch: Watch) -> list[Job]:
-    """Plans the whole request first, since progress is a share of it."""
-    remaining, jobs = iter(lazy_jobs), list[Job]()
-    while part := await next_part(remaining):
-        jobs += part
-    watch(jobs)
-    return jobs

@@ -2,18 +2,20 @@
 
 import io
 import logging
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from orderguard.decoding import encoding_of, is_guess, text_lines
 from orderguard.errors import InvalidInputError
 from orderguard.languages import is_language
-from orderguard.tables.grids import Grid, Line, cell_text, check_size, grids
-from orderguard.tables.headers import Wanted, find_header, first_full_row, fold, most_regular
+from orderguard.tables.formats.delimited import Dialect, unsplit
+from orderguard.tables.grids import grids
+from orderguard.tables.headers import Wanted, find_header, first_full_row, fold
+from orderguard.tables.table import TOP_ROWS, Grid, Row, Table, cell_text, check_size
 
 log = logging.getLogger(__name__)
 
@@ -28,100 +30,43 @@ class TableRow:
         return self.cells.get(column, "")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Table:
-    """The rows of a grid from `first_line` on, and where the wanted columns are in them."""
-
-    grid: Grid
-    names: list[str]
-    """The header's cells. They are all blank if there is none."""
-    indices: dict[str, int]
-    first_line: int
-    notes: list[str] = field(default_factory=list)
-    """What the user should know about the way that it was read."""
-
-    def rows(self) -> Iterator[Line]:
-        """The rows, filled up to the header's width. A blank line is one only inside a single column."""
-        width, blank = len(self.names), 0
-        for line, cells in self.grid.rows():
-            if line < self.first_line:
-                continue
-            if not cells:
-                blank += width == 1
-                continue
-            for before in range(line - blank, line):
-                yield before, [""]
-            blank = 0
-            yield line, cells if len(cells) >= width else cells + [""] * (width - len(cells))
-
-    def text(self, cells: Sequence[object], column: str) -> str:
-        """A row's text in one of the wanted columns: trimmed, and the same however it was saved."""
-        text = cell_text(cells[self.indices[column]]).strip()
-        return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
-
-    def surplus(self, cells: Sequence[str]) -> str | None:
-        """What is wrong with a row that has more cells than the header."""
-        if len(cells) <= len(self.names) or not "".join(cells[len(self.names) :]).strip():
-            return None
-        return (
-            f"has {len(cells)} cells where {len(self.names)} are expected; "
-            "put quotes around a text that holds the separator"
-        )
-
-    def repeats_header(self, cells: Sequence[object]) -> bool:
-        """Whether a row is the header again, as in files that were joined. One word alone may be data."""
-        return (
-            len(self.names) > 1
-            and self.names[0] in str(cells[0])  # Nearly every row stops here.
-            and any(self.names)
-            and all(
-                isinstance(cell, str) and cell.strip() == name
-                for cell, name in zip(cells, self.names, strict=False)
-            )
-        )
-
-
 @contextmanager
-def open_table(
+def open_tables(
     stream: IO[bytes],
     columns: Sequence[str],
     *,
     optional: Sequence[str] = (),
     chosen: Mapping[str, str] | None = None,
     headerless: bool = False,
-    sheet: str | None = None,
+    sheets: Sequence[str] = (),
     encoding: str | None = None,
-) -> Iterator[Table]:
-    """Finds the columns in a file. `chosen` has the user's own names for any of them.
+) -> Iterator[list[Table]]:
+    """Finds the columns in a file, or in each of `sheets`. `chosen` has the user's own names for any of them.
 
     With `headerless`, a file with no header may hold exactly `columns`, in that order.
     """
+    wanted = Wanted(columns, optional, chosen or {})
     with ExitStack() as temporary:
         every = grids(stream, temporary, encoding)
-        candidates = [grid for grid in every if sheet is None or fold(grid.sheet) == fold(sheet)]
-        if not candidates:
-            raise InvalidInputError(
-                f"it has no sheet {sheet!r}; it has {show([g.sheet for g in every]) or 'none'}"
-            )
-        table = _find_table(candidates, Wanted(columns, optional, chosen or {}), headerless)
-        table.notes.extend(_guess_note(table.grid, encoding))
-        if table.grid.sheet and sum(bool(grid.top) for grid in candidates) > 1:
-            table.notes.append(f"only the sheet {table.grid.sheet!r} was read")
-        yield table
+        choices = [[grid] for grid in dict.fromkeys(_sheet(every, name) for name in sheets)] or [every]
+        tables = [_find_table(candidates, wanted, headerless) for candidates in choices]
+        for table in tables:
+            table.notes.extend(_guess_note(table.grid, encoding))
+            if not sheets and any(grid.sheet != table.grid.sheet and grid.top for grid in every):
+                table.notes.append(f"only the sheet {table.grid.sheet!r} was read")
+        yield tables
 
 
 def open_lines(stream: IO[bytes], encoding: str | None = None) -> Table:
     """A file with one text a line, as a table whose only column is `text`."""
     codec = encoding or encoding_of(stream)
 
-    def rows() -> Iterator[Line]:
+    def rows() -> Iterator[Row]:
         lines = enumerate(text_lines(stream, codec), 1)
-        return ((number, [line.rstrip("\r\n")]) for number, line in lines if not line.isspace() and line)
+        return (Row(number, [line.rstrip("\r\n")]) for number, line in lines if line.strip())
 
-    grid = Grid(kind="delimited", rows=rows, encoding=codec)
-    return Table(
-        grid=grid, names=["text"], indices={"text": 0}, first_line=1, notes=_guess_note(grid, encoding)
-    )
+    grid = Grid(kind="delimited", rows=rows, encoding=codec, origin=Dialect(lambda: iter(()), "\t"))
+    return Table(grid=grid, header=Row(0, ["text"]), indices={"text": 0}, notes=_guess_note(grid, encoding))
 
 
 def read_table(
@@ -141,9 +86,9 @@ def read_table(
     try:
         check_size(source.stat().st_size if isinstance(source, Path) else len(source))
         stream = io.BytesIO(source.read_bytes() if isinstance(source, Path) else source)
-        with open_table(
-            stream, columns, optional=optional, headerless=headerless, encoding=encoding
-        ) as table:
+        with open_tables(stream, columns, optional=optional, headerless=headerless, encoding=encoding) as [
+            table
+        ]:
             rows = list(_checked_rows(table, columns))
         if not rows:
             raise InvalidInputError("it has a header but no rows")
@@ -172,55 +117,80 @@ def show(cells: Sequence[str]) -> str:
     return shown if len(shown) <= 1000 else f"{shown[:1000]}…"
 
 
-def _find_table(candidates: Sequence[Grid], wanted: Wanted, headerless: bool) -> Table:
-    if header := find_header(candidates, wanted):
-        indices = wanted.indices(header.names)
-        for column, index in indices.items():
-            same = [header.names[at] for at in wanted.matches(column, header.names)]
-            if list(map(fold, same)).count(name := fold(header.names[index])) > 1:
-                raise UnclearColumnError(f"its header has two columns named {name}", column)
-        notes = _titles_note(header.index, header.line)
-        return Table(
-            grid=header.grid, names=header.names, indices=indices, first_line=header.line + 1, notes=notes
+def _sheet(every: Sequence[Grid], name: str) -> Grid:
+    named = [grid for grid in every if fold(grid.sheet) == fold(name)]
+    if not named:
+        raise InvalidInputError(
+            f"it has no sheet {name!r}; it has {show([g.sheet for g in every]) or 'none'}"
         )
-    grid = most_regular(candidates)
-    if not grid.top:
-        list(grid.rows())  # It may be unreadable from its first line on.
+    return max(named, key=lambda grid: grid.sheet == name)
+
+
+def _find_table(candidates: Sequence[Grid], wanted: Wanted, headerless: bool) -> Table:
+    """The table in the first grid whose header has a column's own name, or else a synonym."""
+    found = []
+    for grid in candidates:
+        if header := find_header(grid, wanted):
+            if wanted.is_certain(header.cells):
+                return _under_header(grid, header, wanted)
+            found.append((grid, header))
+    if found:
+        return _under_header(*found[0], wanted)
+    for grid in candidates:
+        list(islice(grid.rows(), TOP_ROWS))  # It may be unreadable.
+    if not (filled := [grid for grid in candidates if grid.top]):
         raise InvalidInputError("it is empty")
+    return _without_header(filled[0], wanted, headerless)
+
+
+def _under_header(grid: Grid, header: Row, wanted: Wanted) -> Table:
+    indices = wanted.indices(header.cells)
+    for column, index in indices.items():
+        same = [header.cells[at] for at in wanted.matches(column, header.cells)]
+        if list(map(fold, same)).count(name := fold(header.cells[index])) > 1:
+            raise UnclearColumnError(f"its header has two columns named {name}", column)
+    notes = _titles_note(grid, header)
+    return Table(
+        grid=unsplit(grid) if len(header.cells) == 1 else grid, header=header, indices=indices, notes=notes
+    )
+
+
+def _without_header(grid: Grid, wanted: Wanted, headerless: bool) -> Table:
+    """The columns by position if that may be, and otherwise the reason that no row is the header."""
     first = first_full_row(grid)
-    named = wanted.indices(first.names)
+    named = wanted.indices(first.cells)
     if not (missing := [column for column in wanted.required if column not in named]):
         raise InvalidInputError(
-            f"line {first.line}, {show(first.names)}, does not fit the rows around it as their header: "
+            f"line {first.line}, {show(first.cells)}, does not fit the rows around it as their header: "
             "remove any titles, and name every column"
-            if first.index + 1 < len(grid.top)
+            if first != grid.top[-1]
             else "it has a header but no rows"
         )
-    if (named and len(first.names) > 1) or (not headerless and (wanted.chosen or len(missing) == 1)):
+    if (named and len(first.cells) > 1) or (not headerless and (wanted.chosen or len(missing) == 1)):
         lacks = ", ".join(wanted.chosen.get(column, column) for column in missing)
-        raise UnclearColumnError(f"it has no column {lacks}; its header is {show(first.names)}", missing[0])
-    if len(wanted.required) == 1 and candidates[0].top:
-        grid = candidates[0]  # In a list of sentences, commas are punctuation.
-    if headerless and (table := _by_position(grid, wanted.required)):
+        it = f"the sheet {grid.sheet!r}" if grid.sheet else "it"
+        raise UnclearColumnError(f"{it} has no column {lacks}; its header is {show(first.cells)}", missing[0])
+    if headerless and (
+        table := _by_position(unsplit(grid) if len(wanted.required) == 1 else grid, wanted.required)
+    ):
         return table
-    raise _needs_header(wanted.required, first.line, first.names)
+    raise _needs_header(wanted.required, first.line, first.cells)
 
 
 def _by_position(grid: Grid, columns: Sequence[str]) -> Table | None:
     """Assigns columns by position, below any title. Tatoeba's last column, a credit, is ignored."""
-    widths = [sum(bool(cell) and not cell.startswith("CC-BY") for cell in cells) for _, cells in grid.top]
+    widths = [sum(bool(cell) and not cell.startswith("CC-BY") for cell in row.cells) for row in grid.top]
     first = next((index for index, width in enumerate(widths) if width >= len(columns)), None)
     if first is None or widths[first] > len(columns) or first > widths.count(len(columns)):
         return None
-    line, cells = grid.top[first]
-    filled = [index for index, cell in enumerate(cells) if cell]
-    is_header = len(filled) > 1 and all(is_language(cells[index]) for index in filled)
+    row = grid.top[first]
+    filled = [index for index, cell in enumerate(row.cells) if cell]
+    is_header = len(filled) > 1 and all(is_language(row.cells[index]) for index in filled)
     return Table(
         grid=grid,
-        names=[""] * len(cells),
+        header=Row(row.line if is_header else row.line - 1, [""] * len(row.cells)),
         indices=dict(zip(columns, filled, strict=False)),
-        first_line=line + is_header,
-        notes=_titles_note(first, line),
+        notes=_titles_note(grid, row),
     )
 
 
@@ -232,23 +202,24 @@ def _guess_note(grid: Grid, given: str | None) -> list[str]:
     )
 
 
-def _titles_note(titles: int, line: int) -> list[str]:
-    return [f"the table starts at line {line}; what is above was taken for a title"] if titles else []
+def _titles_note(grid: Grid, first: Row) -> list[str]:
+    note = f"the table starts at line {first.line}; what is above was taken for a title"
+    return [note] if first != grid.top[0] else []
 
 
 def _checked_rows(table: Table, required: Sequence[str]) -> Iterator[TableRow]:
     repeats = []
-    for line, cells in table.rows():
-        if table.repeats_header(cells):
-            repeats.append(line)
+    for row in table.rows():
+        if table.repeats_header(row):
+            repeats.append(row.line)
             continue
-        if surplus := table.surplus(cells):
-            raise InvalidInputError(f"line {line} {surplus}")
-        row = {column: table.text(cells, column) for column in table.indices}
-        if not (empty := [column for column in required if not row[column]]):
-            yield TableRow(line, row)
-        elif shown := show([cell_text(cell).strip() for cell in cells]):
-            raise InvalidInputError(f"line {line} has no {empty[0]}: {shown}")
+        if fault := table.fault(row):
+            raise InvalidInputError(f"line {row.line} {fault}")
+        texts = {column: table.text(row, column) for column in table.indices}
+        if not (empty := [column for column in required if not texts[column]]):
+            yield TableRow(row.line, texts)
+        elif shown := show([cell_text(cell).strip() for cell in row.cells]):
+            raise InvalidInputError(f"line {row.line} has no {empty[0]}: {shown}")
     if repeats:
         table.notes.append(
             f"rows that repeat the header were left out: {len(repeats)}, from line {repeats[0]}"
