@@ -77,7 +77,7 @@ def test_libretranslate_s_client_translates_a_file(locked, translated, tmp_path)
     ("files", "says"),
     [
         ({"file": ("a.json", b'{\n"a": }')}, "a.json: line 2 is not valid JSON"),
-        ({"file": ("a.docx", b"PK")}, "must end in one of .txt"),
+        ({"file": ("a.docx", b"PK")}, ".docx files are not translated"),
         ({"file": ("a.txt", b"\0\1\2" * 9)}, "a.txt: it holds NUL"),
         (None, "with the file as `file`"),
     ],

@@ -89,6 +89,11 @@ def translate(
                     stderr.print(
                         f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
                     )
+                for sentence in translation.short_sentences or ():
+                    stderr.print(
+                        f"warning: {given.name}, {entry.place}: the translation is incomplete, as the model "
+                        f"left out much of {sentence!r}"
+                    )
                 for line in translation.untranslated_lines or ():
                     stderr.print(
                         f"warning: {given.name}, line {entry.line + line - 1}: a passage keeps its source "

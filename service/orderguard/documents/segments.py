@@ -23,9 +23,9 @@ def has_words(text: str) -> bool:
     return _LETTER.search(text) is not None
 
 
-def without_placeholders(text: str) -> str:
+def without_placeholders(text: str, instead: str = "") -> str:
     """What the model read or wrote, without names such as X1."""
-    return _PLACEHOLDER_NAME.sub("", text)
+    return _PLACEHOLDER_NAME.sub(instead, text)
 
 
 def _in_capitals(text: str) -> bool:

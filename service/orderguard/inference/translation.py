@@ -1,33 +1,37 @@
 """Translation: documents are split into sentences, and a search writes each one's translation."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Annotated, Self
 
 from pydantic import Field, SkipValidation
 
-from orderguard.documents.detection import SAMPLE_CHARACTERS, Detection, detect_language
-from orderguard.documents.document import Document, split_document
+from orderguard.cancellation import stop_if_cancelled
+from orderguard.documents.detection import Detection, is_already_in
+from orderguard.documents.document import split_document
 from orderguard.documents.glossary import Glossary
-from orderguard.errors import InvalidInputError, InvalidTextError, ModelError
+from orderguard.documents.segments import without_placeholders
+from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job
+from orderguard.inference.drafts import Draft
 from orderguard.inference.generation import read_generation
 from orderguard.inference.languages import (
     choose_direction,
     describe_directions,
     matching_directions,
+    needs_no_translation,
     read_directions,
     read_language_tokens,
     source_languages,
 )
 from orderguard.inference.prompts import Prompt
-from orderguard.inference.search import Hypothesis, new_search
+from orderguard.inference.retries import Searches
+from orderguard.inference.routing import Router
+from orderguard.inference.search import Hypothesis
 from orderguard.inference.types import Options, Plan, Request
 from orderguard.languages import ANY, closest_language, language_tag
 from orderguard.runtime.config import Config
-from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
@@ -41,19 +45,22 @@ OPTIONAL = Field(exclude_if=lambda value: value is None)
 class Translation:
     text: str
     finish_reason: FinishReason
+    """`length` if a sentence ran out of tokens, and `incomplete` if some text is missing or untranslated."""
     source: str | None = None
     """The tag of the language that the text was read as, if the model declares languages."""
     confidence: Annotated[float | None, OPTIONAL] = None
-    """From 0 to 1, where `source` was detected."""
+    """From 0 to 1, where detection chose `source` over another language."""
     alternatives: Annotated[list[str] | None, OPTIONAL] = None
     """Other translations, best first, where they were asked for."""
+    short_sentences: Annotated[list[str] | None, OPTIONAL] = None
+    """The sentences whose translations have no words, or are far too short."""
     untranslated_lines: Annotated[list[int] | None, OPTIONAL] = None
     """Where passages start that keep their source text, since their markup would have changed."""
 
 
 class TranslateOptions(Options):
     source: str | None = Field(
-        None, description="The language to translate from. Left out or auto, it is detected if several fit."
+        None, description="The language to translate from. Left out or auto, it is detected."
     )
     target: str | None = Field(None, description="The language to translate to.")
     beam_size: int | None = Field(None, ge=1, description="The default is the model's.")
@@ -77,46 +84,36 @@ class TranslateRequest(TranslateOptions, Request[Translation]):
     """Each text's language, once `route` has found it."""
 
     def fits(self, model: Model) -> bool:
-        return bool(matching_directions(model.profile, self.source, self.target))
+        languages = model.profile, self.source, self.target
+        return bool(matching_directions(*languages)) or needs_no_translation(*languages)
 
     def explain_misfit(self, models: Sequence[Model]) -> str:
         return f"no model has those languages: {'; '.join(map(describe_directions, models))}"
 
     def needs_routing(self, models: Sequence[Model]) -> bool:
-        return bool(self.texts and self.candidate_sources(models))
+        profiles = [model.profile for model in models]
+        if any(needs_no_translation(profile, self.source, self.target) for profile in profiles):
+            return True
+        return bool(self.texts and sources_to_detect(profiles, self.source, self.target))
 
     def route(self, models: Sequence[Model]) -> list[tuple[list[int], Self]]:
-        candidates = self.candidate_sources(models)
-        detected = [self.detect(text, candidates) for text in self.texts]
-
-        @functools.cache
-        def model_for(language: str) -> str:
-            able = [each.name for each in models if matching_directions(each.profile, language, self.target)]
-            if len(able) > 1:
-                raise InvalidInputError(f"set `model` to one of: {', '.join(able)}")
-            return able[0]
-
+        router = Router(models, self.source, self.target)
+        if not router.candidates:
+            model = router.model_for(self.source or "")
+            return [(list(range(len(self.texts))), self.model_copy(update={"model": model}))]
+        detected = [router.detect(index, text, self.format) for index, text in enumerate(self.texts)]
         places: dict[str, list[int]] = {}
         for index, detection in enumerate(detected):
-            places.setdefault(model_for(detection.language), []).append(index)
+            places.setdefault(router.model_for(detection.language), []).append(index)
         parts = []
         for name, own in places.items():
             texts, found = [self.texts[i] for i in own], [detected[i] for i in own]
             parts.append((own, self.model_copy(update={"model": name, "texts": texts, "detected": found})))
         return parts
 
-    def candidate_sources(self, models: Sequence[Model]) -> tuple[str, ...]:
-        return sources_to_detect([model.profile for model in models], self.source, self.target)
-
-    def detect(self, text: str, candidates: tuple[str, ...]) -> Detection:
-        if self.format != "text":  # Markup and keys are in English, whatever the text is in.
-            document = split_document(text, format=self.format, language=None, fits=lambda sentence: True)
-            text = " ".join(islice(document, SAMPLE_CHARACTERS))
-        return detect_language(text, candidates)
-
 
 def sources_to_detect(profiles: Sequence[Profile], source: str | None, target: str | None) -> tuple[str, ...]:
-    """The languages to detect among. There are none if the source is given, or can only be one."""
+    """The languages to choose among. There are none if the source is given, or the models read only one."""
     if source not in (None, "", "auto"):
         return ()
     codes = dict.fromkeys(code for profile in profiles for code in source_languages(profile, target))
@@ -144,68 +141,93 @@ class TranslationTask:
             raise ModelError(f"{model.name} is a translator, but has no decoder_model.onnx")
 
     def plan(self, model: Model, request: TranslateRequest, limits: ModelOptions) -> Plan[Translation]:
-        rules, limit = model.generation, model.profile.max_length
+        planner = _Planner(model, request, limits)
+        return Plan(planner.jobs(), planner.answers)
+
+
+class _Planner:
+    """One request's jobs, and its answers from their results."""
+
+    def __init__(self, model: Model, request: TranslateRequest, limits: ModelOptions) -> None:
+        self._model, self._request, self._limits = model, request, limits
+        rules, widened = model.generation, min(request.alternatives + 1, limits.max_beam_size)
         beam_size = _within("beam_size", request.beam_size, limits.max_beam_size)
-        max_tokens = _within("max_tokens", request.max_tokens, rules.max_tokens)
-        widened = min(request.alternatives + 1, limits.max_beam_size)
-        beam_size = beam_size or max(limits.beam_size or rules.beam_size, widened)
-        candidates = request.candidate_sources([model])
-        prompt_for = functools.cache(functools.partial(_prompt, model, target=request.target))
-        if not (candidates and request.texts):
-            prompt_for(next(iter(candidates), request.source))  # Refuses wrong languages, even with no text.
-        encode = functools.lru_cache(1024)(Prompt.encode)
-        planned: list[tuple[Document, Prompt, Detection | None]] = []
+        self._beam_size = beam_size or max(limits.beam_size or rules.beam_size, widened)
+        self._max_tokens = _within("max_tokens", request.max_tokens, rules.max_tokens)
+        self._router = Router([model], request.source, request.target)
+        self._has_choice = bool(sources_to_detect([model.profile], request.source, request.target))
+        self._glossary = Glossary(request.glossary or {})
+        self._searches: dict[str | None, Searches | None] = {}
+        self._drafts: list[tuple[Draft, str, float | None]] = []
+        if not (self._has_choice and request.texts):  # Refuses wrong languages, even with no text.
+            self._searches_from(next(iter(self._router.candidates), request.source))
 
-        glossary = Glossary(request.glossary or {})
+    def jobs(self) -> Iterator[Job]:
+        for index, text in enumerate(self._request.texts):
+            stop_if_cancelled()
+            yield from self._text_jobs(index, text)
 
-        def jobs() -> Iterator[Job]:
-            for index, text in enumerate(request.texts):
-                detection = request.detected[index] if request.detected else None
-                detection = detection or (request.detect(text, candidates) if candidates else None)
-                prompt = prompt_for(detection.language if detection else request.source)
-                target = language_tag(request.target or prompt.target) or None
-                glossaries = [glossary, *(limits.glossary.into(target) if limits.glossary else ())]
-                document = _split(
-                    text, request, prompt, functools.partial(encode, prompt), target, glossaries
+    def answers(self, results: Sequence[Hypothesis]) -> list[Translation]:
+        remaining, translations = iter(results), []
+        most = min(self._request.alternatives, self._beam_size)
+        for draft, language, confidence in self._drafts:
+            draft.take(remaining)
+            text = draft.text()
+            translations.append(
+                Translation(
+                    text,
+                    draft.finish_reason,
+                    source=language_tag(language) or None,
+                    confidence=confidence,
+                    short_sentences=draft.sentences_that_ended("incomplete") or None,
+                    untranslated_lines=sorted(draft.document.untranslated_lines) or None,
+                    alternatives=list(islice(draft.alternatives(text), most)) if most else None,
                 )
-                planned.append((document, prompt, detection))
-                options = f"{beam_size} {max_tokens} {prompt.rules.model_dump_json()}"
-                for sentence in document:
-                    if len((encoding := encode(prompt, sentence)).ids) > limit:
-                        raise InvalidTextError(
-                            index,
-                            f"has {len(encoding.ids)} tokens, and {model.name} takes {limit}: "
-                            "shorten it, or turn `split` on",
-                        )
-                    # The unknown token decodes to nothing, so the letter that it stands for would vanish.
-                    avoided = model.tokenizer.unknown_ids
-                    search = new_search(
-                        prompt.rules, beam_size=beam_size, max_tokens=max_tokens, avoided=avoided
-                    )
-                    yield Job(encoding, search, options=options)
+            )
+        return translations
 
-        def answers(results: Sequence[Hypothesis]) -> list[Translation]:
-            remaining, translations = iter(results), []
-            for document, prompt, detection in planned:
-                sentences = list(islice(remaining, len(document.sentences)))
-                text = document.join([prompt.decode(sentence.ids) for sentence in sentences])
-                cut = any(sentence.finish_reason == "length" for sentence in sentences)
-                others = _alternatives(document, sentences, prompt, text)
-                translations.append(
-                    Translation(
-                        text,
-                        "length" if cut else "stop",
-                        source=language_tag(prompt.language) or None,
-                        confidence=detection.confidence if detection else None,
-                        untranslated_lines=sorted(document.untranslated_lines) or None,
-                        alternatives=list(islice(others, min(request.alternatives, beam_size)))
-                        if request.alternatives
-                        else None,
-                    )
-                )
-            return translations
+    def _text_jobs(self, index: int, text: str) -> Iterator[Job]:
+        request, router = self._request, self._router
+        detection = request.detected[index] if request.detected else None
+        if router.candidates and not detection:
+            detection = router.detect(index, text, request.format)
+        source = detection.language if detection else request.source
+        searches = self._searches_from(source)
+        language = searches.prompt.language if searches else source or ""
+        target = language_tag(request.target or (searches.prompt.target if searches else router.target))
+        document = split_document(
+            text,
+            format=request.format,
+            language=language or None,
+            fits=searches.fits if searches else lambda sentence: True,
+            knows=searches.prompt.knows if searches else lambda character: True,
+            split=request.split,
+            target=target or None,
+            glossaries=self._glossaries(language, target) if searches else (),
+            attributes=request.attributes,
+            existing=request.existing,
+        )
+        was_chosen = request.detected or self._has_choice or not searches
+        draft = Draft(document, searches)
+        self._drafts.append((draft, language, detection.confidence if detection and was_chosen else None))
 
-        return Plan(jobs(), answers)
+        def keeps(sentence: str) -> bool:
+            return bool(detection) and is_already_in(target, without_placeholders(sentence), language)
+
+        return draft.jobs(index, keeps)
+
+    def _searches_from(self, source: str | None) -> Searches | None:
+        """None if the source is the target."""
+        if source not in self._searches:
+            model, request, searches = self._model, self._request, None
+            if not needs_no_translation(model.profile, source, self._router.target):
+                prompt = _prompt(model, source, request.target)
+                searches = Searches(prompt, self._beam_size, self._max_tokens, retries=request.split)
+            self._searches[source] = searches
+        return self._searches[source]
+
+    def _glossaries(self, source: str, target: str) -> list[Glossary]:
+        return [self._glossary, *(self._limits.glossary.into(target) if self._limits.glossary else ())]
 
 
 def _within(name: str, value: int | None, most: int) -> int | None:
@@ -214,50 +236,10 @@ def _within(name: str, value: int | None, most: int) -> int | None:
     return value
 
 
-def _prompt(model: Model, source: str | None, *, target: str | None) -> Prompt:
+def _prompt(model: Model, source: str | None, target: str | None) -> Prompt:
     direction = choose_direction(model, source, target)
     # A group's direction does not say which of its languages the text is in.
     known = source_languages(model.profile, target)
     asked = None if source == "auto" else source
     language = (closest_language(asked, known) or asked) if asked else direction.source
     return replace(Prompt.of(model, direction), language=language)
-
-
-def _split(
-    text: str,
-    request: TranslateRequest,
-    prompt: Prompt,
-    encode: Callable[[str], Encoding],
-    target: str | None,
-    glossaries: Sequence[Glossary],
-) -> Document:
-    return split_document(
-        text,
-        format=request.format,
-        language=prompt.language or None,
-        fits=lambda sentence: len(encode(sentence).ids) <= prompt.model.profile.max_length,
-        knows=prompt.knows,
-        split=request.split,
-        target=target,
-        glossaries=glossaries,
-        attributes=request.attributes,
-        existing=request.existing,
-    )
-
-
-def _alternatives(
-    document: Document, sentences: Sequence[Hypothesis], prompt: Prompt, best: str
-) -> Iterator[str]:
-    """The document with each sentence's second hypothesis, then its third, and so on, without repeats."""
-    seen = {best}
-    ranked = [
-        [each for each in sentence.alternatives if each.finish_reason in ("stop", sentence.finish_reason)]
-        for sentence in sentences
-    ]
-    for rank in range(max(map(len, ranked), default=0)):
-        chosen = (
-            others[rank] if rank < len(others) else own for own, others in zip(sentences, ranked, strict=True)
-        )
-        if (text := document.join([prompt.decode(each.ids) for each in chosen])) not in seen:
-            seen.add(text)
-            yield text

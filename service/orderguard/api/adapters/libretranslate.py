@@ -71,7 +71,7 @@ class LibreReply(BaseModel):
     alternatives: list[str] | list[list[str]] | None = None
     detectedLanguage: Detected | list[Detected] | None = None
     finishReason: FinishReason | list[FinishReason] | None = Field(
-        None, description="Present only when a translation was cut at the model's limit."
+        None, description="Present only when a translation was cut at the model's limit, or is incomplete."
     )
 
 
@@ -113,7 +113,7 @@ def routes(service: Service) -> APIRouter:
             if body.alternatives
             else None,
             detectedLanguage=like_q(detected) if body.source == "auto" else None,
-            finishReason=like_q(reasons) if "length" in reasons else None,
+            finishReason=like_q(reasons) if set(reasons) - {"stop"} else None,
         )
 
     def served_languages(model: str | None) -> dict[str, set[str]]:

@@ -16,7 +16,7 @@ from orderguard.api.forms import Upload
 from orderguard.api.problems import error_reply
 from orderguard.api.schemas import validate
 from orderguard.decoding import decode
-from orderguard.documents.formats import SUFFIXES, format_of
+from orderguard.documents.formats import format_of, unread_extension
 from orderguard.documents.formats.html import declaring_utf8
 from orderguard.errors import InvalidInputError, MalformedFileError, TooLargeError
 from orderguard.inference.translation import TranslateRequest
@@ -48,8 +48,9 @@ class FileBody(LibreOptions):
 class FileReply(BaseModel):
     translatedFileUrl: str
     finishReason: FinishReason | None = Field(
-        None, description="Present only when a translation was cut at the model's limit."
+        None, description="Present only when a translation was cut at the model's limit, or is incomplete."
     )
+    untranslatedLines: list[int] | None = Field(None, description="Where passages kept their source text.")
 
 
 def routes(service: Service) -> APIRouter:
@@ -70,7 +71,7 @@ def routes(service: Service) -> APIRouter:
         name = _safe(PureWindowsPath(upload.name).name[-100:])
         body = validate(FileBody, fields | {"file": upload.content})
         if not (format := body.format or format_of(name)):
-            raise InvalidInputError(f"the file's name must end in one of {', '.join(SUFFIXES)}")
+            raise unread_extension(name, "name it .txt")
         try:
             text = await compute(decode, body.file)
         except InvalidInputError as error:
@@ -81,14 +82,15 @@ def routes(service: Service) -> APIRouter:
             (translation,) = (await service.answer(asked)).items
         except MalformedFileError as error:
             raise InvalidInputError(f"{name}: {error}") from error
-        stem, _, suffix = name.rpartition(".")
-        key = _safe(f"{token_urlsafe(16)}.{stem}_{body.target[:16]}.{suffix}")
+        stem, suffix = PureWindowsPath(name).stem, PureWindowsPath(name).suffix
+        key = _safe(f"{token_urlsafe(16)}.{stem}_{body.target[:16]}{suffix}")
         if downloads.getsizeof(content := translation.text.encode()) > room:
             raise TooLargeError(f"the translated file has over {room} bytes: send it in parts")
         downloads[key] = content
         return FileReply(
             translatedFileUrl=str(request.url_for("download_file", name=quote(key))),
-            finishReason="length" if translation.finish_reason == "length" else None,
+            finishReason=None if translation.finish_reason == "stop" else translation.finish_reason,
+            untranslatedLines=translation.untranslated_lines,
         )
 
     # Clients fetch the address with no key, so the address is the secret.

@@ -75,7 +75,8 @@ const cutNote = (side, limit) => side.truncated && `This text is too long, so th
 
 async function translate(text, { model, source, target }, { format }) {
   const { translations: [a, b] } = await post("v1/translate", { text, model, source, target, format });
-  const answers = [a, b].map((side) => [side.text, side.finish_reason === "length" && "Cut at the model's limit."]);
+  const notes = { length: "Cut at the model's limit.", incomplete: "The model seems to have left something out." };
+  const answers = [a, b].map((side) => [side.text, notes[side.finish_reason] ?? false]);
   return [answers, a.text === b.text ? "Both get the same translation." : "The translations differ."];
 }
 
