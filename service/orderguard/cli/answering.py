@@ -70,7 +70,7 @@ def with_bar(
         bar.stop()
 
 
-def answer_entries(
+def answers(
     model: LocalModel, request: Request[Answer], name: str, entries: Sequence[Entry]
 ) -> Iterator[tuple[Entry, Answer]]:
     """The entries of the file called `name`, with their answers. One that fails stops the run."""
@@ -83,14 +83,3 @@ def answer_entries(
         if isinstance(result, OrderguardError):
             raise ModelError(f"{name}, {entry.place}: {result}") from result
         yield entry, result
-
-
-def answers(name: str, entries: Sequence[Entry], answer: Any) -> Iterator[Iterator[tuple[Entry, Any]]]:
-    """All the entries in one call."""
-    answer([], None)
-    try:
-        yield zip(entries, answer(entries, None), strict=True)
-    except InvalidTextError as error:
-        raise InvalidInputError(f"{name}, {entries[error.index].place} {error.fault}") from error
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{name}: {error}") from error

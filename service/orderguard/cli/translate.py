@@ -1,6 +1,6 @@
 """`orderguard translate`: a document, or a column of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,8 +27,7 @@ from orderguard.documents.formats import format_of, po, unread_extension, xliff
 from orderguard.documents.formats.html import declaring_utf8
 from orderguard.documents.glossary import read_glossary
 from orderguard.errors import InvalidInputError
-from orderguard.inference.translation import TranslateOptions, Translation
-from orderguard.serving.local import Progress
+from orderguard.inference.translation import TranslateOptions, TranslateRequest
 from orderguard.types import TextFormat
 
 BILINGUAL = {"po": po.finished_entries, "xliff": xliff.finished_entries}
@@ -78,27 +77,23 @@ def translate(
         if out and out.is_file():
             chosen["existing"] = _earlier_translation(out, given, "text" if lines else format)
     with output(out) as stream, load_model(model, **flags) as translator:
-
-        def answer(chunk: Sequence[Entry], progress: Progress | None) -> list[Translation]:
-            return translator.translate([entry.text for entry in chunk], progress=progress, **chosen)
-
-        for answered in answers(given.name, entries, answer):
-            for entry, translation in answered:
-                stream.write(translation.text.encode())
-                if translation.finish_reason == "length":
-                    stderr.print(
-                        f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
-                    )
-                for sentence in translation.short_sentences or ():
-                    stderr.print(
-                        f"warning: {given.name}, {entry.place}: the translation is incomplete, as the model "
-                        f"left out much of {sentence!r}"
-                    )
-                for line in translation.untranslated_lines or ():
-                    stderr.print(
-                        f"warning: {given.name}, line {entry.line + line - 1}: a passage keeps its source "
-                        "text, since its translation would change its markup or fields"
-                    )
+        request = TranslateRequest(texts=[], **chosen)
+        for entry, translation in answers(translator, request, given.name, entries):
+            stream.write(translation.text.encode())
+            if translation.finish_reason == "length":
+                stderr.print(
+                    f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
+                )
+            for sentence in translation.short_sentences or ():
+                stderr.print(
+                    f"warning: {given.name}, {entry.place}: the translation is incomplete, as the model "
+                    f"left out much of {sentence!r}"
+                )
+            for line in translation.untranslated_lines or ():
+                stderr.print(
+                    f"warning: {given.name}, line {entry.line + line - 1}: a passage keeps its source "
+                    "text, since its translation would change its markup or fields"
+                )
             stream.flush()
 
 
