@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 PREFIX = "ORDERGUARD_"
 SOFTWARE_GPU = f"{PREFIX}SOFTWARE_GPU"
+SERVER_KEY = f"{PREFIX}SERVER_KEY"
 MODEL_NAME = re.compile(r"\w[\w.-]*")
 # Kubernetes gives every pod such variables for each Service, and ours is usually called orderguard.
 SERVICE_LINK = re.compile(
@@ -85,6 +86,7 @@ class ModelOptions(BaseModel):
     probes: Path | None = None
     min_pair_accuracy: Annotated[float, Field(ge=0, le=1)] | None = None
     require_probes: bool = False
+    reference: Path | None = None
     on_fail: Literal["block", "warn"] = "block"
     audit_interval: NonNegativeFloat = 300
     traffic_sample: Annotated[float, Field(ge=0, le=1)] = 0
@@ -158,6 +160,11 @@ def load_settings(
         raise InvalidInputError(_explain(error)) from error
 
 
+def server_key(file: Path | None = None) -> str | None:
+    """The key to send to another server. It is never `api_key`, which guards this one."""
+    return _read_text(file).strip() if file else os.environ.get(SERVER_KEY, "").strip() or None
+
+
 def _variables(environment: Mapping[str, str]) -> dict[str, str]:
     variables = {}
     for variable, value in environment.items():
@@ -167,7 +174,7 @@ def _variables(environment: Mapping[str, str]) -> dict[str, str]:
             name = variable.removeprefix(PREFIX).lower()
             if name == "version":  # The file's format. As a variable, it is someone's image tag.
                 continue
-            if variable == SOFTWARE_GPU:  # The runtime reads it.
+            if variable in (SOFTWARE_GPU, SERVER_KEY):  # The runtime reads them.
                 continue
             if name == "config" or name in Settings.model_fields:
                 variables[name] = value

@@ -208,7 +208,7 @@ def test_text_after_a_nul_or_an_end_token_is_still_read(translated, classified):
 def test_audits_can_be_read_and_asked_for(server, models):
     before = server.get("/v1/models/ranker/audit").json()
     after = server.post("/v1/models/ranker/audit").json()
-    assert (after["schema_version"], after["trigger"]) == (2, "manual")
+    assert (after["schema_version"], after["trigger"]) == (3, "manual")
     assert (after["model"], after["digest"]) == ("ranker", models["ranker"]["digest"])
     assert after["seed"] != before["seed"]
     assert server.get("/v1/models/ranker/audit").json() == after

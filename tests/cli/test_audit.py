@@ -58,7 +58,7 @@ def test_a_broken_model_exits_1_with_every_report_and_a_command_that_repeats_it(
     junit, html = tmp_path / "out" / "audit.xml", tmp_path / "out" / "audit.html"
     process = run_command("audit", copy, "--json", "--junit", junit, "--html", html)
     report = json.loads(process.stdout)
-    assert (process.returncode, report["schema_version"], report["verdict"]) == (1, 2, "fail")
+    assert (process.returncode, report["schema_version"], report["verdict"]) == (1, 3, "fail")
     assert "positions stop at token 64" in report["diagnosis"]
     assert "length" in [case.get("name") for case in ElementTree.parse(junit).findall(".//testcase[failure]")]
     assert "shaded from token 64" in html.read_text(encoding="utf-8")

@@ -20,6 +20,7 @@ CheckName = Literal[
     "reference",
     "integrity",
     "tokenizer",
+    "truncation",
 ]
 Component = Literal["encoder", "decoder", "model"]
 Kind = Literal["table", "attention", "convolution", "recurrence", "later", "nowhere", "unknown"]
@@ -45,6 +46,8 @@ class Check(BaseModel):
     """What was measured; when it is not a pass, what is wrong, or why it was skipped."""
     advice: str | None = None
     """The likely cause and its cure."""
+    cause: str | None = None
+    """The known mistake that the answers were shown to match, such as `no segment ids`."""
     inputs: list[str] = []
     """Two concrete inputs that show the fault."""
     from_token: int | None = None
@@ -58,11 +61,16 @@ class Check(BaseModel):
         return "measured" if self.status == "pass" and not self.gates else self.status
 
     def failing(
-        self, detail: str, advice: str, inputs: Sequence[str] = (), from_token: int | None = None
+        self,
+        detail: str,
+        advice: str,
+        inputs: Sequence[str] = (),
+        from_token: int | None = None,
+        cause: str | None = None,
     ) -> Self:
         """A copy of the check, with the status `fail`."""
         found = {"detail": detail, "advice": advice, "inputs": list(inputs), "from_token": from_token}
-        return self.model_copy(update={"status": "fail", **found})
+        return self.model_copy(update={"status": "fail", "cause": cause, **found})
 
     def warning(self, detail: str, advice: str | None = None) -> Self:
         return self.model_copy(update={"status": "warn", "detail": detail, "advice": advice})
@@ -145,14 +153,16 @@ class Sensitivity(BaseModel):
 
 
 class Host(BaseModel):
+    """Where the model ran. Of another server, only its protocol and its Server header are known."""
+
     provider: str
-    precision: Precision
-    cpu: str
-    runtime_version: str
+    precision: Precision | None = None
+    cpu: str = ""
+    runtime_version: str = ""
 
 
 class Report(BaseModel):
-    schema_version: Literal[1, 2] = 2
+    schema_version: Literal[1, 2, 3] = 3
     model: str
     digest: str
     verdict: Verdict
@@ -165,6 +175,10 @@ class Report(BaseModel):
     duration_seconds: float
     host: Host
     checks: list[Check]
+    unchecked: list[str] = []
+    """The faults that this audit could not have found."""
+    requests: int | None = None
+    """How many were sent, if the model is another server's."""
     positions: list[Entry] = []
     probes: ProbeScores | None = None
     sensitivity: Sensitivity | None = None

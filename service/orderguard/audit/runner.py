@@ -3,98 +3,30 @@
 import secrets
 import shlex
 import time
-import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
+from contextlib import nullcontext
 from datetime import UTC, datetime
-from typing import Self, get_args
+from typing import get_args
 
-import numpy as np
 import onnxruntime
 
 from orderguard.audit import positions
-from orderguard.audit.checks import batch, cache, causality, length, padding, permutation
-from orderguard.audit.checks.integrity import integrity
-from orderguard.audit.checks.order_sensitivity import Texts, on_own_texts, order_sensitivity
-from orderguard.audit.checks.paired_order import paired_order
-from orderguard.audit.checks.ranking import ranking
-from orderguard.audit.checks.reference import reference, shortlist
-from orderguard.audit.checks.tokenizer import tokenizer
-from orderguard.audit.probes import Probes, load_probes
-from orderguard.audit.report import (
-    Check,
-    CheckName,
-    Component,
-    Entry,
-    Host,
-    ProbeScores,
-    Report,
-    Sensitivity,
-    Trigger,
-)
-from orderguard.audit.samples import Samples
-from orderguard.audit.verdict import diagnose, verdict
+from orderguard.audit.options import AuditOptions as AuditOptions
+from orderguard.audit.references import check_kinds
+from orderguard.audit.report import Check, CheckName, Entry, Host, ProbeScores, Report, Sensitivity, Trigger
+from orderguard.audit.table import Audit, Finding, Form, strongest_forms
+from orderguard.audit.verdict import diagnose, unchecked, verdict
 from orderguard.errors import ModelError
 from orderguard.runtime import device_health
 from orderguard.runtime.devices import cpu_name
-from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
-from orderguard.settings import ModelSettings
-
-Finding = Check | Entry | ProbeScores | Sensitivity
+from orderguard.runtime.remote import RemoteModel, RequestLimitError
 
 CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "cache", "order_sensitivity")
 """The checks that a periodic audit takes in turns."""
-
-REPEATED_OPTIONS = (
-    "precision",
-    "max_length",
-    "pooling",
-    "task",
-    "tokenizer",
-    "probes",
-    "min_pair_accuracy",
-    "require_probes",
-)
-
-STRUCTURAL: dict[CheckName, dict[Component, Callable[[Model, Samples], Iterable[Finding]]]] = {
-    "permutation": {"encoder": permutation.encoder, "decoder": permutation.decoder},
-    "length": {"encoder": length.encoder, "decoder": length.decoder},
-    "padding": {"encoder": padding.encoder, "decoder": padding.decoder},
-    "batch": {"encoder": batch.encoder, "decoder": batch.decoder},
-    "causality": {"decoder": causality.decoder},
-    "cache": {"decoder": cache.decoder},
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class AuditOptions:
-    probes: Probes | None = None
-    min_pair_accuracy: float | None = None
-    require_probes: bool = False
-    baseline: Report | None = None
-    require_baseline: bool = True
-    """Whether to fail if the baseline cannot be compared. A server's own was not asked for."""
-    reference: Reference | None = None
-    """The source checkpoint's answers, in place of those that the folder recorded."""
-    texts: Texts | None = None
-    command: str = ""
-    """The `orderguard audit ...` line that repeats the run, without its seed."""
-
-    @classmethod
-    def from_settings(cls, settings: ModelSettings) -> Self:
-        command = ["orderguard", "audit", settings.source]
-        for option in REPEATED_OPTIONS:
-            value = getattr(settings, option)
-            if value != ModelSettings.model_fields[option].default:
-                command += [f"--{option.replace('_', '-')}", *([] if value is True else [str(value)])]
-        return cls(
-            probes=load_probes(settings.probes) if settings.probes else None,
-            min_pair_accuracy=settings.min_pair_accuracy,
-            require_probes=settings.require_probes,
-            command=shlex.join(command),
-        )
+MAX_REQUESTS = 200
+"""The most that one audit sends to another server."""
 
 
 def fresh_seed() -> int:
@@ -102,7 +34,7 @@ def fresh_seed() -> int:
 
 
 def run_audit(
-    model: Model,
+    model: Model | RemoteModel,
     options: AuditOptions,
     *,
     seed: int,
@@ -112,18 +44,17 @@ def run_audit(
     """Runs the checks. Each one's inputs depend only on the seed and its name, so it can be repeated alone.
 
     A graph that cannot run is a finding. Any other exception from the engine ends the audit,
-    and so does a GPU that has stopped working.
+    and so does a GPU that has stopped working or a server that is down.
     """
-    started = time.monotonic()
-    findings = [
-        finding
-        for name in CHECKS
-        if only is None or name in only
-        for component in _components(model, name)
-        for finding in _run(name, component, model, options, seed)
-    ]
+    started, audit = time.monotonic(), Audit(model, options, seed)
+    if recorded := audit.reference_file:
+        check_kinds(recorded.source, recorded.task, recorded.labels, model)
+    forms = [form for name in CHECKS if only is None or name in only for form in strongest_forms(name, model)]
+    with model.client.limited_to(MAX_REQUESTS) if isinstance(model, RemoteModel) else nullcontext() as client:
+        findings = [finding for form in forms for finding in _run(form, audit)]
+        requests = client and client.requests
     checks = [finding for finding in findings if isinstance(finding, Check)]
-    if verdict(checks) == "fail":
+    if verdict(checks) == "fail" and isinstance(model, Model):
         device_health.check(model.provider)
     command = f"{options.command or f'orderguard audit {shlex.quote(model.name)}'} --seed {seed}"
     return Report(
@@ -136,14 +67,10 @@ def run_audit(
         trigger=trigger,
         finished_at=datetime.now(UTC),
         duration_seconds=time.monotonic() - started,
-        # The same int8 file can answer differently on another processor.
-        host=Host(
-            provider=model.provider,
-            precision=model.precision,
-            cpu=cpu_name(),
-            runtime_version=onnxruntime.__version__,
-        ),
+        host=_host(model),
         checks=checks,
+        unchecked=unchecked(model, has_reference=options.reference is not None),
+        requests=requests,
         positions=positions.latest(finding for finding in findings if isinstance(finding, Entry)),
         probes=next((finding for finding in findings if isinstance(finding, ProbeScores)), None),
         sensitivity=next((finding for finding in findings if isinstance(finding, Sensitivity)), None),
@@ -166,49 +93,26 @@ def merge(previous: Report, partial: Report) -> Report:
     )
 
 
-def _components(model: Model, name: CheckName) -> list[Component]:
-    if name not in STRUCTURAL:
-        return ["model"]
-    return [part for part in STRUCTURAL[name] if part != "decoder" or model.traits.has_decoder]
+def _host(model: Model | RemoteModel) -> Host:
+    if isinstance(model, RemoteModel):
+        return Host(provider=model.protocol.name, runtime_version=model.client.software)
+    # The same int8 file can answer differently on another processor.
+    version = onnxruntime.__version__
+    return Host(provider=model.provider, precision=model.precision, cpu=cpu_name(), runtime_version=version)
 
 
-def _run(
-    name: CheckName, component: Component, model: Model, options: AuditOptions, seed: int
-) -> list[Finding]:
-    rng = np.random.default_rng([seed % 2**64, zlib.crc32(f"{name} {component}".encode())])
+def _run(form: Form, audit: Audit) -> list[Finding]:
+    stopped = Check(name=form.name, component=form.component, status="fail", detail="")
     try:
-        findings = list(_findings(name, component, model, options, rng))
+        found = form.run(audit, audit.rng(f"{form.name} {form.component}"))
+        findings = [found] if isinstance(found, Check) else list(found)
     except ModelError as error:
-        detail = f"the {name} check could not run the {component}: {error}"
         advice = "Export the model again with dynamic batch and sequence axes, in a precision that holds it."
-        findings = [Check(name=name, component=component, status="fail", detail=detail, advice=advice)]
-    return [f.model_copy(update={"seed": seed}) if isinstance(f, Check) else f for f in findings]
-
-
-def _findings(
-    name: CheckName, component: Component, model: Model, options: AuditOptions, rng: np.random.Generator
-) -> Iterator[Finding]:
-    if name in STRUCTURAL:
-        yield from STRUCTURAL[name][component](model, Samples(model, rng))
-    elif name == "paired_order":
-        check, scores = paired_order(
-            model,
-            probes=options.probes,
-            min_pair_accuracy=options.min_pair_accuracy,
-            require_probes=options.require_probes,
-            baseline=options.baseline,
-            require_baseline=options.require_baseline,
-        )
-        yield from (check, scores) if scores else (check,)
-    elif name == "order_sensitivity" and options.texts:
-        yield from on_own_texts(model, options.texts, rng)
-    elif name == "order_sensitivity":
-        yield order_sensitivity(model, rng)
-    elif name == "reference":
-        yield reference(model, options.reference)
-        yield from shortlist(model)
-        yield from ranking(model)
-    elif name == "tokenizer":
-        yield tokenizer(model, options.reference)
-    else:
-        yield integrity(model)
+        if isinstance(audit.model, RemoteModel):
+            advice = "Serve the model in a precision that holds it."
+        findings = [
+            stopped.failing(f"the {form.name} check could not run the {form.component}: {error}", advice)
+        ]
+    except RequestLimitError as error:
+        findings = [stopped.warning(f"could not decide: {error}", "Lower --max-length, or use fewer probes.")]
+    return [f.model_copy(update={"seed": audit.seed}) if isinstance(f, Check) else f for f in findings]

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from orderguard.audit.report import Check, CheckName, Verdict
+from orderguard.runtime.model import Model
+from orderguard.runtime.remote import RemoteModel
 
 # One fault trips several checks. The one that names its cause comes before those that see its effects:
 # positions along the batch axis also make a model order-blind, and a lost causal mask also upsets the cache.
 CAUSES_FIRST: tuple[CheckName, ...] = (
     "integrity",
     "tokenizer",
+    "truncation",
     "batch",
     "causality",
     "cache",
@@ -26,6 +29,21 @@ SHOWN_CHARACTERS = 80
 def verdict(checks: Sequence[Check]) -> Verdict:
     statuses = {check.status for check in checks}
     return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "pass"
+
+
+def unchecked(model: Model | RemoteModel, *, has_reference: bool) -> list[str]:
+    """The faults that an audit of this kind of model could not have found."""
+    if has_reference or (isinstance(model, Model) and model.reference):
+        return []
+    if isinstance(model, RemoteModel) and model.profile.task == "translation":
+        return ["the decoder's positions and cache", "positions that are distinct but wrong, or lost far on"]
+    faults = [
+        "positions that are distinct but wrong",
+        "wrong pooling, segment ids, prompt, tokenizer or weights",
+    ]
+    if isinstance(model, RemoteModel):
+        faults += ["positions that wrap", "a causal model's positions, if nothing shows that it is one"]
+    return faults
 
 
 def causes_first(checks: Sequence[Check]) -> list[Check]:

@@ -16,22 +16,27 @@ from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.cli import options
 from orderguard.cli.answering import ColumnName
 from orderguard.cli.inputs import TABLE_SUFFIXES, Input
+from orderguard.cli.reference import record_source
 from orderguard.cli.rows import Reading, read_texts
 from orderguard.decoding import decode
 from orderguard.errors import InvalidInputError, first_problem
 from orderguard.inference.loading import load_model
-from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
+from orderguard.runtime.remote import RemoteModel, is_url
 from orderguard.runtime.sessions import choose_device
-from orderguard.runtime.sources import Source, require_extra
-from orderguard.settings import PoolingMode
+from orderguard.runtime.sources import Source
+from orderguard.settings import SERVER_KEY, server_key
 
 
 @options.with_settings(*options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, "cache_dir")
 def audit(
-    source: options.ModelArgument,
+    source: Annotated[
+        str,
+        typer.Argument(metavar="MODEL|URL", help=f"{options.MODEL_HELP} Or another server's whole route."),
+    ],
     reference: Annotated[
-        str | None, typer.Option(help="A checkpoint whose answers the model must give.")
+        str | None,
+        typer.Option(help="A file from `orderguard reference`, or a checkpoint, to compare answers with."),
     ] = None,
     baseline: Annotated[
         Path | None, typer.Option(help="An earlier --json report to hold the probes to.")
@@ -51,25 +56,57 @@ def audit(
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     junit: Annotated[Path | None, typer.Option(help="Also write a JUnit file.")] = None,
     html: Annotated[Path | None, typer.Option(help="Also write one self-contained page.")] = None,
+    served_as: Annotated[
+        str | None, typer.Option("--model", metavar="NAME", help="The server's name for the model.")
+    ] = None,
+    protocol: Annotated[
+        str | None, typer.Option(help="The server's, if its URL ends in no usual route.")
+    ] = None,
+    server_key_file: Annotated[
+        Path | None, typer.Option(help=f"Holds the server's key, in place of {SERVER_KEY}.")
+    ] = None,
+    source_language: Annotated[
+        str | None, typer.Option("--source", help="What a server translates from.  [default: en]")
+    ] = None,
+    target: Annotated[str | None, typer.Option(help="And into.  [default: es, de or fr]")] = None,
     **flags: Any,
 ) -> None:
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
-    name, own, settings = options.one_model(source, **flags)
+    for_graphs = {
+        f"--{name}": flags[name] for name in ("precision", "pooling", "task", "tokenizer", "device")
+    }
+    for_graphs |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
+    for_servers = {"--model": served_as, "--protocol": protocol, "--server-key-file": server_key_file}
+    for_servers |= {"--source": source_language, "--target": target}
+    if unfit := [flag for flag, value in (for_graphs if is_url(source) else for_servers).items() if value]:
+        raise InvalidInputError(f"{unfit[0]} is only for {'a local model' if is_url(source) else 'a URL'}")
+    is_file = reference is not None and (Path(reference).is_file() or reference.endswith(".json"))
+    checkpoint, file = (None, reference) if is_file else (reference, None)
+    name, own, settings = options.one_model(
+        f"server={source}" if is_url(source) else source, reference=file, **flags
+    )
     checks = replace(AuditOptions.from_settings(own), baseline=_read_report(baseline) if baseline else None)
     if texts:
         checks = replace(checks, texts=_read_texts(texts, column, pair_column))
     elif column or pair_column:
         raise InvalidInputError("--column and --pair-column choose from the table that --texts names")
-    chosen = choose_device(settings.device, settings.threads)
-    model = load_model(name, Source(own.source), own, chosen, settings.cache_dir)
-    compared = {"--reference": reference, "--baseline": baseline}
-    compared |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
-    command = checks.command + "".join(
-        f" {flag} {shlex.quote(str(value))}" for flag, value in compared.items() if value
-    )
-    checks = replace(
-        checks, command=command, reference=_record(reference, model, own.pooling) if reference else None
-    )
+
+    model: Model | RemoteModel
+    if is_url(source):
+        key, languages = server_key(server_key_file), {"source": source_language, "target": target}
+        model = RemoteModel(
+            source, model=served_as, protocol=protocol, key=key, max_length=own.max_length, **languages
+        )
+    else:
+        chosen = choose_device(settings.device, settings.threads)
+        model = load_model(name, Source(own.source), own, chosen, settings.cache_dir)
+    if checkpoint:
+        judged = model if isinstance(model, Model) else None
+        checks = replace(checks, reference=record_source(checkpoint, own, judged))
+    repeated = {"--reference": checkpoint, "--baseline": baseline, **for_servers}
+    repeated |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
+    more = "".join(f" {flag} {shlex.quote(str(value))}" for flag, value in repeated.items() if value)
+    checks = replace(checks, command=checks.command + more)
     report = run_audit(model, checks, seed=fresh_seed() if seed is None else seed, trigger="manual")
 
     if json:
@@ -88,26 +125,6 @@ def _read_texts(path: Path, column: str | None, pair_column: str | None) -> Text
         as_table = bool(column or pair_column) or given.suffix in TABLE_SUFFIXES
         reading = Reading(as_table=as_table, column=column, pair_column=pair_column, with_pairs=True)
         return Texts(given.name, read_texts(given, reading))
-
-
-def _record(source: str, model: Model, pooling: PoolingMode | None) -> Reference:
-    require_extra("--reference")
-    from orderguard_models.export.recording import record
-    from orderguard_models.readers import read_checkpoint
-
-    checkpoint = read_checkpoint(Source(source).checkpoint(), pooling)
-    if checkpoint.profile.task != model.profile.task:
-        raise InvalidInputError(
-            f"{source} is for {checkpoint.profile.task}, and {model.name} for {model.profile.task}"
-        )
-    ours, theirs = model.profile.labels, checkpoint.profile.labels
-    if ours != theirs and sorted(ours) == sorted(theirs):
-        own, other = next(pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1])
-        raise InvalidInputError(
-            f"{model.name} has the labels of {source} in another order, so it says {own!r} where that says "
-            f"{other!r}: correct id2label in its config.json"
-        )
-    return record(checkpoint, model)
 
 
 def _read_report(path: Path) -> Report:

@@ -59,6 +59,7 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "probes": (Path, "A file of paired-order probes, in place of the built-in ones."),
     "min_pair_accuracy": (float, "Fail below this share of probe pairs."),
     "require_probes": (bool, "Fail if no probes fit the model."),
+    "reference": (Path, "A file from `orderguard reference`, whose answers the model must give."),
     "cache_dir": (Path, "Where checkpoints are exported to."),
 }
 """The type and the help of each setting's flag."""

@@ -10,7 +10,9 @@ from statistics import median
 
 import numpy as np
 
+from orderguard.audit.mistakes import CLOSE, QUANTISED, compare
 from orderguard.audit.probes import sample_sentences
+from orderguard.audit.references import ReferenceFile
 from orderguard.audit.report import Check
 from orderguard.inference.batching import Job, run_forced, run_jobs
 from orderguard.inference.replay import distances, replay
@@ -30,11 +32,23 @@ NOISE_LIMITS = (0.1, 0.6)
 
 
 def reference(model: Model, given: Reference | None) -> Check:
+    """Compares answers to token ids, then looks among the answers to texts for a known mistake."""
+    check = _by_token_ids(model, given)
+    if not (isinstance(given, ReferenceFile) and (found := compare(model, given)).texts):
+        return check
+    # Token ids have passed through no prompt, and int8's limit for them hides a small mistake.
+    differs = found.is_nearer_a_mistake or found.distance > (
+        QUANTISED if model.precision == "int8" else CLOSE
+    )
+    return found.failing(check) if found.cause or (differs and check.status != "fail") else check
+
+
+def _by_token_ids(model: Model, given: Reference | None) -> Check:
     recorded = given or model.reference
     answers = [answer for answer in recorded.answers if _fits(model, answer)] if recorded else []
     if not answers:
         why = "no recorded input fits the length limit" if recorded else "this folder records no answers"
-        detail = f"{why}: give --reference CHECKPOINT to compare with the source"
+        detail = f"{why}: give --reference to compare with the source"
         return Check(name="reference", component="model", status="skipped", detail=detail)
     source = "the source checkpoint's" if given else "those recorded at export"
 
@@ -111,15 +125,8 @@ def _advice(model: Model, *, only_some: bool, recorded: bool) -> str:
             "Audit the fp32 graph with the same reference. If that passes, serve it, or build int8 with "
             "orderguard export; if it fails too, its diagnosis names the cause."
         )
-    if only_some:
-        return (
-            "Most inputs agree. If the others are long, late positions are wrong or collide in fp16; if they "
-            "are pairs, segment ids are not sent. Export again from the checkpoint, in fp32 first."
-        )
-    return (
-        "The position table was regenerated or shifted (RoBERTa and BART count from 2), or these are "
-        "other weights. Export again from the checkpoint."
-    )
+    agreeing = "Most inputs agree, so see what sets the first one below apart. " if only_some else ""
+    return f"{agreeing}Export again from the checkpoint."
 
 
 TEXTS, STEPS = 8, 10

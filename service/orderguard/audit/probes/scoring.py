@@ -90,6 +90,13 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     return max(0.0, (centre - reach) / (trials + z**2)), min(1.0, (centre + reach) / (trials + z**2))
 
 
+def chance_of_fall(before: int, after: int, trials: int) -> float:
+    """Fisher's exact test, one-sided: how likely so few successes are after so many, at one rate."""
+    total = before + after
+    ways = sum(math.comb(trials, count) * math.comb(trials, total - count) for count in range(after + 1))
+    return ways / math.comb(2 * trials, total)
+
+
 def _summary(probes: Probes, outcomes: list[_Outcome]) -> ProbeScores:
     """The scores of each slice, with `all` first."""
     slices = {"all": outcomes}

@@ -38,11 +38,22 @@ def percent(share: float) -> str:
 
 def run_details(report: Report) -> str:
     host = report.host
+    where = f"{host.precision} on {host.provider}, {host.cpu}, ONNX Runtime {host.runtime_version}"
+    if report.requests is not None:
+        where = (
+            f"{report.requests} requests to {host.runtime_version or 'a server'} ({host.provider} protocol)"
+        )
     return (
-        f"{host.precision} on {host.provider}, {host.cpu}, ONNX Runtime {host.runtime_version}; "
-        f"{report.trigger} audit with seed {report.seed}, {report.duration_seconds:.1f} s, "
+        f"{where}; {report.trigger} audit with seed {report.seed}, {report.duration_seconds:.1f} s, "
         f"finished {report.finished_at:%Y-%m-%d %H:%M:%S %Z}"
     ).strip()
+
+
+def not_checked(report: Report) -> str:
+    """What to say beside the verdict of the faults that the audit could not have found, if any."""
+    lacks_reference = any((check.name, check.status) == ("reference", "skipped") for check in report.checks)
+    cure = " Most of these show with a --reference." if lacks_reference else ""
+    return f"Not checked: {'; '.join(report.unchecked)}.{cure}" if report.unchecked else ""
 
 
 def findings(report: Report) -> list[Check]:
@@ -90,6 +101,8 @@ def _sections(report: Report) -> Iterator[RenderableType]:
             for heading, text in lines:
                 grid.add_row(f"  {heading}", _text(_shortened(text) if text in check.inputs else text))
             yield from (grid, Text())
+    if report.unchecked:
+        yield _text(not_checked(report))
     if not report.diagnosis:  # A diagnosis ends with the command.
         yield Text.assemble(("Repeat with: ", "dim"), _text(report.command))
     verdict = _text(f"Verdict: {report.verdict}", _STYLES[report.verdict])
@@ -161,7 +174,7 @@ def environment(*loaders: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (run_details, evidence, figure, findings, affected, percent, axes):
+    for function in (run_details, not_checked, evidence, figure, findings, affected, percent, axes):
         pages.filters[function.__name__] = function
     return pages
 
@@ -217,7 +230,9 @@ def junit(report: Report, *, strict: bool) -> str:
     finished = f"{report.finished_at:%Y-%m-%dT%H:%M:%S}"
     suite = SubElement(root, "testsuite", totals, name=report.model, skipped=skipped, timestamp=finished)
     properties = SubElement(suite, "properties")
-    facts = report.model_dump(include={"verdict", "digest", "seed", "command"}) | report.host.model_dump()
+    facts = report.model_dump(include={"verdict", "digest", "seed", "command"}) | report.host.model_dump(
+        exclude_defaults=True
+    )
     for name, value in facts.items():
         SubElement(properties, "property", name=name, value=str(value))
     for check in report.checks:
