@@ -109,3 +109,11 @@ def test_one_bad_number_in_a_rare_token_s_row_is_named(changed, checkpoint, valu
     table[70, 3] = value
     with pytest.raises(ModelError, match=rf"{name} holds {value} at \[70, 3\]"):
         read_checkpoint(changed("bert", weights={name: table}))
+
+
+@pytest.mark.parametrize(("version", "segments"), [("4.46.0", {0, 1}), ("5.1.0", None)])
+def test_segment_ids_follow_the_default_of_the_library_that_saved_the_model(changed, version, segments):
+    source = changed("bert", settings={"transformers_version": version})
+    write_json(source / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"})
+    row = read_checkpoint(source).tokenize("the dog", "the cat", 20)
+    assert (row.segments and set(row.segments)) == segments

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.profile import Profile
 from orderguard.settings import PoolingMode
@@ -24,6 +26,8 @@ class Checkpoint:
     """The source's own tokenizer, on a text and perhaps its pair, cut to a number of tokens."""
     logits: Callable[[Encoding, Sequence[int]], Floats]
     """The source's output for a text: one vector, or one for each of its tokens or of the decoder's."""
+    module: torch.nn.Module | None = None
+    """The source network, for recording its answers under the usual mistakes."""
     probes: bytes | None = None
     """A probe file, as UTF-8 TSV, that belongs with the model."""
 

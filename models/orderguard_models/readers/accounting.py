@@ -34,7 +34,7 @@ UNUSED_WEIGHTS = re.compile(
 TASK_HEADS = re.compile(r"^(classifier|pre_classifier|score|qa_outputs|head)\.")
 """Unused only by an embedder, which reads the states before them."""
 SHAPES_ANSWERS = re.compile(
-    r"position|rope|rotary|alibi|causal|bidirectional|sliding_window$|window_size|softcap|pruned_heads"
+    r"position|rope|rotary|alibi|causal|bidirectional|sliding_window$|softcap|pruned_heads"
     r"|pre_?(layer_?)?norm$|pre_ln|norm_type|att(n|ention)_type|feed_forward_type|tie_encoder_decoder"
 )
 """The settings of config.json that describe a network's computation. Any other may be someone's note."""
@@ -117,7 +117,8 @@ def refuse_ignored_tokenizer(config: Config, tokenizer: Any) -> None:
             raise ModelError(
                 f"the normalizer in {path.with_name('tokenizer.json')} is not the one that "
                 f"{type(tokenizer).__name__} uses: to apply it, set tokenizer_class in {SETTINGS} "
-                "to PreTrainedTokenizerFast"
+                f"to PreTrainedTokenizerFast, and model_input_names to "
+                + json.dumps(tokenizer.model_input_names)
             )
 
 

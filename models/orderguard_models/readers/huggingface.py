@@ -58,6 +58,10 @@ TRANSLATORS: dict[str, Callable[[Any], Spec]] = {
 }
 LONGEST_EAGER = 1024
 """Past this many tokens, torch's plain attention takes gigabytes. Only its exporters need that one."""
+ONCE_SEGMENTED = [
+    "TokenizersBackend",
+    *(f"{name}Tokenizer" for name in ("Albert", "Funnel", "Herbert", "RemBert", "XLNet")),
+]
 MARIAN_FILES = ["source.spm", "target.spm", "vocab.json", "target_vocab.json"]
 
 
@@ -102,12 +106,14 @@ def _read(folder: Path, pooling: PoolingMode | None) -> Checkpoint:
     )
     if isinstance(network, EncoderSpec) and profile.max_length > LONGEST_EAGER and model._supports_sdpa:
         model.set_attn_implementation("sdpa")
+    module = scorer.network if scorer else model
     return Checkpoint(
         profile=profile,
         tokenizer_files=tokenizer_files,
         network=network,
         tokenize=partial(_tokenize, tokenizer),
-        logits=partial(_logits, scorer.network if scorer else model, segmented),
+        logits=partial(_logits, module, segmented),
+        module=module,
     )
 
 
@@ -183,7 +189,17 @@ def _load_tokenizer(config: Config, folder: Path) -> Any:
     if not any(name in config.files for name in [*tokenizer.vocab_files_names.values(), "tokenizer.json"]):
         raise ModelError(f"{folder} has no tokenizer: save it beside the weights")
     accounting.refuse_ignored_tokenizer(config, tokenizer)
+    if _had_segments(config, tokenizer):
+        tokenizer.model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
     return tokenizer
+
+
+def _had_segments(config: Config, tokenizer: Any) -> bool:
+    """Whether the model was trained with segment ids that transformers gave by default until version 5."""
+    saved_by = int(str(config.values.get("transformers_version") or 0).partition(".")[0])
+    takes_them = config.values.get("type_vocab_size", 0) > 1 or config.family in ("xlnet", "funnel")
+    by_default = "model_input_names" not in config.tokenizer and type(tokenizer).__name__ in ONCE_SEGMENTED
+    return saved_by < 5 and takes_them and by_default
 
 
 def _tokenizer_files(files: Files, tokenizer: Any) -> dict[str, bytes]:
