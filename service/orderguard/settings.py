@@ -65,7 +65,7 @@ def _glossary(given: Any) -> GlossaryFile:
         if isinstance(given, str | Path):
             return read_glossary(Path(given))
         if isinstance(given, dict) and all(isinstance(value, str) for value in given.values()):
-            return GlossaryFile({"": given})
+            return GlossaryFile.of(given)
     except InvalidInputError as error:
         raise ValueError(str(error)) from error
     raise ValueError("give a file, or a table of terms and their translations")

@@ -1,6 +1,6 @@
 import pytest
 
-from orderguard.documents.glossary import Glossary, read_glossary
+from orderguard.documents.glossary import Glossary, GlossaryFile, find_terms, read_glossary
 from orderguard.errors import InvalidInputError
 from orderguard.settings import load_settings
 from tests.support.documents import split, translate
@@ -39,16 +39,34 @@ def test_the_first_glossary_wins_unless_the_second_has_a_longer_term():
 @pytest.mark.parametrize(
     ("name", "content", "terms"),
     [
-        ("a.json", '{"cart": "Körbe", "Acme": ""}', {"": {"cart": "Körbe", "Acme": ""}}),
-        ("a.csv", "cart;Körbe\r\nAcme;\r\n", {"": {"cart": "Körbe", "Acme": ""}}),
-        ("a.csv", "Note,Term,Translation\nx,cart,Körbe\n", {"": {"cart": "Körbe"}}),
-        ("a.csv", "en,de,fr\ncart,Körbe,panier\n", {"de": {"cart": "Körbe"}, "fr": {"cart": "panier"}}),
-        ("a.txt", "Acme, Inc.\ncart\tKörbe\n", {"": {"Acme, Inc.": "", "cart": "Körbe"}}),
+        ("a.json", '{"cart": "Körbe", "Acme": ""}', {"cart": "Körbe", "Acme": "Acme"}),
+        ("a.csv", "cart;Körbe\r\nAcme;\r\n", {"cart": "Körbe", "Acme": "Acme"}),
+        ("a.csv", "Note,Term,Translation\nx,cart,Körbe\n", {"cart": "Körbe"}),
+        ("a.csv", "en,de,fr\ncart,Körbe,panier\n", {"cart": "Körbe"}),
+        (
+            "a.csv",
+            "de,en,es\nKörbe,cart,carro\nKörbe,basket,\nWagen,,\n",
+            {"cart": "Körbe", "basket": "Körbe"},
+        ),
+        ("a.csv", "ID,French,German,en_US\n1,panier,Körbe,cart\n", {"cart": "Körbe"}),
+        ("a.csv", "de,term\nKörbe,cart\n", {"cart": "Körbe"}),
+        ("a.txt", "Acme, Inc.\ncart\tKörbe\n", {"Acme, Inc.": "Acme, Inc.", "cart": "Körbe"}),
     ],
 )
 def test_files(tmp_path, name, content, terms):
     (tmp_path / name).write_bytes(content.encode("utf-16"))
-    assert read_glossary(tmp_path / name).terms == terms
+    glossary = read_glossary(tmp_path / name).between("en", "de")
+    assert {term: translate(term, str, glossaries=[glossary]) for term in terms} == terms
+    assert len(list(find_terms(" ".join(terms), [glossary]))) == len(terms)
+
+
+def test_any_two_columns_make_a_direction(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("de,en,eu\nKorb,cart,saski\nKorb,basket,otar\n")
+    file = read_glossary(tmp_path / "a.csv")
+    assert translate("basket", str, glossaries=[file.between("en-GB", "eu")]) == "otar"
+    assert (file.between("fr", "de"), file.between("en", "fr"), caplog.text) == (None, None, "")
+    assert translate("Korb", str, glossaries=[file.between("de", "en")]) == "cart"
+    assert "line 3 gives 'Korb' a second translation" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -68,7 +86,8 @@ def test_a_model_s_settings_name_a_file_or_hold_the_terms(tmp_path):
         '[models.b]\nsource = "x"\nglossary = { "gift-card" = "vale" }\n'
     )
     a, b = (model.glossary for model in load_settings(config=config, environment={}).models.values())
-    assert (len(a.into("de-AT")), a.into("fr"), b.terms) == (1, [], {"": {"gift-card": "vale"}})
+    assert a.between("en", "de-AT") and not a.between("en", "fr")
+    assert b == GlossaryFile.of({"gift-card": "vale"})
     (tmp_path / "terms.csv").unlink()
     with pytest.raises(InvalidInputError, match=r"glossary: .*cannot read .*terms\.csv"):
         load_settings(config=config, environment={})

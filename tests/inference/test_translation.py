@@ -95,7 +95,7 @@ def test_a_table_s_rows_say_what_became_of_them_and_a_glossary_s_columns_are_fou
     long = (
         "I am tired. The dog is big. We like tea. She is at home. It is late. They ran. He ate. I know. " * 2
     )
-    (tmp_path / "terms.csv").write_text("en,es\ntea,mate\n")
+    (tmp_path / "terms.csv").write_text("de,en,es\nTee,tea,mate\n")
     (tmp_path / "in.csv").write_text("\n".join(["text", SPANISH, FRENCH, "tea", long]), encoding="utf-8")
     flags = ["--glossary", "terms.csv", "--no-split", "--column", "text", "--out", "out.csv", "--threads", 1]
     run_command("translate", "en-es", "in.csv", *flags, cwd=tmp_path)
@@ -104,3 +104,13 @@ def test_a_table_s_rows_say_what_became_of_them_and_a_glossary_s_columns_are_fou
     assert ("in French" in french["error"], short["finish_reason"]) == (True, "incomplete")
     result = run_command("translate", "en-es", "--no-split", "--threads", 1, input=f"{SPANISH}\n\n{long}")
     assert result.stdout.startswith(SPANISH) and "line 3: the translation is incomplete" in result.stderr
+
+
+def test_a_glossary_that_goes_unused_says_so(tmp_path, caplog):
+    (terms := tmp_path / "terms.csv").write_text("fr,es\nthé,mate\n", encoding="utf-8")
+    result = run_command("translate", "en-es", "--glossary", terms, "--threads", 1, input=ENGLISH)
+    says = "has no terms from en into es: its columns are fr, es"
+    assert result.returncode and says in " ".join(result.stderr.split())
+    with serve({"en-es": "en-es"}, glossary=terms, audit_interval=0) as client:
+        assert "té" in ask(client, ENGLISH)["text"]
+    assert says in caplog.text

@@ -1,6 +1,5 @@
 """`orderguard translate`: a document, or a column of a table."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,7 +62,7 @@ def translate(
         format = format or ("text" if is_table else _named_format(given, by_line=bool(lines or alternatives)))
         chosen["format"] = format
         if glossary:
-            chosen["glossary"] = _terms(glossary, chosen.get("target"))
+            chosen["glossary_file"] = read_glossary(glossary)
         if is_table or alternatives:
             reading = Reading(as_table=is_table, column=column, sheet=sheet)
             answer_rows("translate", model, given, reading, out=out, options=chosen, flags=flags)
@@ -102,15 +101,6 @@ def _named_format(given: Input, *, by_line: bool) -> TextFormat:
         table = "; if it is a table, give --column or --out" if given.suffix in TABLE_SUFFIXES else ""
         raise unread_extension(given.name, f"give --format text{table}")
     return "text" if by_line and format != "html" else format
-
-
-def _terms(path: Path, target: str | None) -> Mapping[str, str]:
-    glossary = read_glossary(path)
-    if (language := glossary.language_for(target)) is None:
-        raise InvalidInputError(
-            f"{path} has terms in {', '.join(glossary.terms)}: give one of them as --target"
-        )
-    return glossary.terms[language]
 
 
 def _earlier_translation(out: Path, given: Input, format: TextFormat) -> str | None:

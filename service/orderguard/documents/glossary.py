@@ -1,13 +1,16 @@
 """Terms to keep, or to render in a fixed way."""
 
 import io
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -19,10 +22,14 @@ from orderguard.tables.grids import grids
 from orderguard.tables.headers import fold
 from orderguard.tables.table import cell_text, check_size
 
+log = logging.getLogger(__name__)
+
+TERM, TRANSLATION = "term", "translation"
 MAX_TERM_LENGTH = 200
 TITLE_ROWS = 6
 _TERM_NAMES = set(map(fold, ["term", "source", "source term", "src"]))
 _TRANSLATION_NAMES = set(map(fold, ["translation", "target", "target term", "tgt"]))
+_LANGUAGE_TAG = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]+)*")
 
 # Thai, Chinese and Japanese have no spaces, so a term may start at any of their characters.
 _TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
@@ -46,11 +53,8 @@ class Glossary:
         self._root = _Node()
         for given, translation in terms.items():
             term, rendering = _spaced(given), _spaced(translation) or _spaced(given)
-            if not term or max(len(term), len(rendering)) > MAX_TERM_LENGTH:
-                raise InvalidInputError(
-                    f"a glossary's terms and translations may have 1 to {MAX_TERM_LENGTH} characters, "
-                    f"and {given[:40]!r} does not fit"
-                )
+            _check_length(term)
+            _check_length(rendering)
             node, term = self._root, term.translate(_PLAIN_MARKS)
             for token in _TOKEN.findall(term):
                 node = node.following.setdefault(token.casefold(), _Node())
@@ -84,26 +88,63 @@ def find_terms(text: str, glossaries: Sequence[Glossary]) -> Iterator[tuple[int,
 
 @dataclass(frozen=True)
 class GlossaryFile:
-    """A glossary's terms by the language that they are translated into, or under "" if that is not said."""
+    """A table of terms. Each column is named by its language, or else is TERM or TRANSLATION."""
 
-    terms: Mapping[str, Mapping[str, str]]
+    columns: Mapping[str, Sequence[str]]
+    name: str = field(default="the glossary", compare=False)
+    lines: Sequence[int] = field(default=(), compare=False)
+    """The line of each row in the file."""
+
+    @classmethod
+    def of(cls, terms: Mapping[str, str]) -> Self:
+        return cls({TERM: list(terms), TRANSLATION: list(terms.values())})
 
     def __post_init__(self) -> None:
-        self._glossaries  # noqa: B018  (A wrong term is refused now, not with the first request.)
+        """Refuses a wrong term now, and not with the first request."""
+        for cell in chain(*self.columns.values()):
+            _check_length(cell, may_be_empty=True)
+        for column in self.columns.keys() - {TERM} if TERM in self.columns else ():
+            self._glossary(TERM, column)
+
+    def between(self, source: str | None, target: str | None) -> Glossary | None:
+        """The glossary for a direction, if the table has its columns. A language may be unknown."""
+        languages = [name for name in self.columns if name not in (TERM, TRANSLATION)]
+        read = TERM if TERM in self.columns else source and closest_language(source, languages)
+        if TRANSLATION in self.columns:
+            written: str | None = TRANSLATION
+        elif target:
+            written = closest_language(target, languages, to_write=True)
+        else:
+            written = languages[-1] if len(self.columns) == 2 else None
+        if not (read or source):
+            read = next(name for name in languages if name != written)
+        return self._glossary(read, written) if read and written else None
+
+    def explain_misfit(self, source: str | None, target: str | None) -> str:
+        direction = f"from {source or 'any language'} into {target or 'an unnamed language'}"
+        return f"{self.name} has no terms {direction}: its columns are {', '.join(self.columns)}"
 
     @cached_property
-    def _glossaries(self) -> dict[str, Glossary]:
-        return {language: Glossary(terms) for language, terms in self.terms.items()}
+    def _glossaries(self) -> dict[tuple[str, str], Glossary]:
+        return {}
 
-    def language_for(self, target: str | None) -> str | None:
-        if "" in self.terms or (not target and len(self.terms) == 1):
-            return next(iter(self.terms))
-        return closest_language(target, self.terms, to_write=True) if target else None
+    def _glossary(self, read: str, written: str) -> Glossary:
+        if (read, written) not in self._glossaries:
+            self._glossaries[read, written] = Glossary(self._terms(read, written))
+        return self._glossaries[read, written]
 
-    def into(self, target: str | None) -> list[Glossary]:
-        """The glossary for a language, if there is one."""
-        language = self.language_for(target)
-        return [] if language is None else [self._glossaries[language]]
+    def _terms(self, read: str, written: str) -> dict[str, str]:
+        terms: dict[str, str] = {}
+        for row, (term, translation) in enumerate(
+            zip(self.columns[read], self.columns[written], strict=True)
+        ):
+            # A language's column may have gaps, and may repeat a word that has two meanings in another.
+            if (term or read == TERM) and terms.setdefault(term, translation) != translation:
+                repeat = f"line {self.lines[row]} gives {term[:40]!r} a second translation"
+                if read == TERM:
+                    raise InvalidInputError(repeat)
+                log.warning("%s: %s into %s, and the first is used", self.name, repeat, written)
+        return terms
 
 
 def read_glossary(path: Path) -> GlossaryFile:
@@ -111,9 +152,7 @@ def read_glossary(path: Path) -> GlossaryFile:
     try:
         check_size(path.stat().st_size)
         content = path.read_bytes()
-        return GlossaryFile(
-            {"": _object(content)} if path.suffix.lower() == ".json" else _table(content, path)
-        )
+        return GlossaryFile.of(_object(content)) if path.suffix.lower() == ".json" else _table(content, path)
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
     except InvalidInputError as error:
@@ -129,7 +168,7 @@ def _object(content: bytes) -> dict[str, str]:
         ) from error
 
 
-def _table(content: bytes, path: Path) -> dict[str, dict[str, str]]:
+def _table(content: bytes, path: Path) -> GlossaryFile:
     with ExitStack() as temporary:
         every = grids(io.BytesIO(content), temporary)
         grid = next((grid for grid in every if grid.top), every[0])
@@ -139,37 +178,42 @@ def _table(content: bytes, path: Path) -> dict[str, dict[str, str]]:
     rows = [(line, cells) for line, cells in rows if any(cells)]
     if not rows:
         raise InvalidInputError("it is empty")
-    top, first, columns = _header([cells for _, cells in rows[:TITLE_ROWS]])
-    terms: dict[str, dict[str, str]] = {language: {} for language in columns}
-    for line, cells in rows[top:]:
-        if top and cells == rows[top - 1][1]:
-            continue
-        if not (term := "".join(cells[first : first + 1])) or (not top and any(cells[2:])):
+    top, places = _header([cells for _, cells in rows[:TITLE_ROWS]])
+    rows = [(line, cells) for line, cells in rows[top:] if not top or cells != rows[top - 1][1]]
+    columns = {name: ["".join(cells[at : at + 1]) for _, cells in rows] for name, at in places.items()}
+    for row, (line, cells) in enumerate(rows):
+        if (TERM in columns and not columns[TERM][row]) or (not top and any(cells[2:])):
             raise InvalidInputError(
                 f"line {line} must be a term and at most one translation; more columns need a header "
                 "such as term,translation,note or en,de,fr"
             )
-        for language, column in columns.items():
-            translation = "".join(cells[column : column + 1])
-            if terms[language].setdefault(term, translation) != translation:
-                raise InvalidInputError(f"line {line} gives {term[:40]!r} a second translation")
-    return terms
+    return GlossaryFile(columns, str(path), [line for line, _ in rows])
 
 
-def _header(rows: Sequence[Sequence[str]]) -> tuple[int, int, dict[str, int]]:
-    """How many rows come before the terms, the terms' column, and each language's column."""
+def _header(rows: Sequence[Sequence[str]]) -> tuple[int, dict[str, int]]:
+    """How many rows come before the terms, and the place of each column."""
     for count, cells in enumerate(rows, 1):
         names = [fold(cell) for cell in cells]
-        named = [index for index, name in enumerate(names) if name in _TERM_NAMES]
-        columns = {cell: index for index, cell in enumerate(cells) if cell and is_language(cell)}
-        first = named[0] if named else min(columns.values(), default=0)
-        if translation := [index for index, name in enumerate(names) if name in _TRANSLATION_NAMES]:
-            columns = {"": translation[0]} if named else {}
-        columns = {language: index for language, index in columns.items() if index != first}
+        terms = [index for index, name in enumerate(names) if name in _TERM_NAMES]
+        translations = [index for index, name in enumerate(names) if name in _TRANSLATION_NAMES]
+        if terms and translations:
+            return count, {TERM: terms[0], TRANSLATION: translations[0]}
+        languages = {cell: index for index, cell in enumerate(cells) if cell and is_language(cell)}
+        rare = {cell: index for index, cell in enumerate(cells) if _LANGUAGE_TAG.fullmatch(cell)}
+        if terms and languages:
+            return count, {TERM: terms[0]} | languages | rare
         # Two short terms may look like languages, so those are a header only where one can stand.
-        if columns and (named or (is_language(cells[first]) and (count == 1 or not any(rows[0][1:])))):
-            return count, first, columns
-    return 0, 0, {"": 1}
+        if len(languages) > 1 and not translations and (count == 1 or not any(rows[0][1:])):
+            return count, languages | rare
+    return 0, {TERM: 0, TRANSLATION: 1}
+
+
+def _check_length(text: str, *, may_be_empty: bool = False) -> None:
+    if len(text) > MAX_TERM_LENGTH or not (text or may_be_empty):
+        raise InvalidInputError(
+            f"a glossary's terms and translations may have 1 to {MAX_TERM_LENGTH} characters, "
+            f"and {text[:40]!r} does not fit"
+        )
 
 
 def _spaced(text: str) -> str:

@@ -1,16 +1,18 @@
 """Translation: documents are split into sentences, and a search writes each one's translation."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Self
 
-from pydantic import Field, SkipValidation
+from pydantic import Field, InstanceOf, SkipValidation
 
 from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.detection import Detection, is_already_in
 from orderguard.documents.document import split_document
-from orderguard.documents.glossary import Glossary
+from orderguard.documents.glossary import Glossary, GlossaryFile
 from orderguard.documents.segments import without_placeholders
 from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.batching import Job
@@ -37,6 +39,8 @@ from orderguard.runtime.profile import Profile
 from orderguard.runtime.tokenizer import Tokenizer
 from orderguard.settings import ModelOptions
 from orderguard.types import FinishReason, TextFormat
+
+log = logging.getLogger(__name__)
 
 OPTIONAL = Field(exclude_if=lambda value: value is None)
 
@@ -80,6 +84,8 @@ class TranslateRequest(TranslateOptions, Request[Translation]):
     task = "translation"
     existing: str | None = None
     """An earlier translation of a JSON or YAML catalogue, whose entries are kept."""
+    glossary_file: InstanceOf[GlossaryFile] | None = None
+    """Terms in several languages, of which some must fit the direction."""
     detected: SkipValidation[Sequence[Detection] | None] = None
     """Each text's language, once `route` has found it."""
 
@@ -161,6 +167,7 @@ class _Planner:
         self._drafts: list[tuple[Draft, str, float | None]] = []
         if not (self._has_choice and request.texts):  # Refuses wrong languages, even with no text.
             self._searches_from(next(iter(self._router.candidates), request.source))
+        self._check_glossaries()
 
     def jobs(self) -> Iterator[Job]:
         for index, text in enumerate(self._request.texts):
@@ -227,7 +234,23 @@ class _Planner:
         return self._searches[source]
 
     def _glossaries(self, source: str, target: str) -> list[Glossary]:
-        return [self._glossary, *(self._limits.glossary.into(target) if self._limits.glossary else ())]
+        files = filter(None, [self._request.glossary_file, self._limits.glossary])
+        return [self._glossary, *filter(None, (file.between(source, target) for file in files))]
+
+    def _check_glossaries(self) -> None:
+        """A request's own file must fit. The model's may be meant for its other directions."""
+        sources, target = self._router.candidates or (self._request.source or "",), self._router.target
+        for file in filter(None, [self._request.glossary_file, self._limits.glossary]):
+            if ANY not in sources and all(file.between(source, target) is None for source in sources):
+                misfit = file.explain_misfit(language_tag(sources[0]) if len(sources) == 1 else None, target)
+                if file is self._request.glossary_file:
+                    raise InvalidInputError(misfit)
+                _warn_once(misfit)
+
+
+@lru_cache(256)
+def _warn_once(message: str) -> None:
+    log.warning(message)
 
 
 def _within(name: str, value: int | None, most: int) -> int | None:

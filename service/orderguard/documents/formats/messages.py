@@ -100,6 +100,9 @@ def icu_escape(source: str, *, in_branch: bool) -> Escape:
 
 def is_printf(source: str) -> bool:
     """Whether every percent sign belongs to a field, so that a new one must be doubled."""
-    parts = [source[section] for section in sections(source) if "%" in source[section]]
-    has_field = (_PRINTF.fullmatch(match[0]) for part in parts for match in FIELD.finditer(part))
-    return all("%" not in FIELD.sub("", part) for part in parts) and any(has_field)
+    has_field = False
+    for part in (source[section] for section in sections(source) if "%" in source[section]):
+        if "%" in FIELD.sub("", part):
+            return False
+        has_field = has_field or any(_PRINTF.fullmatch(match[0]) for match in FIELD.finditer(part))
+    return has_field
