@@ -55,7 +55,7 @@ class ClassifyOptions(ScoreOptions):
         None, description="Your own labels, for an entailment model to choose from."
     )
     hypothesis: str | None = Field(
-        None, description=f"The sentence that each of `labels` goes into. The default is: {HYPOTHESIS}"
+        None, description=f"The sentence that each of `labels` goes into.  [default: {HYPOTHESIS}]"
     )
     multi_label: bool = Field(False, description="Score each of `labels` apart from the others.")
 

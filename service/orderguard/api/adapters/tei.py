@@ -60,15 +60,15 @@ class Options(Truncating):
     truncate: bool | None = Field(None, description="Unless this is false, a text that is too long is cut.")  # type: ignore[assignment]
 
     @property
-    def cutting(self) -> dict[str, Any]:
+    def truncation(self) -> dict[str, Any]:
         return {"truncate": self.truncate is not False, "truncation_side": self.side}
 
 
-class Embedding(Options, EmbedOptions):
+class EmbedParameters(Options, EmbedOptions):
     normalize: bool = Field(True, description="Whether vectors get length 1.")
 
 
-class EmbedBody(Embedding):
+class EmbedBody(EmbedParameters):
     model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": "The dog bit the man."}]})
 
     inputs: Texts
@@ -83,7 +83,7 @@ class SimilarityBody(Body):
     model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": SENTENCES}]})
 
     inputs: Sentences
-    parameters: Embedding | None = None
+    parameters: EmbedParameters | None = None
     model: str | None = None
 
 
@@ -163,7 +163,7 @@ def routes(service: Service) -> APIRouter:
     router, version = PROTOCOL.router(service), metadata.version("orderguard")
     predicts: dict[str, Any] = {"response_model": list[LabelScore] | list[list[LabelScore]]}
     ranks: dict[str, Any] = {
-        "response_model": list[Rank] | cohere.RerankReply,
+        "response_model": list[Rank],
         "response_model_exclude_none": True,
     }
 
@@ -213,7 +213,7 @@ def routes(service: Service) -> APIRouter:
         """The cosine between the source sentence and each other one."""
         if not body.inputs.sentences:
             return _empty("inputs.sentences")
-        options = (body.parameters or Embedding()).model_copy(update={"normalize": True})
+        options = (body.parameters or EmbedParameters()).model_copy(update={"normalize": True})
         chosen = choose_model(service, model or body.model or options.model, EmbedRequest, "/similarity")
         texts = [body.inputs.source_sentence, *body.inputs.sentences]
         vectors = np.array(await _vectors(service, chosen, texts, options))
@@ -282,8 +282,8 @@ def _embeds(service: Service, name: str | None) -> bool:
     return "embedding" in tasks
 
 
-async def _vectors(service: Service, model: Model, texts: list[str], options: Embedding) -> list[list[float]]:
-    request = EmbedRequest.of(options, texts=texts, model=model.name, **options.cutting)
+async def _vectors(service: Service, model: Model, texts: list[str], options: EmbedParameters) -> list[list[float]]:
+    request = EmbedRequest.of(options, texts=texts, model=model.name, **options.truncation)
     return [item.vector for item in (await service.answer(request)).items]
 
 
@@ -297,6 +297,6 @@ async def _score(
         pairs=[row[1] if len(row) == 2 else None for row in rows],
         model=model.name,
         head="identity" if options.raw_scores else head,
-        **options.cutting,
+        **options.truncation,
     )
     return (await service.answer(request)).items
