@@ -28,8 +28,7 @@ from orderguard.inference.translation import TranslateOptions, TranslateRequest,
 from orderguard.inference.types import Answer, Options, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
-from orderguard.serving.streaming import Call, Item
-from orderguard.serving.streaming import Progress as Progress
+from orderguard.serving.streaming import Call, Item, Progress
 from orderguard.settings import PoolingMode, load_settings
 from orderguard.types import PrecisionChoice, TaskName
 
