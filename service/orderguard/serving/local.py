@@ -154,9 +154,15 @@ class LocalModel:
     ) -> list[Translation]: ...
     @_takes(TranslateOptions)
     def translate(
-        self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
+        self,
+        text: Iterable[str],
+        *,
+        progress: Progress | None = None,
+        existing: str | None = None,
+        **options: Any,
     ) -> Translation | list[Translation]:
-        request = TranslateRequest(texts=_texts(text), model=self.name, **options)
+        """`existing` is an earlier translation of a JSON or YAML catalogue, whose entries are kept."""
+        request = TranslateRequest(texts=_texts(text), model=self.name, existing=existing, **options)
         items = self._run(request, progress)
         return items[0] if isinstance(text, str) else items
 

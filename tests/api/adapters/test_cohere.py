@@ -1,3 +1,5 @@
+import json
+
 import cohere
 import httpx
 import pytest
@@ -50,6 +52,21 @@ def test_documents_come_back_whole_only_if_asked(server):
         assert client.rerank(query="dog", documents=documents).results[0].document is None
         for each in client.rerank(query="dog", documents=documents, return_documents=True).results:
             assert (each.document.text, each.document.id) == (TEXTS[each.index], str(each.index))
+
+
+def test_a_document_s_other_fields_are_returned_or_refused(server):
+    def ask(**fields):
+        body = {"query": "a", "documents": [{"text": "a", **fields}], "return_documents": True}
+        return server.post(
+            "/v1/rerank", content=json.dumps(body), headers={"content-type": "application/json"}
+        )
+
+    assert ask(page=None, tags=[1]).json()["results"][0]["document"] == {
+        "text": "a",
+        "page": None,
+        "tags": [1],
+    }
+    assert ask(id="\ud800").status_code == 400
 
 
 @pytest.mark.parametrize("path", ["/v1/rerank", "/v2/rerank", "/rerank", "/models/ranker/rerank"])

@@ -1,10 +1,11 @@
 """Cohere's /v1/rerank and /v2/rerank, whose form Jina and others share."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import uuid4
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic_core import PydanticSerializationError, to_json
 
 from orderguard.api.adapters.choosing import choose_reranker
 from orderguard.api.adapters.wire import Protocol
@@ -37,6 +38,14 @@ class Document(Body):
 
     text: str
 
+    @model_validator(mode="after")
+    def _check_other_fields(self) -> Self:
+        try:
+            to_json(self.model_extra)
+        except PydanticSerializationError:
+            raise ValueError("a field has a lone surrogate, or is nested too deeply") from None
+        return self
+
 
 class DocumentsBody(ScoreOptions, Body):
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
@@ -55,7 +64,7 @@ class DocumentsBody(ScoreOptions, Body):
 class Result(BaseModel):
     index: int
     relevance_score: float
-    document: Document | None = None
+    document: dict[str, Any] | None = None
 
 
 class RerankUsage(BaseModel):
@@ -85,12 +94,12 @@ def routes(service: Service) -> APIRouter:
 
 async def rerank(service: Service, body: DocumentsBody, name: str | None) -> RerankReply:
     """A model in the path wins, for clients that always send one of Cohere's names."""
-    documents = [Document(text=each) if isinstance(each, str) else each for each in body.documents]
+    documents = [{"text": each} if isinstance(each, str) else dict(each) for each in body.documents]
     truncate = body.truncate or bool(body.truncation)
     request = ClassifyRequest.of(
         body,
         texts=[body.query] * len(documents),
-        pairs=[document.text for document in documents],
+        pairs=[document["text"] for document in documents],
         model=choose_reranker(service, name or body.model).name,
         head="sigmoid",
         truncate=truncate,

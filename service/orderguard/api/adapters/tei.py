@@ -282,7 +282,9 @@ def _embeds(service: Service, name: str | None) -> bool:
     return "embedding" in tasks
 
 
-async def _vectors(service: Service, model: Model, texts: list[str], options: EmbedParameters) -> list[list[float]]:
+async def _vectors(
+    service: Service, model: Model, texts: list[str], options: EmbedParameters
+) -> list[list[float]]:
     request = EmbedRequest.of(options, texts=texts, model=model.name, **options.truncation)
     return [item.vector for item in (await service.answer(request)).items]
 
