@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote_plus
 
@@ -40,7 +41,7 @@ class RequireKey:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, settings, field = Request(scope, receive), self.service.settings, self.key_field
-        if not is_authorized(request.headers, settings):
+        if settings.api_key and not is_authorized(request.headers, settings):
             if not field or _bearer(request.headers):
                 raise _unauthorized("Authorization: Bearer KEY")
             given: Iterable[str] = request.query_params.getlist(field)
@@ -107,18 +108,19 @@ class RefuseOtherSites:
 
 
 def _has_foreign_host(headers: Headers, origins: list[str]) -> bool:
-    """Whether `Host` is a name that someone else could own. A proxy may add `Via`, and no page can."""
-    name = _host_name(headers.get("host", ""))
-    if name == "127.0.0.1" or "." not in name or name.endswith(LOCAL_SUFFIXES) or "via" in headers:
-        return False
+    """A proxy may add `Via`, and no page can."""
+    name = _public_name(headers.get("host", ""))
+    return name is not None and "via" not in headers and name not in map(_public_name, origins)
+
+
+@lru_cache(64)
+def _public_name(address: str) -> str | None:
+    """The host's name in a `Host` or an origin, if it is one that someone else could register."""
+    name = re.sub(r"^.*://|:\d*$", "", address.lower()).strip("[].")
     with suppress(ValueError):
         ipaddress.ip_address(name)
-        return False
-    return name not in map(_host_name, origins)
-
-
-def _host_name(address: str) -> str:
-    return re.sub(r"^.*://|:\d*$", "", address.lower()).strip("[].")
+        return None
+    return name if "." in name and not name.endswith(LOCAL_SUFFIXES) else None
 
 
 def _is_cross_site(headers: Headers, origins: list[str]) -> bool:

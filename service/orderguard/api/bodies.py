@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from fastapi import Request
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from orderguard.api.problems import SlowBodyError, unreadable_json
@@ -39,13 +39,16 @@ class LimitBody:
     is_json: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
-        async with request.app.state.uploads.read(request) as body:
+        uploads: Uploads = scope["app"].state.uploads
+        body = await uploads.read(Request(scope, receive))
+        try:
             size = len(body) + len(scope["query_string"])
             request_context().is_large = size > INLINE_BYTES or body.count(b",") > INLINE_COMMAS
             if self.is_json:
                 _check_values(body, self.service)
             await self.app(scope, replaying(body, receive), send)
+        finally:
+            uploads.release(len(body))
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:
@@ -74,9 +77,8 @@ class Uploads:
     def _budget(self) -> int:
         return LARGEST_BODIES * max(self._service.settings.max_body_bytes, SMALL_BYTES)
 
-    @asynccontextmanager
-    async def read(self, request: Request) -> AsyncIterator[bytes]:
-        """The body, which counts against the budget until its request ends."""
+    async def read(self, request: Request) -> bytes:
+        """The body, which counts against the budget until it is released."""
         held = 0
 
         def charge(size: int) -> None:
@@ -88,10 +90,15 @@ class Uploads:
                     raise OverloadedError("too many large requests are in progress: retry shortly")
 
         try:
-            yield await self._read(request, asyncio.timeout(self._service.settings.timeout), charge)
-        finally:
-            self.authenticated_bytes -= held
-            if held and not self.authenticated_bytes:
+            return await self._read(request, asyncio.timeout(self._service.settings.timeout), charge)
+        except BaseException:
+            self.release(held)
+            raise
+
+    def release(self, size: int) -> None:
+        if size > SMALL_BYTES:
+            self.authenticated_bytes -= size
+            if not self.authenticated_bytes:
                 # Each thread keeps the memory that it has freed, so their peaks would add up.
                 asyncio.get_running_loop().call_later(TRIM_SECONDS, release_free_memory)
 
@@ -121,12 +128,15 @@ class Uploads:
 
     async def _read(self, request: Request, timeout: asyncio.Timeout, charge: Callable[[int], None]) -> bytes:
         self._check_size(int(request.headers.get("content-length", 0)))
-        content = bytearray()
+        content, has_more = bytearray(), True
         try:
             async with timeout:
                 charge(0)
-                async for chunk in request.stream():
-                    content += chunk
+                while has_more:
+                    if (message := await request.receive())["type"] == "http.disconnect":
+                        raise ClientDisconnect
+                    content += message.get("body", b"")
+                    has_more = message.get("more_body", False)
                     self._check_size(len(content))
                     charge(len(content))
         except TimeoutError:

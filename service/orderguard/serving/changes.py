@@ -99,7 +99,7 @@ def _directions(profile: Profile) -> set[str]:
 
 
 def _prompts(profile: Profile) -> set[str]:
-    return set(profile.pooling.prompts if profile.pooling else ())
+    return {*(profile.pooling.prompts if profile.pooling else ()), *profile.templates} - {""}
 
 
 def _some(names: set[str]) -> str:
