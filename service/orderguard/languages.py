@@ -106,6 +106,10 @@ def same_language(one: str, other: str) -> bool:
     return bool(first and second and _base(one) == _base(other) and _script(first) == _script(second))
 
 
+def is_written_in_latin(language: str) -> bool:
+    return bool(language and (parsed := _parse(language)) and _script(parsed) == "Latn")
+
+
 def language_name(code: str) -> str:
     """The language's name in English, or the code itself if it names none."""
     return langcodes.get(code).display_name() if langcodes.tag_is_valid(code) else code

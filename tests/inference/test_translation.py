@@ -91,6 +91,11 @@ def test_a_text_in_a_language_that_no_model_reads_is_refused_unless_its_source_i
     assert ask(server, FRENCH, source="en")["source"] == "en"
 
 
+def test_a_script_that_a_byte_level_model_never_saw_comes_back_unchanged(server):
+    text = ask(server, "I want to visit 北京 and Москва with my friends next year.")["text"]
+    assert "北京" in text and "Москва" in text
+
+
 def test_a_table_s_rows_say_what_became_of_them_and_a_glossary_s_columns_are_found(tmp_path):
     long = (
         "I am tired. The dog is big. We like tea. She is at home. It is late. They ran. He ate. I know. " * 2

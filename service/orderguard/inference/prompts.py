@@ -1,11 +1,12 @@
 """How a translator is asked for a direction: by a text prefix, or by a language token on each side."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
-from orderguard.languages import language_code
+from orderguard.languages import is_written_in_latin, language_code
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Direction, Generation
@@ -64,6 +65,8 @@ class Prompt:
 
     def knows(self, character: str) -> bool:
         """Whether the model can read a character, as it is or as plain punctuation."""
+        if self._is_foreign_letter(character):
+            return False
         knows = known_characters(self.model.tokenizer)
         return knows(character) or bool(self._moses and all(map(knows, self._moses.normalize(character))))
 
@@ -78,6 +81,14 @@ class Prompt:
     def decode(self, ids: list[int]) -> str:
         forced = bool(self.model.profile.languages) and self.rules.first_id is not None
         return self.model.tokenizer.decode(ids[forced:])
+
+    def _is_foreign_letter(self, character: str) -> bool:
+        """A byte-level vocabulary can spell any script, even one that its model has never seen."""
+        if not character.isalpha() or "LATIN" in unicodedata.name(character, ""):
+            return False
+        tokenizer = self.model.tokenizer
+        pieces = (tokenizer.decode([token]) for token in tokenizer.encode(character).ids)
+        return is_written_in_latin(self.language) and "\ufffd" in "".join(pieces)
 
     @property
     def _moses(self) -> Any:

@@ -147,7 +147,7 @@ class Search:
         return Hypothesis(beam[1:], "length" if self._must_end else "stop")
 
 
-class CautiousSearch(Search):
+class GreedyWithFallback(Search):
     """Greedy search that hands its text to a beam when the best token is one to avoid.
 
     The second best would not do: by then the tokens before have committed to a word that cannot be spelt.
@@ -155,12 +155,12 @@ class CautiousSearch(Search):
 
     def __init__(self, rules: Generation, max_tokens: int, avoided: Collection[int]) -> None:
         super().__init__(rules, max_tokens)
-        self._dead_ends = avoided
+        self._unspellable = avoided
 
     def write(self, token: int) -> list[int]:
-        if token not in self._dead_ends:
+        if token not in self._unspellable:
             return super().write(token)
-        self.successor = BeamSearch(self.rules, self.max_tokens, RETRY_BEAM_SIZE, avoided=self._dead_ends)
+        self.successor = BeamSearch(self.rules, self.max_tokens, RETRY_BEAM_SIZE, avoided=self._unspellable)
         self.successor.source, self.successor.review = self.source, self.review
         return []
 
@@ -240,7 +240,7 @@ def new_search(
     """Greedy or beam search. What is left out is the model's own default."""
     size, limit = beam_size or rules.beam_size, max_tokens or rules.default_tokens or rules.max_tokens
     if size == 1:
-        return CautiousSearch(rules, limit, avoided) if avoided else Search(rules, limit)
+        return GreedyWithFallback(rules, limit, avoided) if avoided else Search(rules, limit)
     return BeamSearch(rules, limit, size, avoided=avoided)
 
 
