@@ -85,9 +85,11 @@ def test_in_a_text_of_both_languages_only_the_source_s_sentences_are_translated(
     assert ask(server, f"{ENGLISH} " * 5 + SPANISH)["text"] == f"{tea} " * 5 + SPANISH
 
 
-def test_a_text_in_a_language_that_no_model_reads_is_refused_unless_its_source_is_given(server):
-    reply = server.post("/v1/translate", json={"text": [ENGLISH, FRENCH]})
+def test_a_text_in_a_language_that_no_model_reads_is_refused_or_marked(server):
+    reply = server.post("/v1/translate", json={"text": [ENGLISH, FRENCH], "source": "auto"})
     assert (reply.status_code, "text 1 seems to be in French" in reply.json()["detail"]) == (422, True)
+    found = ask(server, FRENCH)
+    assert (found["text"], found["finish_reason"], found["source"]) == (FRENCH, "incomplete", "fr")
     assert ask(server, FRENCH, source="en")["source"] == "en"
 
 
@@ -106,8 +108,11 @@ def test_a_table_s_rows_say_what_became_of_them_and_a_glossary_s_columns_are_fou
     run_command("translate", "en-es", "in.csv", *flags, cwd=tmp_path)
     spanish, french, tea, short = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert (spanish["translation"], tea["translation"]) == (SPANISH, "mate")
-    assert ("in French" in french["error"], short["finish_reason"]) == (True, "incomplete")
-    result = run_command("translate", "en-es", "--no-split", "--threads", 1, input=f"{SPANISH}\n\n{long}")
+    assert french["finish_reason"] == short["finish_reason"] == "incomplete"
+    result = run_command(
+        "translate", "en-es", "--no-split", "--threads", 1, input=f"{SPANISH}\n\n{long}\n\n{FRENCH}"
+    )
+    assert "line 5: it seems to be in French" in result.stderr
     assert result.stdout.startswith(SPANISH) and "line 3: the translation is incomplete" in result.stderr
 
 

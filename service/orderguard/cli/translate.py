@@ -1,5 +1,6 @@
 """`orderguard translate`: a document, or a column of a table."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,7 +27,8 @@ from orderguard.documents.formats import format_of, po, unread_extension, xliff
 from orderguard.documents.formats.html import declaring_utf8
 from orderguard.documents.glossary import read_glossary
 from orderguard.errors import InvalidInputError
-from orderguard.inference.translation import TranslateOptions, TranslateRequest
+from orderguard.inference.translation import TranslateOptions, TranslateRequest, Translation
+from orderguard.languages import language_name
 from orderguard.types import TextFormat
 
 BILINGUAL = {"po": po.finished_entries, "xliff": xliff.finished_entries}
@@ -79,21 +81,28 @@ def translate(
         request = TranslateRequest(texts=[], **chosen)
         for entry, translation in answers(translator, request, given.name, entries):
             stream.write(translation.text.encode())
-            if translation.finish_reason == "length":
-                stderr.print(
-                    f"warning: {given.name}, {entry.place}: a translation was cut at the limit of tokens"
-                )
-            for sentence in translation.short_sentences or ():
-                stderr.print(
-                    f"warning: {given.name}, {entry.place}: the translation is incomplete, as the model "
-                    f"left out much of {sentence!r}"
-                )
-            for line in translation.untranslated_lines or ():
-                stderr.print(
-                    f"warning: {given.name}, line {entry.line + line - 1}: a passage keeps its source "
-                    "text, since its translation would change its markup or fields"
-                )
+            for warning in _warnings(entry, translation):
+                stderr.print(f"warning: {given.name}, {warning}")
             stream.flush()
+
+
+def _warnings(entry: Entry, translation: Translation) -> Iterator[str]:
+    """Each place where text is missing or untranslated, and why."""
+    sentences, lines = translation.short_sentences or [], translation.untranslated_lines or []
+    if translation.finish_reason == "length":
+        yield f"{entry.place}: a translation was cut at the limit of tokens"
+    if translation.finish_reason == "incomplete" and not (sentences or lines):
+        yield (
+            f"{entry.place}: it seems to be in {language_name(translation.source or '')}, which the model "
+            "does not read, and is left as it is; give --source if that is mistaken"
+        )
+    for sentence in sentences:
+        yield f"{entry.place}: the translation is incomplete, as the model left out much of {sentence!r}"
+    for line in lines:
+        yield (
+            f"line {entry.line + line - 1}: a passage keeps its source text, since its translation would "
+            "change its markup or fields"
+        )
 
 
 def _named_format(given: Input, *, by_line: bool) -> TextFormat:

@@ -19,6 +19,8 @@ class Draft:
     document: Document
     searches: Searches | None
     """None for a text that comes back as it is."""
+    is_unread: bool
+    """Whether that is because the model does not read its language."""
     _places: list[int] = field(default_factory=list)
     """The place of each job among the document's sentences. The others stay as they are."""
     _found: dict[int, Hypothesis] = field(default_factory=dict)
@@ -46,11 +48,8 @@ class Draft:
         """Known once `text` has been called."""
         if self.sentences_that_ended("length"):
             return "length"
-        return (
-            "incomplete"
-            if self.sentences_that_ended("incomplete") or self.document.untranslated_lines
-            else "stop"
-        )
+        untranslated = self.is_unread or self.document.untranslated_lines
+        return "incomplete" if untranslated or self.sentences_that_ended("incomplete") else "stop"
 
     def sentences_that_ended(self, reason: FinishReason) -> list[str]:
         """Their sources, with an ellipsis for protected text."""

@@ -84,11 +84,12 @@ class Prompt:
 
     def _is_foreign_letter(self, character: str) -> bool:
         """A byte-level vocabulary can spell any script, even one that its model has never seen."""
-        if not character.isalpha() or "LATIN" in unicodedata.name(character, ""):
+        is_latin = "LATIN" in unicodedata.name(character, "")
+        if is_latin or not character.isalpha() or not is_written_in_latin(self.language):
             return False
         tokenizer = self.model.tokenizer
         pieces = (tokenizer.decode([token]) for token in tokenizer.encode(character).ids)
-        return is_written_in_latin(self.language) and "\ufffd" in "".join(pieces)
+        return "\ufffd" in "".join(pieces)
 
     @property
     def _moses(self) -> Any:

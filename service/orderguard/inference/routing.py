@@ -23,39 +23,50 @@ class Router:
 
     def __init__(self, models: Sequence[Model], source: str | None, target: str | None) -> None:
         profiles = [model.profile for model in models]
-        self._models, self._asked_target = models, target
+        self._models, self._asked_source, self._asked_target = models, source, target
         self.target = only_target(profiles, source, target)
         codes = (code for profile in profiles for code in source_languages(profile, target))
         self.candidates = tuple(dict.fromkeys(codes)) if source in (None, "", "auto") else ()
         """The languages that the models read. There are none to detect among if the source is given."""
-        self._able: dict[str, list[Model]] = {}
+        self._known_readers: dict[str, list[Model]] = {}
 
     def detect(self, index: int, text: str, format: TextFormat) -> Detection:
         """The language of a text's prose, since markup, keys and addresses are English in any text."""
         document = split_document(text, format=format, language=None, fits=lambda sentence: True)
         prose = (without_placeholders(each) for each in document if not isinstance(each, Phrase))
         detection = detect_source(prose, self.candidates, self.target)
-        if not self._able_models(detection.language):
+        # Where the caller left the source out, one quotation must not stop a batch or a file.
+        language = detection.language
+        if self._asked_source == "auto" and not (self.translates(language) or self.is_target(language)):
             raise InvalidTextError(
                 index,
-                f"seems to be in {language_name(detection.language)}, and "
+                f"seems to be in {language_name(language)}, and "
                 f"{'; '.join(map(describe_directions, self._models))}: set `source` if that is mistaken",
             )
         return detection
 
     def model_for(self, language: str) -> str:
-        able = [model.name for model in self._able_models(language)]
-        if len(able) > 1:
-            raise InvalidInputError(f"set `model` to one of: {', '.join(able)}")
-        return able[0]
+        """The one model that translates the language. Any will do for a text that comes back as it is."""
+        if len(readers := self._readers(language)) > 1:
+            raise InvalidInputError(f"set `model` to one of: {', '.join(model.name for model in readers)}")
+        return (readers or self._matching(None) or self._knowing(language))[0].name
 
-    def _able_models(self, language: str) -> list[Model]:
-        """Those that translate the language. Any one will do for a text that comes back as it is."""
-        if language not in self._able:
-            idle = [
-                each for each in self._models if needs_no_translation(each.profile, language, self.target)
-            ]
-            able = [x for x in self._models if matching_directions(x.profile, language, self._asked_target)]
-            writing = [x for x in idle if matching_directions(x.profile, None, self._asked_target)]
-            self._able[language] = (writing or idle)[:1] or able
-        return self._able[language]
+    def translates(self, language: str) -> bool:
+        return bool(self._readers(language))
+
+    def is_target(self, language: str | None) -> bool:
+        return bool(self._knowing(language))
+
+    def _knowing(self, target: str | None) -> list[Model]:
+        """The models that have this language, if it is the target."""
+        return [each for each in self._models if needs_no_translation(each.profile, target, self.target)]
+
+    def _readers(self, language: str) -> list[Model]:
+        if language not in self._known_readers:
+            self._known_readers[language] = [] if self.is_target(language) else self._matching(language)
+        return self._known_readers[language]
+
+    def _matching(self, source: str | None) -> list[Model]:
+        return [
+            each for each in self._models if matching_directions(each.profile, source, self._asked_target)
+        ]

@@ -199,7 +199,8 @@ class _Planner:
         if router.candidates and not detection:
             detection = router.detect(index, text, request.format)
         source = detection.language if detection else request.source
-        searches = self._searches_from(source)
+        is_unread = bool(source and detection and not (router.translates(source) or router.is_target(source)))
+        searches = None if is_unread else self._searches_from(source)
         language = searches.prompt.language if searches else source or ""
         target = language_tag(request.target or (searches.prompt.target if searches else router.target))
         document = split_document(
@@ -215,7 +216,7 @@ class _Planner:
             existing=request.existing,
         )
         was_chosen = request.detected or self._has_choice or not searches
-        draft = Draft(document, searches)
+        draft = Draft(document, searches, is_unread)
         self._drafts.append((draft, language, detection.confidence if detection and was_chosen else None))
 
         def keeps(sentence: str) -> bool:
@@ -227,7 +228,7 @@ class _Planner:
         """None if the source is the target."""
         if source not in self._searches:
             model, request, searches = self._model, self._request, None
-            if not needs_no_translation(model.profile, source, self._router.target):
+            if not self._router.is_target(source):
                 prompt = _prompt(model, source, request.target)
                 searches = Searches(prompt, self._beam_size, self._max_tokens, retries=request.split)
             self._searches[source] = searches
