@@ -209,6 +209,11 @@ def test_the_other_tasks(run, load, built):
         assert (header[2], full[:3], empty[-1]) == (name, ["01", text, expected], "the text is empty")
 
 
+def test_translations_that_were_cut_are_counted(run):
+    line = "translate", "en-es", save("in.csv", [["text"], [ANA]]), "--column", "text", "--max-tokens", 2
+    assert all("1 not translated in full" in run(*line, *out).stderr for out in ([], ["--out", "out.csv"]))
+
+
 def test_a_sheet_can_be_chosen(run):
     book = openpyxl.Workbook()
     for name, text in [("May", ANA), ("June", ME)]:

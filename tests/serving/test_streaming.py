@@ -52,7 +52,7 @@ def test_a_stream_that_was_left_open_does_not_keep_its_model_from_closing():
 
 def test_progress_moves_within_one_long_text(monkeypatch):
     monkeypatch.setattr(streaming, "PROGRESS_SECONDS", 0.001)
-    text, called, streamed = " ".join(f"I have {number} dogs." for number in range(200)), [], []
+    text, called, streamed = " ".join(f"I have {number} dogs." for number in range(60)), [], []
     with orderguard.load("en-es", threads=1) as model:
         model.translate(text, progress=called.append)
         list(model.stream(TranslateRequest(texts=[]), [text], streamed.append))

@@ -49,6 +49,7 @@ def test_tables_that_were_misread(name, column, expected):
         ("text\nSend 1,000\nSend 2,000\n", ["Send 1,000", "Send 2,000"]),
         ('text\n"Hello, world"\n\nlast\n\n', ["Hello, world", "", "last"]),
         ("Tickets of May\n\nreview\na\nb\n", ["a", "b"]),
+        ("May report\n\ntext\na\n", ["a"]),
         ("# Exported: today\n# By: Ana\ntext\na\n", ["a"]),
         ("Review\nid,text\n1,a\n2,b\n", ["a", "b"]),
         ("Review,,\n,,\nid,comment,label\n,a,\n,b,\n", ["a", "b"]),

@@ -56,16 +56,22 @@ class Tally:
     rows: int = 0
     failed: int = 0
     first: str = ""
+    unfinished: int = 0
 
-    def count(self, place: Mapping[str, object], error: str | None) -> None:
+    def count(self, place: Mapping[str, object], error: str | None, finish_reason: str | None = None) -> None:
         self.rows += 1
+        self.unfinished += finish_reason not in (None, "stop")
         if error:
             self.failed += 1
             self.first = self.first or f"{', '.join(f'{k} {v}' for k, v in place.items())}: {error[:200]}"
 
     def __str__(self) -> str:
         counts = f"{self.rows:,} row{'s' * (self.rows != 1)}, {self.failed:,} with an error"
-        return f"{counts} (first at {self.first})" if self.failed else counts
+        if self.failed:
+            counts += f" (first at {self.first})"
+        if self.unfinished:
+            counts += f", {self.unfinished:,} not translated in full (see finish_reason)"
+        return counts
 
 
 def answer_rows(
@@ -88,7 +94,7 @@ def answer_rows(
         run = Run(method, options, given, tables, reading, count)
         if out is None or out == Path("-"):
             tally = run.print(stack.enter_context(load_model(model, **flags)))
-            if tally.failed:
+            if tally.failed or tally.unfinished:
                 stderr.print(f"warning: {given.name}: {tally}")
         else:
             tally = run.save(out, model, flags)
@@ -132,7 +138,7 @@ class Run:
         with output(None) as stream:
             for row, answer, error in self._answered(model, skip=0):
                 if not row.is_blank:
-                    tally.count(row.place, error)
+                    tally.count(row.place, error, getattr(answer, "finish_reason", None))
                     texts = dict(zip(("text", "text_pair"), row.texts, strict=False))
                     stream.write(
                         json_line(row.place | texts | ({"error": error} if error else _fields(answer)))
@@ -155,7 +161,8 @@ class Run:
             def rows(table: Table) -> Iterator[tuple[Row, list[Any]]]:
                 for row, added in zip(table.rows(), answers, strict=False):
                     added[-1] = "; ".join(filter(None, (writer.loss(row, added), added[-1]))) or None
-                    tally.count(_place(self.tables, table, row), added[-1])
+                    reason = dict(zip(examples, added, strict=True)).get("finish_reason")
+                    tally.count(_place(self.tables, table, row), added[-1], reason)
                     yield row, added
 
             writer.write(stream, [Answered(each, _added(each, examples), rows(each)) for each in self.tables])

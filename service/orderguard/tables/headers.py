@@ -133,8 +133,10 @@ def _are_titles_of_a_list(above: Sequence[Row], certain: bool, is_set_off: bool)
     titles = [" ".join(title.cells) for title in above]
     if all(map(_REMARK.match, titles)):
         return certain or is_set_off
-    in_one_block = above[-1].line - above[0].line < len(above) <= 3
-    return in_one_block and len(titles[0].split()) > 2 and (is_set_off or (certain and len(above) == 1))
+    wordy = len(titles[0].split()) > 2
+    if len(above) == 1:
+        return (wordy or certain) if is_set_off else (wordy and certain)
+    return wordy and is_set_off and above[-1].line - above[0].line < len(above) <= 3
 
 
 def _is_wide(row: Row) -> bool:

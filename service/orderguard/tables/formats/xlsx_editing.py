@@ -95,7 +95,9 @@ def _edit(book: Workbook, answered: Answered) -> Iterator[tuple[str, bytes]]:
     totals: set[int] = set()
     for name in book.related(part, "table").values():
         definition = book.archive.read(name).decode()
-        if (element := _TABLE.search(definition)) and new.adjoins(area := Area.of(element)):
+        element = _TABLE.search(definition)
+        # A table that a query fills lists its columns in another part too.
+        if element and not _attribute(element, "tableType") and new.adjoins(area := Area.of(element)):
             totals.update(range(area.bottom, 0, -1)[: int(_attribute(element, "totalsRowCount") or 0)])
             yield name, new.join_table(definition).encode()
     rows = ((row.line, added) for row, added in answered.rows if row.line not in totals)
