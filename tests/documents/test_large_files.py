@@ -31,12 +31,12 @@ def file(format, count, text):
 
 @pytest.mark.parametrize("marks", range(40, 80, 4))
 def test_markdown_finds_links_and_footnotes_in_other_sections(marks, monkeypatch):
-    links = "\n[«Far»][The  Far] «and» [«near»][REF][^late] «but [not] this[^none].»\n\n"
+    links = "\n[«Far»][The  Far] «and» [«near»][REF]«.»[^late]\n\n«But [not] this[^none].»\n\n"
     sample = (
         links + MARKDOWN[MARKDOWN.index("# «A") :] + "- «an item»\n" * 60 + "\n[the far]: /a\n\n[^late]: 1\n"
     )
     whole = translate(source(sample), str.upper, "markdown")
-    assert "[FAR][The  Far] AND [NEAR][REF][^late] BUT \\[NOT\\]" in whole
+    assert "[FAR][The  Far] AND [NEAR][REF].[^late]\n\nBUT [NOT] THIS[^none]" in whole
     monkeypatch.setattr(markdown_events, "MOST_MARKS", marks)
     assert translate(source(sample), str.upper, "markdown") == whole
 
@@ -93,6 +93,7 @@ CUE = "1\n00:00:01,000 --> 00:00:02,000\n"
 @pytest.mark.parametrize(
     ("format", "start", "unit", "count", "end", "message"),
     [
+        ("json", "[", "[],", 250_000, "0]", "may hold 250,000 of"),
         ("po", 'msgid ""\n', '"a long line"\n', 10_000, 'msgstr ""', "may have 131,072 characters"),
         ("text", "{a, select,", " b{c}", messages.MAX_BRANCHES + 1, "}", "may have 10,000 branches"),
         ("xliff", "<xliff><segment>", "<x/>", xliff.MAX_UNIT_ELEMENTS + 1, "", "may hold 10,000 elements"),

@@ -53,7 +53,9 @@ CONTROL_TAG = re.compile(r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{
 """The start of a template's tag that opens or closes a block, or of a colour code. It stands for no word."""
 UNNUMBERED = re.compile(r"%[-+#']*[\d*.]*[a-zA-Z@](?!\w+%)|\{(?:[:!][^{}]*)?\}")
 """A field that takes the next argument, as %s and {} do."""
-_ORDERED = re.compile(rf"{CONTROL_TAG.pattern}|\{{\{{[<%]|<[%?]|<(?!img|input)[^<>]*(?<!/)>\Z")
+_ORDERED = re.compile(
+    rf"{CONTROL_TAG.pattern}|\{{\{{[<%]|(?:[\[\]]|==|\^\^)\Z|<[%?]|<(?!img|input)[^<>]*(?<!/)>\Z"
+)
 
 # These match a text of character kinds: w known letter, W unknown letter, S unknown symbol, j emoji joiner.
 _UNIT = r"(?:(?<![wW])w*W[wW]*|S)j*"

@@ -99,7 +99,7 @@ def compiled(entries, model):
         ("Ask R&D or AT&T", "Ask R&D or AT&T", "Frag R&D", "Frag R&D"),
         ("Bad user_id", "Bad user_id", "Falsche user_id", "Falsche user_id"),
         ("Set max_length", "Set max_length", "Setze max_length", "Setze max_length"),
-        ("Type this::", "Type this", "Tippe", "Tippe::"),
+        ("Type this::", "Type this", "Tippe.", "Tippe::"),
         ("It is **very good**.", "It is very good.", "Gut ist es, very good.", "Gut ist es, **very good**."),
         ("See :ref:`the setup <first>`.", "See X1.", "X1 lesen.", ":ref:`the setup <first>` lesen."),
         ("Use ``a`` or `b <c>`_ or |d|", "Use X1 or X2 or X3", "X3 X2 X1", "|d| `b <c>`_ ``a``"),

@@ -31,6 +31,10 @@ say hello
 and go
 {{< /highlight >}}
 
+{{< katex />}}
+
+«Write» `{{</* katex >}}a{{< /katex */>}}` «for» \\\\(a_1\\\\).
+
 «Use» `{{` «and» `}}` «or [this»][far].
 
 [far]: {{< ref "a b.md" >}}
@@ -87,6 +91,8 @@ puts the_name
 
 --8<-- "the/file.md"
 
+{* ../the/file.py hl[2] *}
+
 ::: pkg.module
     options:
       show source: no
@@ -98,7 +104,6 @@ puts the_name
 <div class="grid cards" markdown>
 - «A [card»](b.md)
 </div>
-
 ```md
 !!! note "not this"
     nor this
@@ -120,6 +125,14 @@ puts the_name
 > «Quoted.»
 > :::
 """,
+    "others": """---
+
+layout: wide page
+---
+
+> [!info]- «A title»
+> «Read» [@smith2020] «and» [[the page]]«, which cost < 5 * 3 ==today== [or not].»
+""",
 }
 
 
@@ -129,6 +142,11 @@ def test_only_the_prose_changes(site, newline):
     page = PAGES[site].replace("\n", newline)
     assert translate(source(page), str, "markdown") == source(page)
     assert translate(source(page), str.upper, "markdown") == in_capitals(page)
+
+
+def test_an_html_page_may_have_front_matter():
+    page = "---\nlayout: default\ntitle: «Not found»\n---\n<p>«Go home.»</p>"
+    assert translate(source(page), str.upper, "html") == in_capitals(page)
 
 
 def test_attributes_stay_with_their_element():

@@ -1,6 +1,7 @@
 """One reader for each format. It gives the prose as passages, and everything else as it was written."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePath
 
 from orderguard.documents.formats.html import read_html
@@ -10,7 +11,7 @@ from orderguard.documents.formats.plain import read_plain
 from orderguard.documents.formats.po import read_po
 from orderguard.documents.formats.subtitles import read_subtitles
 from orderguard.documents.formats.xliff import read_xliff
-from orderguard.documents.formats.yaml import read_yaml
+from orderguard.documents.formats.yaml import read_page, read_yaml
 from orderguard.documents.passages import Part
 from orderguard.errors import InvalidInputError
 from orderguard.types import TextFormat
@@ -58,7 +59,7 @@ def read(
         case "text":
             yield from read_plain(text, target=target, lines=split)
         case "html":
-            yield from read_html(text, attributes=attributes, target=target)
+            yield from read_page(text, partial(read_html, attributes=attributes, target=target))
         case "markdown":
             yield from read_markdown(text)
         case "json":

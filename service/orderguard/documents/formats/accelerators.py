@@ -21,11 +21,14 @@ _SYNTAX = re.compile(r"<[^<>]*>|\{.*\}|\]\([^()]*\)|\t.*", re.DOTALL)
 
 def read_message(text: str, *, target: str | None, has_underscores: bool = False) -> Iterator[Part]:
     """A catalogue's message. `has_underscores` says that others in it have accelerators such as _Open."""
-    if not (found := _accelerator(text, has_underscores)):
+    if found := _accelerator(text, has_underscores):
+        label = text[: found.start(1)] + text[found.end(1) :]
+        yield Nested(text, [read_plain(label, target=target)], partial(_write, text, label, *found.groups()))
+    elif re.search(r"[^.:]::\Z", text[-3:]):
+        # The model does not see reStructuredText's mark, and may end the sentence itself.
+        yield Nested(text, [read_plain(text, target=target)], lambda new: re.sub(r"[.:]::\Z", "::", new))
+    else:
         yield from read_plain(text, target=target)
-        return
-    label = text[: found.start(1)] + text[found.end(1) :]
-    yield Nested(text, [read_plain(label, target=target)], partial(_write, text, label, found[1], found[2]))
 
 
 def _accelerator(text: str, has_underscores: bool) -> re.Match[str] | None:

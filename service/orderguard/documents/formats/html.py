@@ -107,22 +107,27 @@ def inline_tag(written: str) -> Token:
 
 
 def _for_tokenizer(source: str) -> str:
-    """A copy of the same length that a browser would read as the source is meant. It is one line, so that
-    a column is an index, and ends in what closes a tag that was left open.
+    """A copy of the same length that a browser would read as the source is meant.
+
+    It is one line, so that a column is an index, and it ends in what closes a tag that was left open.
     """
+    pieces, done = [], 0
+    while match := next_markup(_NOT_FOR_BROWSERS, source, done, len(source)):
+        pieces += [source[done : match.start()], _masked(match)]
+        done = match.end()
+    return "".join([*pieces, source[done:], ">\"'>"]).replace("\n", " ").replace("\r", " ")
 
-    def masked(match: re.Match[str]) -> str:
-        stop_if_cancelled()
-        if match["number"]:  # React's <0>
-            return re.sub(r"\d", "z", match[0])
-        if match["noscript"]:  # Its content is prose, as that of any block.
-            return match[0].replace(match["noscript"], "fieldset")
-        if match["empty"]:  # XHTML's <script/>
-            return f"<!{match[0][2:]}"
-        is_cut_short = re.search("(?i)</s(?:cript|tyle)", match[0]) and match[0][0] != "<"
-        return match[0] if is_cut_short else re.sub("[<>]", "?", match[0])
 
-    return _NOT_FOR_BROWSERS.sub(masked, source).replace("\n", " ").replace("\r", " ") + ">\"'>"
+def _masked(match: re.Match[str]) -> str:
+    if match["number"]:  # React's <0>
+        return re.sub(r"\d", "z", match[0])
+    if match["noscript"]:  # Its content is prose, as that of any block.
+        return match[0].replace(match["noscript"], "fieldset")
+    if match["empty"]:  # XHTML's <script/>
+        return f"<!{match[0][2:]}"
+    # Braces that open in a script and close after it are no template's.
+    ends_script = match[0][0] != "<" and re.search("(?i)</s(?:cript|tyle)", match[0])
+    return match[0] if ends_script else match[0].replace("<", "?").replace(">", "?")
 
 
 def _tags(source: str, attributes: bool, target: str | None) -> Iterator[tuple[int, Token]]:

@@ -18,7 +18,10 @@ from orderguard.documents.formats.catalogues import (
 )
 from orderguard.documents.formats.source import edited, malformed
 from orderguard.documents.passages import Part
+from orderguard.errors import InvalidInputError
 
+MAX_BRACKETS = 250_000
+"""The decoder cannot be stopped, and arrays are what it is slow at."""
 _LOCALE: Key = ("@@locale",)
 # Objects become tuples of pairs, which keeps repeated names. The numbers' values do not matter.
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=bool, parse_float=bool)
@@ -33,6 +36,8 @@ def read_json(text: str, *, existing: str | None, target: str | None) -> Iterato
 
 
 def _parse(text: str) -> Any:
+    if text.count("[") > MAX_BRACKETS:
+        raise InvalidInputError(f"a JSON catalogue may hold {MAX_BRACKETS:,} of [: split the file")
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:

@@ -1,5 +1,6 @@
 """Markdown. pulldown-cmark gives the place of every piece, so the rest stays as it is."""
 
+import html
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,51 +14,57 @@ from orderguard.documents.formats.markdown_sites import MASKED_ATTRIBUTES, MASKE
 from orderguard.documents.formats.plain import inline_tokens
 from orderguard.documents.formats.source import as_bytes, read_twice
 from orderguard.documents.formats.tokens import Token, read_tokens, spelled, unescape
-from orderguard.documents.formats.yaml import read_front_matter
-from orderguard.documents.passages import Nested, Part
+from orderguard.documents.formats.yaml import read_page
+from orderguard.documents.passages import PLACEHOLDER, Nested, Part
 from orderguard.documents.protected import CONTROL_TAG
 from orderguard.errors import InvalidInputError
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?![\r\n])")
-_CHARACTER = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w+;|.", re.DOTALL)
+_BARE = r"\[\[[^\[\]]{1,200}\]\]|\[(?![^\W\d_]{2,40}\])[^\s\[\]]{0,80}\]|[\[\]\\]|[*~]+|==+|\^\^"
+"""Protected, since what is text in CommonMark may be a dialect's syntax: [@citation], or ==mark==."""
+_CHARACTER = re.compile(rf"\\[!-/:-@\[-`{{-~]|&#?\w+;|(?P<bare>{_BARE})|.", re.DOTALL)
 _SYNTAX = re.compile(
-    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?=[^\s\d])|^[-+#>=](?=[-= #]*$| )"
-    r"|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
+    r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|^[-+#>=](?=[-= #]*$| )|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
 )
-_REFERENCE = re.compile(r"\]\[([^\[\]]*)\]")
+_HTML_SYNTAX = re.compile(r"<(?=[a-zA-Z/!?])|&(?=#?\w+;)")
+"""Not every site takes a backslash before these."""
+_REFERENCE = re.compile(r"\[([^\[\]]*)\](?:\[(?!\^)([^\[\]]*)\])?(?!\()")
 _LAST_BREAKS = re.compile(r"[\r\n][\s>]{0,200}\Z")
 _SPANS = ("Emphasis", "Strong", "Strikethrough", "Link")
 _WORDS = ("Code", "InlineMath", "DisplayMath")
 
 
 def read_markdown(text: str) -> Iterator[Part]:
-    anchors = Anchors(text)
-    if front := _FRONT_MATTER.match(text):
-        closing = re.compile(rf"[\r\n]({re.escape(front[1])}|\.\.\.)[ \t]*(?![^\r\n])")
-        if end := closing.search(text, front.end() - 1):
-            matter = text[: end.start(1)]
-            yield from read_front_matter(matter) if front[1] == "---" else [matter]
-            yield text[end.start(1) : end.end()]
-            text = text[end.end() :]
-    yield from _Walk(text, anchors).parts()
+    return read_page(text, lambda body: _Walk(body, Anchors(text)).parts())
 
 
 def _escape(text: str) -> str:
-    return _SYNTAX.sub(r"\\\g<0>", text)
+    return _HTML_SYNTAX.sub(lambda match: html.escape(match[0]), _SYNTAX.sub(r"\\\g<0>", text))
+
+
+def _escape_cell(text: str) -> str:
+    return _escape(text).replace("|", "\\|")
 
 
 def _decode(written: str) -> tuple[str, Sequence[str]]:
-    return spelled(_CHARACTER.findall(written), lambda each: each[-1] if each[0] == "\\" else unescape(each))
+    characters = list(_CHARACTER.finditer(written))
+    bare = {match[0] for match in characters if match["bare"]}
+
+    def show(spelling: str) -> str:
+        return (
+            PLACEHOLDER if spelling in bare else spelling[-1] if spelling[0] == "\\" else unescape(spelling)
+        )
+
+    return spelled((match[0] for match in characters), show)
 
 
 def _read_label(text: str) -> Iterator[Part]:
     """An image's description or an admonition's title."""
-    return read_tokens(inline_tokens(text), _read_label, escape=_escape, decode=_decode)
+    return read_tokens(inline_tokens(text), _read_label, escape=_escape_cell, decode=_decode)
 
 
 def _read_again(before: str, labels: set[str], text: str) -> Iterator[Part]:
-    """A passage after the marks of its block. A link by its label alone is text without its definition."""
-    text = _REFERENCE.sub(lambda match: "]" if match[1] in labels else match[0], text)
+    """A passage after the marks of its block. A link by one of the `labels` needs no definition here."""
+    text = _REFERENCE.sub(lambda match: "[x](x)" if (match[2] or match[1]) in labels else match[0], text)
     return _Walk(before + _LAST_BREAKS.sub("", text.lstrip(" \t")), None).parts()
 
 
@@ -94,7 +101,9 @@ class _Walk:
     def _read(self, tokens: Iterable[Token]) -> Iterator[Part]:
         is_one_line = self._open["Heading"] or self._open["TableCell"]
         again = partial(_read_again, "# " if is_one_line else "> " * self._open["BlockQuote"], self._labels)
-        return read_tokens(tokens, again, escape=_escape, decode=_decode)
+        return read_tokens(
+            tokens, again, escape=_escape_cell if self._open["TableCell"] else _escape, decode=_decode
+        )
 
     def _heading(self) -> Iterable[Part]:
         tokens = list(self._inline())
@@ -203,8 +212,8 @@ def _titled(line: str) -> Iterable[Part]:
 
 
 def _html_block(source: str) -> Iterable[Part]:
-    """A block may end inside a tag, or have a quotation's > before each line. Then it is left alone."""
+    """A block that ends inside a tag, is in a quotation or holds fenced code is left alone."""
     try:
-        return [source] if re.search(r"\n[ \t]*> ", source) else read_twice(lambda: read_html(source))
+        return [source] if re.search(r"\n[ \t]*(?:> |```)", source) else read_twice(lambda: read_html(source))
     except InvalidInputError:
         return [source]

@@ -17,7 +17,8 @@ class Anchors:
         is_hugo = page.startswith("+" * 3) or "{{<" in page or "{{%" in page
         self._form = "{1} {{#{0}}}" if is_hugo else '<a id="{0}"></a>{1}'
         self._linked: dict[str, list[str]] = {}
-        for name in sorted(set(_LINKED.findall(page)) - set(_NAMED.findall(page))):
+        linked = {match[1] for match in _LINKED.finditer(page)}
+        for name in sorted(linked - {match[1] for match in _NAMED.finditer(page)}):
             stop_if_cancelled()
             self._linked.setdefault(_letters(unquote(name)), []).append(unquote(name))
         self._seen: Counter[str] = Counter()
