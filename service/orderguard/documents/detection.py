@@ -41,7 +41,9 @@ class Detection:
 def detect_language(text: str, candidates: tuple[str, ...]) -> Detection:
     """The likeliest candidate. With ANY among them, it may be any language that the detector knows."""
     if not (known := _known(candidates)):
-        raise InvalidInputError(f"none of {', '.join(candidates[:8])} can be detected: set `source`")
+        raise InvalidInputError(
+            f"none of {', '.join(candidates[:8])} can be detected: to translate, set `source`"
+        )
     return _likeliest(_odds(text), known)
 
 

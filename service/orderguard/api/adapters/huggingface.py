@@ -106,7 +106,7 @@ class EntityGroup(BaseModel):
 
 class Translated(BaseModel):
     translation_text: str
-    finish_reason: FinishReason | None = Field(None, description="Present only when the output was cut.")
+    finish_reason: FinishReason | None = Field(None, description="Present only when it is not `stop`.")
     alternatives: list[str] | None = None
 
 
