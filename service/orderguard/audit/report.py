@@ -156,9 +156,9 @@ class Host(BaseModel):
     """Where the model ran. Of another server, only its protocol and its Server header are known."""
 
     provider: str
-    precision: Precision | None = None
-    cpu: str = ""
-    runtime_version: str = ""
+    precision: Precision | Literal["unknown"]
+    cpu: str
+    runtime_version: str
 
 
 class Report(BaseModel):

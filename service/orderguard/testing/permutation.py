@@ -8,6 +8,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
+from orderguard.audit.equivariance import shuffle_gap
 from orderguard.errors import InvalidInputError
 from orderguard.testing.inputs import Arguments, TokenBatch, token_batches
 from orderguard.testing.model import FLOAT32_EPSILON, Array, ModelUnderTest, max_abs
@@ -120,13 +121,10 @@ def _shuffle(
     outputs = [_same_shape(model.output(batch.arranged(order)), base) for order in orders]
     if batch.patch and base.ndim == 4 and base.shape[2] * base.shape[3] == batch.length:
         base, *outputs = (output.reshape(*output.shape[:2], -1) for output in (base, *outputs))
-    gaps = [
-        [max_abs(output - expected) for expected in _blind_outputs(base, order)]
-        for order, output in zip(orders, outputs, strict=True)
-    ]
+    gap = shuffle_gap(base, zip(orders, outputs, strict=True), lambda a, b: max_abs(a - b))
     where = f"{batch.patch}-pixel patches" if batch.patch else f"axis {batch.axis}"
     shuffled = f"{where} of an input of shape {batch.arguments.tokens.shape}"
-    return Measurement(float(np.max(gaps, axis=0).min()), tolerance, shuffled)
+    return Measurement(gap, tolerance, shuffled)
 
 
 def _noise(model: ModelUnderTest, batch: TokenBatch, positions: Array, base: Array) -> float:
@@ -150,21 +148,6 @@ def _noise(model: ModelUnderTest, batch: TokenBatch, positions: Array, base: Arr
         # Measured noise allows a lower floor, which an untrained rotary model's small gap needs.
         return max(floor / 4, 4 * perturbed)
     return max(floor, perturbed)
-
-
-def _blind_outputs(base: Array, order: Array) -> Iterator[Array]:
-    """What a blind model would give, for each layout that the output's shape allows.
-
-    It may be pooled, per token or per pair of tokens, with tokens of the model's own before or after.
-    """
-    yield base
-    for axis, size in enumerate(base.shape):
-        for start in {0, size - len(order)} if size >= len(order) else ():
-            longer = np.arange(size)
-            longer[start : start + len(order)] = start + order
-            yield base.take(longer, axis)
-    for first, second in combinations(np.flatnonzero(np.array(base.shape) == len(order)), 2):
-        yield base.take(order, first).take(order, second)
 
 
 def _same_shape(output: Array, base: Array) -> Array:

@@ -11,6 +11,7 @@ import transformers
 from orderguard.audit.checks.order_sensitivity import order_sensitivity
 from orderguard.audit.checks.paired_order import paired_order
 from orderguard.audit.probes import parse_probes
+from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.inference.loading import open_model
 from orderguard.inference.probing import probing_of
 from orderguard.runtime.engine import Traits
@@ -93,6 +94,39 @@ def test_a_score_that_shows_no_use_of_order_is_a_warning(model, right, wrong, sa
     check, _ = run(model, HEADER + RIGHT * right + WRONG * wrong)
     assert check.outcome == ("warn" if says else "measured")
     assert not says or (says in check.detail and "wrong way round" in check.advice)
+
+
+def sliced(roles_right, time_right):
+    """Probes of which this model gets so many right, out of 24 in each slice."""
+    rows = [
+        f"{name},{row}"
+        for name, right in (("roles", roles_right), ("time", time_right))
+        for row in [RIGHT] * right + [WRONG] * (24 - right)
+    ]
+    return f"slice,{HEADER}{''.join(rows)}"
+
+
+@pytest.mark.parametrize(("roles", "status", "share"), [(23, "pass", "95.8%"), (21, "warn", "87.5%"), (18, "fail", "75.0%")])
+def test_a_slice_that_falls_while_the_total_rises_is_named(model, roles, status, share):
+    _, baseline = run(model, sliced(24, 10))
+    _, candidate = run(model, sliced(roles, 20))
+    check, _ = run(model, sliced(roles, 20), baseline=baseline.model_copy(update={"digest": candidate.digest}))
+    assert check.value > baseline.slices[0].pair_accuracy
+    assert check.status == status
+    assert f"the slice roles fell from 100.0% to {share}" in check.detail
+
+
+def test_int8_keeps_an_embedders_narrow_margins_and_its_blind_twin_gets_none(built, tmp_path):
+    def score(folder):
+        report = run_audit(open_model(folder), AuditOptions(), seed=0, trigger="manual", only=["paired_order"])
+        return report.probes.slices[0]
+
+    exact, rounded = (score(built("bert+embedder", precision)) for precision in ("fp32", "int8"))
+    assert exact.pair_accuracy > 0.25
+    assert rounded.pair_accuracy == pytest.approx(exact.pair_accuracy, abs=0.05)
+    blind = make_checkpoint("bert+embedder", tmp_path / "blind", edit=zero_positions)
+    export(read_checkpoint(blind), tmp_path / "built", precision="int8")
+    assert score(tmp_path / "built").pair_accuracy == 0
 
 
 def test_a_baseline_that_no_score_could_fall_from_gates_nothing(model):

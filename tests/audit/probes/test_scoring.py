@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from orderguard.audit.probes import Pair, Probes, Side, score_answers, score_logits, score_translations
-from orderguard.audit.probes.scoring import wilson_interval
+from orderguard.audit.probes.scoring import chance_of_fall, wilson_interval
 
 
 def one_pair(kind, first, second):
@@ -52,6 +52,11 @@ def test_each_source_must_prefer_its_own_target(own, other, right):
         return [own if target == side.expected else other for side, target in trials]
 
     assert totals(score_translations(one_pair("translation", "x", "y"), likelihood, noise=0.1))[0] == right
+
+
+def test_fishers_exact_test():
+    assert chance_of_fall(3, 1, 4) == pytest.approx(17 / 70)  # His own example, of the cups of tea.
+    assert chance_of_fall(4, 0, 4) == pytest.approx(1 / 70)
 
 
 def test_wilson_interval():

@@ -9,7 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from orderguard.audit.gaps import Gaps, Measurement, by_tap, gap, gaps, lower_quartile, noise_floor
+from orderguard.audit.equivariance import shuffle_gap
+from orderguard.audit.gaps import TAP_NAMES, Gaps, Measurement, by_tap, gap, gaps, lower_quartile, noise_floor
 from orderguard.audit.observe import observe, select
 from orderguard.audit.positions import DESCRIPTIONS
 from orderguard.audit.report import Check, Component, Entry, Kind
@@ -77,13 +78,11 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
     [plain], [shuffled] = model.engine.trace([row]), model.engine.trace([shuffled_row])
     moved = np.arange(len(row.ids))
     moved[samples.lead : samples.lead + len(words)] = samples.lead + np.array(order)
-    undone = {tap: tensor[moved] if tensor.ndim == 2 else tensor for tap, tensor in plain.items()}
     if model.traits.causal:
-        for trace in (plain, shuffled, undone):
+        for trace in (plain, shuffled):
             trace["attended"] = trace["attended"][samples.lead + len(words) - 1]
-    # A graph that sorts its tokens is blind too, and needs no undoing.
-    direct = gaps(plain, shuffled)
-    return {tap: min(value, direct[tap]) for tap, value in gaps(undone, shuffled).items()}
+    taps = [tap for tap in TAP_NAMES if tap in plain and tap in shuffled]
+    return {tap: shuffle_gap(plain[tap], [(moved, shuffled[tap])], gap) for tap in taps}
 
 
 def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:

@@ -56,7 +56,7 @@ PROTOCOLS = (
         endings=("/embed",),
         task="embedding",
         body=lambda inputs: {"inputs": _texts(inputs)},
-        read=list,
+        read=lambda reply: reply,
     ),
     Protocol(
         name="cohere",
