@@ -24,7 +24,8 @@ def checked(parts: Iterable[Part], kept: set[int], line: int = 1, last: int = ma
             if isinstance(piece, Nested):
                 piece.texts = map(partial(checked, kept=kept, line=line, last=end), piece.texts)
         if isinstance(part, Passage) and part.read:
-            yield Nested(source, [[part]], partial(_checked_text, part.read, source, kept, line))
+            # An iterator lets go of the passage, which is large, once it has been read.
+            yield Nested(source, iter([[part]]), partial(_checked_text, part.read, source, kept, line))
         else:
             yield part
         line = end

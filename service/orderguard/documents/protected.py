@@ -10,8 +10,8 @@ from orderguard.documents.sentences import Span
 PRINTF = r"""
       %(?:\([^()\n]{1,80}\)|<\w+>|\d+\$)[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@]
     | %[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@](?![a-zA-Z])
-    | (?<!\d)%[-+0\#]*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[sdifu]  # Before a unit: %.0fms
-    | (?<!\d)%(?:\d+|\d*\.\d+|l)[xXeEgGo] | %%
+    | (?<!\d)%[-+\#]?(?:[\d*]+|[\d*]*\.[\d*]+)(?:ll?|z)?[sdifuxXeEgG]  # Before a letter: %.0fms
+    | (?<!\d)%(?:[sdif]|(?:ll?|z)[du]) | %%
 """
 TEMPLATE = r"""
       \{%[^{%]*(?:(?!\{%|%\})[{%][^{%]*)*%\}
@@ -36,6 +36,7 @@ FIELD = re.compile(
     | (?:\\[nrt]){{1,8}}(?![a-z\d])                                            # Android's line breaks
     | [$%\#]?{_ARGUMENT} | '{_ARGUMENT}' | '[{{}}]+' | \{{\\[^{{}}]*\}} | [{{}}]   # ICU, Python, subtitles
     | (?<!\w)%\w\w+%(?![\w%]|\.\d) | %\#@\w+@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
+    | (?<![\w%])%[a-z]\w+ | (?<!\w)[^\W_]{{1,40}}_(?!\w)                       # Drupal, reStructuredText
     | \$t\([^()]*\) | (?<!\w)\$[A-Za-z_]\w*\$? | @(?:\.\w+)?:[\w.]*\w        # i18next, Chrome, Vue
     | (?<!\w)\$[1-9](?!\w|[.,]\d)
     | {CODE} | (?<![\w|.!?])\|\w[\w-]{{0,40}}\|(?!\w) | \[[\#*\w-]{{1,40}}\]_        # reStructuredText

@@ -64,6 +64,7 @@ RAILS = """en:
     order:{}
     formats: {{long: "%B %d, %Y", iso: "%Y-%m-%dT%H"}}
     day_names: [Sunday]
+  phone: {{number: {{format: {{wrong: Too short}}}}}}
   number:
     format: {{round_mode: default}}
     currency: {{format: {{unit: USD, format: "%u%n"}}}}
@@ -73,7 +74,7 @@ RAILS = """en:
 
 @pytest.mark.parametrize("order", ["\n      - year\n      - month", " [year, month]", " [:year, :month]"])
 def test_rails_settings_stay(order):
-    assert split(RAILS.format(order), "yaml").sentences == ["Good morning", "Sunday", "Bytes"]
+    assert split(RAILS.format(order), "yaml").sentences == ["Good morning", "Sunday", "Too short", "Bytes"]
     assert translate(RAILS.format(order), str, "yaml") == RAILS.format(order)
 
 
@@ -97,6 +98,9 @@ def compiled(entries, model):
         ("Show hi_dden files", "Show hidden files", "Zeige Dateien", "Zeige _Dateien"),
         ("Search && replace", "Search X1 replace", "Suchen X1 ersetzen", "Suchen && ersetzen"),
         ("Ask R&D or AT&T", "Ask R&D or AT&T", "Frag R&D", "Frag R&D"),
+        ("Use Drag&Drop", "Use Drag&Drop", "Nimm Drag&Drop", "Nimm Drag&Drop"),
+        ("Drag&&drop", "Drag X1 drop", "Ziehen X1 ablegen", "Ziehen&&ablegen"),
+        ("Ask %user about Python_", "Ask X1 about X2", "Frag X1 zu X2", "Frag %user zu Python_"),
         ("Bad user_id", "Bad user_id", "Falsche user_id", "Falsche user_id"),
         ("Set max_length", "Set max_length", "Setze max_length", "Setze max_length"),
         ("Type this::", "Type this", "Tippe.", "Tippe::"),
@@ -111,7 +115,7 @@ def test_accelerators_and_marks(msgid, shown, output, expected):
     assert (german(msgid), german("_Quit")) == (expected, "_Quit")
 
 
-@pytest.mark.parametrize("field", ["%.0fms", "%dpx", "%5.1fkB", "%lums", "%02xh"])
+@pytest.mark.parametrize("field", ["%.0fms", "%dpx", "%5.1fkB", "%lums", "%gms", "%02xh"])
 def test_a_printf_field_before_a_letter(field):
     german, _ = compiled([("#, c-format\n", f"Loaded in {field}")], lambda text: text.replace(".", ",") + "!")
     assert german(f"Loaded in {field}") == f"Loaded in {field}!"

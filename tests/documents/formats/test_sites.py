@@ -160,9 +160,9 @@ def test_attributes_stay_with_their_element():
     [
         ("[a](#our-prices)\n## Our prices\n## Other", ['## <a id="our-prices"></a>OUR PRICES!', "## OTHER!"]),
         ("[a](#why-not-1)\n# Why not?\n# Why not?", ["# WHY NOT?!", '# <a id="why-not-1"></a>WHY NOT?!']),
-        ("[a]: #caf%C3%A9--tea\n# Café & `tea`", ['# <a id="café--tea"></a>CAFÉ & `tea`!']),
+        ("[a]: #caf%C3%A9--tea\n# Café &amp; `tea`", ['# <a id="café--tea"></a>CAFÉ & `tea`!']),
         ("[a](#our-prices)\n# Our prices {#our-prices}", ["# OUR PRICES! {#our-prices}"]),
-        ("{{< toc >}}\n[a](#our-prices)\n# Our prices", ["# OUR PRICES! {#our-prices}"]),
+        ('[a]({{< ref "#our-prices" >}})\n# Our prices', ["# OUR PRICES! {#our-prices}"]),
     ],
 )
 def test_a_heading_that_the_page_links_to_keeps_its_anchor(page, headings):

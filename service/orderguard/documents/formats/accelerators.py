@@ -13,8 +13,8 @@ LONGEST_LABEL = 200
 UNDERSCORED = re.compile(r"(?<!\w)(?:(?=_[A-Z][a-z]|_OK\b)|[A-Z][a-z]*(?=_[a-z]+\b))(_)(?=([^\W_]))")
 """An underscore that is in no identifier: _Open or Sho_w."""
 _MAYBE_UNDERSCORED = re.compile(r"(?<![^\s(])(?:[a-z]{0,2}|[a-z]+(?=_[a-z]{1,2}\b))(_)(?!id\b)(?=([^\W_]))")
-_AMPERSAND = re.compile(r"(?<!&)(?!(?<=\b[A-Z])&[A-JL-Z]\b|(?<=[A-Z]{2})&[A-Z]\b)(&&?)(?=([^\W_]))")
-"""Not that of R&D or AT&T. Visual Studio Code doubles it."""
+_AMPERSAND = re.compile(r"(?:(?<![\w&])|(?<=\w)(?=&[a-z])|(?<=\bO)(?=&K))(&)(?!\w+=|nbsp)(?=([^\W_]))")
+"""Not that of R&D, Drag&Drop or a=1&b=2."""
 _SYNTAX = re.compile(r"<[^<>]*>|\{.*\}|\]\([^()]*\)|\t.*", re.DOTALL)
 """Tags, plurals, a link's target, and the shortcut after a tab."""
 
@@ -47,7 +47,7 @@ def _prose(text: str) -> str:
     """The text with spaces in the place of all that can hold no accelerator."""
 
     def blank(match: re.Match[str]) -> str:
-        return match[0] if match[0] == "&&" else " " * len(match[0])
+        return " " * len(match[0])
 
     return FIELD.sub(blank, _SYNTAX.sub(blank, text))
 
@@ -56,9 +56,8 @@ def _write(source: str, label: str, marker: str, letter: str, new: str) -> str:
     """The marker goes before the same letter, or else the first. With no alphabet, it follows: (&S)."""
     if new == label:
         return source
-    if marker == "&" and "&" not in _prose(label).replace("&&", ""):
-        for match in reversed(list(re.finditer(r"(?<!&)&(?!&)", _prose(new)))):
-            new = f"{new[: match.start()]}&{new[match.start() :]}"
+    if marker == "&" and "&" not in _prose(label):
+        new = "".join(each * (1 + (seen == "&")) for each, seen in zip(new, _prose(new), strict=True))
     prose = _prose(new)
     place = re.search(rf"(?i)\b{letter}", prose) or re.search(rf"(?i){letter}", prose)
     if place := place or re.search(r"[a-zA-Z\u0370-\u052f]", prose):

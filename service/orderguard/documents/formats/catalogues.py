@@ -14,13 +14,13 @@ from orderguard.documents.passages import Nested
 from orderguard.errors import InvalidInputError, MalformedFileError
 
 MAX_DEPTH = 64
-_NO_PROSE = re.compile(r"(?:[\w.~-]*/){1,64}[\w~-]+(?:\.\w+){1,8}|\.{0,2}/\S+|#[0-9a-fA-F]{3,8}|:\w+")
-"""A path, a colour or a Ruby symbol."""
+_NO_PROSE = re.compile(r"(?:[\w.~-]*/){1,64}[\w~-]+(?:\.\w+){1,8}|\.{0,2}/\S+|#[0-9a-fA-F]{3,8}|:\w+|ltr")
+"""A path, a colour, a Ruby symbol or a direction."""
 _SETTING = re.compile(
-    r"""(?:\A|\.)(?:
+    r"""(?:\d+\.)?(?:[a-z]{2,3}(?:[-_]\w+)?\.)?(?:
         date\.order\.\d | (?:date|time|datetime)\.formats\.[^.]+ | time\.[ap]m
       | number\.(?:\w+\.)?format\.[^.]+ | number\.(?:\w+\.){1,2}format | i18n\.(?:plural|transliterate)\..+
-    )\Z""",
+    )""",
     re.VERBOSE,
 )
 """The keys whose values Rails reads as settings."""
@@ -82,7 +82,7 @@ def catalogue_edits(
         for value in values():
             if value.key in finished:
                 yield value.start, value.end, write(value, finished[value.key])
-            elif not (_NO_PROSE.fullmatch(value.text) or _SETTING.search(_dotted(value.key))):
+            elif not (_NO_PROSE.fullmatch(value.text) or _SETTING.fullmatch(_dotted(value.key))):
                 parts = read_message(copied.get(value.key, value.text), target=target)
                 yield (
                     value.start,

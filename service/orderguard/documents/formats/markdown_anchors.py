@@ -1,5 +1,6 @@
 """A site names a heading's anchor after its words. One that the page links to keeps its old name too."""
 
+import html
 import re
 import unicodedata
 from collections import Counter
@@ -7,8 +8,8 @@ from urllib.parse import unquote
 
 from orderguard.cancellation import stop_if_cancelled
 
-_LINKED = re.compile(r"""(?:\]\(<?|\]: {0,9}|href=["'])(?:[\w./-]{1,200}\.md)?#([\w%:.-]{1,200})""")
-_NAMED = re.compile(r"""(?:id=["']|name=["']|\{:? ?#)([\w%:.-]{1,200})""")
+_LINKED = re.compile(r"""(?:\]\(<?|\]: {0,9}|href=["']|ref ")(?:[\w./-]{1,200}\.md)?#([\w%:.-]{1,200})""")
+_NAMED = re.compile(r"""(?: id=["']|<a name=["']|\{:? ?#)([\w%:.-]{1,200})""")
 
 
 class Anchors:
@@ -39,4 +40,4 @@ class Anchors:
 
 def _letters(text: str) -> str:
     """What is left in every site's names, which differ in punctuation, case and accents."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text[:1000].casefold()))
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", html.unescape(text[:1000]).casefold()))
