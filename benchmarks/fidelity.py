@@ -1,6 +1,7 @@
-"""Built models against their torch sources: `python -m benchmarks.fidelity DATA`.
+"""Built models against their torch sources and against fp32: `python -m benchmarks.fidelity DATA [PART...]`.
 
-DATA is a folder that holds sst2-dev.tsv and ntrex-en-de-es.tsv.
+DATA is a folder that holds sst2-dev.tsv and ntrex-en-de-es.tsv. The parts `bleu` and `neighbours` compare the
+default precision with fp32, and run no model in torch; `sources` and `shortlist` are the others.
 """
 
 import sys
@@ -8,6 +9,7 @@ from itertools import chain
 from operator import eq
 from pathlib import Path
 
+import numpy as np
 import sacrebleu
 import torch
 import transformers
@@ -16,12 +18,18 @@ from benchmarks.speed import models
 from benchmarks.speed.cases import MOST_TOKENS, PREFIX, columns
 from orderguard.audit.checks.reference import misses
 from orderguard.inference.batching import Job, run_jobs
+from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.loading import open_model
 from orderguard.inference.search import new_search
+from orderguard.inference.tasks import answer as answered
+from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.hub import download
+from orderguard_models.export.agreement import shared_neighbours
 
 SENTENCES = 200
+NEWS_SENTENCES = 1000
 BATCH = 10
+EMBEDDERS = {"minilm": models.MINILM, "labse": "sentence-transformers/LaBSE"}
 
 
 def through_torch(model_id, maker, texts, answer):
@@ -92,9 +100,36 @@ def shortlist(data):
         print(f"t5-small's shortlist, into {direction.target}: misses {sum(missed)} of {len(missed)} steps")
 
 
+def default_and_fp32(name, model_id):
+    for precision in ("auto", "fp32"):
+        yield open_model(models.built(f"{name}-{precision}", model_id, precision))
+
+
+def bleu(data):
+    english, german = (column[:NEWS_SENTENCES] for column in columns(data / "ntrex-en-de-es.tsv", "en", "de"))
+    for model in default_and_fp32("t5", models.T5):
+        written = [each.text for each in answered(model, TranslateRequest(texts=english, target="de"))]
+        score = sacrebleu.corpus_bleu(written, [german]).score
+        print(f"{model.name}, {model.precision}: BLEU {score:.2f} on {len(english)} sentences", flush=True)
+
+
+def neighbours(data):
+    (english,) = columns(data / "ntrex-en-de-es.tsv", "en")
+    request = EmbedRequest(texts=english[:NEWS_SENTENCES], normalize=True)
+    for name, model_id in EMBEDDERS.items():
+        default, exact = default_and_fp32(name, model_id)
+        vectors = (np.array([each.vector for each in answered(model, request)]) for model in (default, exact))
+        share = shared_neighbours(*vectors)
+        print(f"{name}, {default.precision}: {share:.1%} of fp32's ten nearest neighbours", flush=True)
+
+
+def sources(data):
+    classification(data)
+    translation(data, 1)
+    translation(data, 4)
+
+
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    classification(folder)
-    translation(folder, 1)
-    translation(folder, 4)
-    shortlist(folder)
+    parts = {part.__name__: part for part in (bleu, neighbours, sources, shortlist)}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]))

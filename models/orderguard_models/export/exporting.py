@@ -21,6 +21,7 @@ from orderguard.runtime.manifest import (
     WEIGHTS,
     Layout,
     Manifest,
+    RecordedAnswer,
     Reference,
     graph_file,
     layer_files,
@@ -28,6 +29,7 @@ from orderguard.runtime.manifest import (
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.types import Precision, PrecisionChoice
+from orderguard_models.export.agreement import figures
 from orderguard_models.export.calibration import calibrate
 from orderguard_models.export.overflow import refuse_overflow
 from orderguard_models.export.recording import record
@@ -37,7 +39,7 @@ from orderguard_models.graphs.build import build_graphs
 from orderguard_models.graphs.graph import WeightFile
 from orderguard_models.graphs.traced import EXPORTERS, SingleOutput, rewrite, trace
 from orderguard_models.readers import Checkpoint
-from orderguard_models.spec import Spec, TranslatorSpec
+from orderguard_models.spec import EncoderSpec, Spec, TranslatorSpec
 
 LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
     "int8": ("fused", "portable"),
@@ -48,6 +50,8 @@ LAYOUTS: dict[Precision, tuple[Layout, ...]] = {
 FP32_WORST = 1e-3
 MEAN_LIMIT: dict[Precision, float] = {"fp16": 0.02, "int8": 0.25}
 AUTO_INT8_MEAN = 0.08
+LONGEST_PORTABLE_ON_CPU = 2048
+"""Plain attention on more tokens takes many gigabytes. The audit on a GPU replays the longest answer too."""
 
 
 @dataclass(frozen=True)
@@ -89,17 +93,23 @@ def export(
 
             lowered, note = _tried(build_lower, graphs)
             found = max(
-                (distances(lowered.open(layout), reference.answers) for layout in lowered.manifest.layouts),
+                (
+                    distances(lowered.open(layout), _answers(reference, layout, device.is_gpu))
+                    for layout in lowered.manifest.layouts
+                ),
                 key=mean,
             )
             limit = AUTO_INT8_MEAN if precision == "auto" else MEAN_LIMIT[lower]
-            agreement = f"{lower} logits are {mean(found):.1%} from the source's (the limit is {limit:.0%})"
-            if mean(found) <= limit:
-                build, worst, reason = lowered, max(found), agreement + note
-            elif precision == "auto":
-                reason = agreement
-            else:
-                raise ModelError(f"{agreement}: use --precision fp32")
+            reason = f"{lower} logits are {mean(found):.1%} from the source's (the limit is {limit:.0%})"
+            holds = mean(found) <= limit
+            if holds and precision == "auto":
+                measured = figures(lowered.open(), build.open(packs_weights=False))
+                holds = all(figure.holds for figure in measured)
+                reason = "; ".join([reason, *(figure.statement for figure in measured)])
+            if holds:
+                build, worst, reason = lowered, max(found), reason + note
+            elif precision != "auto":
+                raise ModelError(f"{reason}: use --precision fp32")
         # The other fp32 layout is compared only if it is published.
         for layout in build.manifest.layouts[1:] if build.manifest.precision == "fp32" else ():
             worst = max(worst, _worst_distance(build.open(layout, packs_weights=False), layout, reference))
@@ -139,7 +149,9 @@ def _exact(
         build = build_of(_write(stage, checkpoint, graphs, profile, "fp32"))
         return graphs, build, *_prove(build, checkpoint)
 
-    if not isinstance(network := checkpoint.network, SingleOutput):
+    if isinstance(network := checkpoint.network, EncoderSpec):
+        return proved(network.limited_to(profile.max_length))
+    if not isinstance(network, SingleOutput):
         return proved(network)
     for exporter in EXPORTERS[:-1]:
         with suppress(ModelError):
@@ -206,9 +218,14 @@ def _prove(build: Build, checkpoint: Checkpoint) -> tuple[Reference, float]:
     return reference, _worst_distance(model, layout, reference)
 
 
+def _answers(reference: Reference, layout: Layout, has_gpu: bool) -> list[RecordedAnswer]:
+    takes_all = has_gpu or layout != "portable"
+    return [answer for answer in reference.answers if takes_all or len(answer.ids) <= LONGEST_PORTABLE_ON_CPU]
+
+
 def _worst_distance(model: Model, layout: Layout, reference: Reference) -> float:
-    found = distances(model, reference.answers)
-    for answer, distance in zip(reference.answers, found, strict=True):
+    found = distances(model, answers := _answers(reference, layout, model.on_gpu))
+    for answer, distance in zip(answers, found, strict=True):
         if not distance <= FP32_WORST:
             raise ModelError(
                 f"the {layout} graph is {distance:.2g} from the source on {len(answer.ids)} tokens "
