@@ -253,3 +253,13 @@ def test_sparse_and_multi_vector_models_are_refused_by_name(checkpoint, tmp_path
     write_json(source / "config_sentence_transformers.json", {"model_type": kind})
     with pytest.raises(ModelError, match=f"is a {kind}"):
         read_checkpoint(source)
+
+
+def test_the_states_of_a_language_model_s_graph_are_pooled_as_its_base_says(specimens, bare):
+    shutil.copy(specimens.foreign("bert+embedder") / "model.onnx", bare)
+    stated = {
+        "architectures": ["BertForMaskedLM"],
+        "_name_or_path": str(specimens.checkpoint("bert+embedder")),
+    }
+    write_json(bare / "config.json", json.loads((bare / "config.json").read_text()) | stated)
+    assert open_model(bare).profile.pooling.normalize

@@ -6,8 +6,6 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import peft
-
 from orderguard.errors import ModelError
 from orderguard.runtime.base_models import adapter_base
 from orderguard.runtime.config import ADAPTER
@@ -27,6 +25,8 @@ SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.jinja", "[1-9]*/*"]
 
 class Adapter:
     def __init__(self, folder: Path) -> None:
+        import peft  # It takes seconds to load, and few checkpoints need it.
+
         self._folder, self.base = folder, adapter_base(Files(folder))
         self._config = peft.PeftConfig.from_pretrained(str(folder))
         if self._config.peft_type != peft.PeftType.LORA:
@@ -70,6 +70,8 @@ class Adapter:
         return [name for name in names if f"base_model.model.{name}" not in self._weights]
 
     def merge(self, model: Any) -> Any:
+        import peft
+
         adapted = peft.get_peft_model(model, self._config)
         loading = adapted.load_adapter(str(self._folder), "default", torch_device="cpu")
         if strays := [*loading.unexpected_keys, *loading.missing_keys]:

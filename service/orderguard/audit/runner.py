@@ -95,7 +95,9 @@ def merge(previous: Report, partial: Report) -> Report:
 
 def _host(model: Model | RemoteModel) -> Host:
     if isinstance(model, RemoteModel):
-        return Host(provider=model.protocol.name, precision="unknown", cpu="", runtime_version=model.client.software)
+        return Host(
+            provider=model.protocol.name, precision="unknown", cpu="", runtime_version=model.client.software
+        )
     # The same int8 file can answer differently on another processor.
     version = onnxruntime.__version__
     return Host(provider=model.provider, precision=model.precision, cpu=cpu_name(), runtime_version=version)

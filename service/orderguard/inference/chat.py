@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from orderguard.decoding import decode
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.config import Config
 from orderguard.runtime.profile import Chat
@@ -83,7 +84,7 @@ def _pieces(render: Callable[[Sequence[str]], str], count: int) -> tuple[str | i
 def chat_source(config: Config) -> str:
     stated = config.tokenizer.get("chat_template")
     if TEMPLATE in config.files:
-        stated = config.files.read(TEMPLATE).decode()
+        stated = decode(config.files.read(TEMPLATE))
     elif isinstance(stated, list):
         stated = {each["name"]: each["template"] for each in stated}.get("default")
     # These tags only mark the tokens to train on.

@@ -161,6 +161,8 @@ def _foreign(
 ) -> Model:
     # People export their own head beside the base model's config, so a graph that gives its labels wins.
     classifies = engine.traits.output_shape == (config.label_count,)
+    if config.is_language_model and engine.traits.output == "last_hidden_state":
+        task_name = task_name or "embedding"
     task = TASKS[task_name or "classification"] if task_name or classifies else declared_task(config)
     config.graph_pools = task is TASKS["embedding"] and _pools(engine)
     profile = read_profile(task, config, tokenizer)

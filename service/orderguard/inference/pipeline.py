@@ -74,13 +74,14 @@ def is_embedder(config: Config) -> bool:
     """True for a sentence-transformers model, an encoder with no head, and a language model to be pooled."""
     headless = config.head.endswith("Model") and not any(word in config.head for word in ("For", "Head"))
     reads_text = "vocab_size" in config.values and not config.values.get("is_encoder_decoder")
-    return MODULES in config.files or (
-        reads_text and (headless or bool(config.pooling and config.is_language_model))
-    )
+    to_be_pooled = config.is_language_model and bool(config.pooling or read_modules(config.files))
+    return MODULES in config.files or (reads_text and (headless or to_be_pooled))
 
 
 def embedder_profile(config: Config) -> Profile:
     files = config.files
+    if config.pooling and config.graph_pools:
+        raise ModelError(f"the graph in {files.folder} pools its tokens itself: leave `pooling` out")
     if not (MODULES in files or read_modules(files) or config.pooling or config.graph_pools):
         files = _described_by_base(config)
     general, transformer = _general(files), _transformer(files, ["feature-extraction"])

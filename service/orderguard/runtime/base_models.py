@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from orderguard.decoding import decode
 from orderguard.errors import ModelError
 from orderguard.runtime.config import ADAPTER
 from orderguard.runtime.files import Files
@@ -42,9 +43,9 @@ def _card_base(files: Files) -> str | None:
     """The `base_model` in the README's metadata, unless it is a merge of several."""
     # Not through `files`, since editing a README must not change the model's digest.
     card = files.folder / "README.md"
-    text = card.read_text("utf-8-sig", "replace") if card.is_file() else ""
+    text = decode(card.read_bytes()) if card.is_file() else ""
     try:
-        metadata = (block := re.match(r"\s*---\n(.*?)\n---", text, re.DOTALL)) and yaml.safe_load(block[1])
+        metadata = (block := re.match(r"\s*---\s*\n(.*?)\n---", text, re.DOTALL)) and yaml.safe_load(block[1])
     except yaml.YAMLError as error:
         raise ModelError(f"the metadata in {card} is not valid YAML") from error
     named = metadata.get("base_model") if isinstance(metadata, dict) else None

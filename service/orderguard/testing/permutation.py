@@ -1,9 +1,8 @@
 """The permutation test: run x, run x shuffled, undo the shuffle, and take the largest difference."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any, TypedDict, Unpack
 
 import numpy as np

@@ -106,11 +106,15 @@ def sliced(roles_right, time_right):
     return f"slice,{HEADER}{''.join(rows)}"
 
 
-@pytest.mark.parametrize(("roles", "status", "share"), [(23, "pass", "95.8%"), (21, "warn", "87.5%"), (18, "fail", "75.0%")])
+@pytest.mark.parametrize(
+    ("roles", "status", "share"), [(23, "pass", "95.8%"), (21, "warn", "87.5%"), (18, "fail", "75.0%")]
+)
 def test_a_slice_that_falls_while_the_total_rises_is_named(model, roles, status, share):
     _, baseline = run(model, sliced(24, 10))
     _, candidate = run(model, sliced(roles, 20))
-    check, _ = run(model, sliced(roles, 20), baseline=baseline.model_copy(update={"digest": candidate.digest}))
+    check, _ = run(
+        model, sliced(roles, 20), baseline=baseline.model_copy(update={"digest": candidate.digest})
+    )
     assert check.value > baseline.slices[0].pair_accuracy
     assert check.status == status
     assert f"the slice roles fell from 100.0% to {share}" in check.detail
@@ -118,7 +122,9 @@ def test_a_slice_that_falls_while_the_total_rises_is_named(model, roles, status,
 
 def test_int8_keeps_an_embedders_narrow_margins_and_its_blind_twin_gets_none(built, tmp_path):
     def score(folder):
-        report = run_audit(open_model(folder), AuditOptions(), seed=0, trigger="manual", only=["paired_order"])
+        report = run_audit(
+            open_model(folder), AuditOptions(), seed=0, trigger="manual", only=["paired_order"]
+        )
         return report.probes.slices[0]
 
     exact, rounded = (score(built("bert+embedder", precision)) for precision in ("fp32", "int8"))
