@@ -82,6 +82,8 @@ class FeedForward:
     norm: Norm
     gate: Linear | None = None
     output_norm: Norm | None = None
+    exact_columns: tuple[tuple[int, Floats], ...] = ()
+    """Channels of a gate's product that `down` leaves out, each with its weights, which stay in fp32."""
 
 
 @dataclass(frozen=True)

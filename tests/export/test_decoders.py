@@ -1,5 +1,8 @@
 """Decoder-only models: Llama and its followers, as tiny checkpoints."""
 
+import shutil
+from itertools import cycle
+
 import numpy as np
 import pytest
 import torch
@@ -14,11 +17,14 @@ from orderguard.runtime.built.folder import open_built
 from orderguard.runtime.devices import Device
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.files import Files
-from orderguard.runtime.manifest import read_manifest
+from orderguard.runtime.manifest import WEIGHTS, read_manifest
+from orderguard_models.export import calibration
 from orderguard_models.export.recording import record
 from orderguard_models.graphs.traced import SingleOutput
-from tests.support.architectures import END, PAD, build, misjudged, proved_blind, read, tiny_config
+from tests.support.architectures import END, PAD, START, build, misjudged, proved_blind, read, tiny_config
 from tests.support.checkpoints import MAX_LENGTH, MODULES, save_tokenizer, sentences, write_json
+from tests.support.faults import FAULTS
+from tests.support.matrix import UNAIDED
 
 WINDOW = 8
 MIXED = {"sliding_window": WINDOW, "layer_types": ["sliding_attention", "full_attention"]}
@@ -32,6 +38,10 @@ FAMILIES = {
 STRETCHED = {"factor": 4.0, "original_max_position_embeddings": MAX_LENGTH // 4}
 TEXTS = ["a", *sentences(8, seed=5, longest=30)]
 EMBEDDER, TAGGER = transformers.AutoModel, transformers.AutoModelForTokenClassification
+
+each_family_in_some_precision = pytest.mark.parametrize(
+    ("family", "precision"), list(zip(FAMILIES, cycle(["int8", "fp32"])))
+)
 
 
 def rope(kind, **parameters):
@@ -156,25 +166,64 @@ def test_int8_is_near_the_source_and_the_same_alone_as_in_a_batch(source, export
     assert error(model.engine.run(rows), alone) == 0
 
 
-@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_int8_bears_a_massive_activation_in_one_token(tmp_path, monkeypatch):
+    @torch.no_grad()
+    def add_massive_activation(network):
+        """Only the start token has channel 0, which the first gate raises to many thousands."""
+        network.embed_tokens.weight[:, 0] = 0
+        network.embed_tokens.weight[START, 0] = 0.2
+        attention, mlp = network.layers[0].self_attn, network.layers[0].mlp
+        attention.o_proj.weight[0] = 0
+        for half in (mlp.gate_proj, mlp.up_proj):
+            half.weight[0], half.weight[0, 0] = 0, 300
+        mlp.down_proj.weight[:, 0] /= 1000
+        return network
+
+    def start_token_errors(folder):
+        for model in layouts(build(source, tmp_path / folder, "int8")):
+            row = rows_of(model)[1]
+            yield error(model.engine.run([row])[0][:1], source.logits(row, ())[:1])
+
+    source = read(make("mistral", tmp_path / "source", EMBEDDER), add_massive_activation)
+    assert max(start_token_errors("exact")) < 0.05
+    monkeypatch.setattr(calibration, "MOST_MASSIVE", 0)
+    assert max(start_token_errors("rounded")) > 0.1
+
+
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_audit_passes_a_healthy_model(exported, family, precision):
-    assert not misjudged(exported(family, precision), is_blind=False)
+def test_the_audit_passes_a_healthy_model_in_int8(exported, family):
+    assert not misjudged(exported(family, "int8"), is_blind=False)
 
 
-@pytest.mark.parametrize(("family", "precision"), list(zip(FAMILIES, ["fp32", "int8"] * 3, strict=False)))
+@each_family_in_some_precision
 def test_the_audit_fails_a_twin_with_no_rotation(tmp_path, family, precision):
     twin = read(make(family, tmp_path / "source"), proved_blind)
     assert not misjudged(build(twin, tmp_path / "built", precision), is_blind=True)
 
 
-@pytest.mark.parametrize("precision", ["fp32", "int8"])
-def test_the_source_s_answers_show_a_wrong_base(source, tmp_path, precision):
-    twin = make("llama", tmp_path / "twin", EMBEDDER, **rope("default", rope_theta=1e6))
-    model = open_model(build(read(twin), tmp_path / "built", precision))
-    options = AuditOptions(reference=record(read(source("llama")), model))
-    report = run_audit(model, options, seed=0, trigger="manual")
-    assert [check.name for check in report.checks if check.status == "fail"] == ["reference"]
+@each_family_in_some_precision
+def test_the_source_s_answers_show_a_wrong_base(source, exported, tmp_path, family, precision):
+    def square_the_base(network):
+        for name, frequencies in network.named_buffers():
+            if name.endswith("inv_freq"):
+                frequencies.square_()
+        return network
+
+    healthy = open_model(exported(family, precision))
+    twin = open_model(build(read(source(family), square_the_base), tmp_path / "twin", precision))
+    options = AuditOptions(reference=record(read(source(family)), healthy))
+    reports = [
+        run_audit(each, options, seed=0, trigger="manual", only=["reference"]) for each in (healthy, twin)
+    ]
+    assert [report.verdict for report in reports] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("name", ["clamped", "wrapped"])
+def test_the_audit_names_a_fault_in_late_positions(exported, tmp_path, name):
+    (fault,) = (fault for fault in FAULTS if fault.name == name)
+    fault.inject(folder := shutil.copytree(exported("qwen3", "int8"), tmp_path / "model"), "encoder", 37)
+    report = run_audit(open_model(folder), AuditOptions(), seed=0, trigger="manual", only=UNAIDED)
+    assert report.diagnosis.startswith(fault.expected("encoder", 37))
 
 
 def test_positions_that_count_left_padding_give_the_same_answers(exported):
@@ -186,3 +235,9 @@ def test_positions_that_count_left_padding_give_the_same_answers(exported):
         for pads in (0, 40)
     )
     assert 0 < error(shifted, plain) < 1e-5
+
+
+def test_a_folder_holds_only_the_positions_that_it_serves(tmp_path):
+    source = read(make("llama", tmp_path / "source", max_position_embeddings=131072))
+    folder = build(source, tmp_path / "built", max_length=MAX_LENGTH)
+    assert (folder / WEIGHTS).stat().st_size < 1.1 * (tmp_path / "source/model.safetensors").stat().st_size

@@ -14,10 +14,12 @@ from orderguard.runtime.model import Model
 from orderguard.types import Floats
 from orderguard_models.export.samples import Samples, decoder_samples, encoder_samples
 from orderguard_models.export.shortlisting import fit_shortlist
-from orderguard_models.spec import Attention, Block, EncoderSpec, Linear, Smoothing, Spec, Stack
+from orderguard_models.spec import Attention, Block, EncoderSpec, FeedForward, Linear, Smoothing, Spec, Stack
 
 HEADROOM = 2
 """The cache's range, as a multiple of the largest value seen."""
+MASSIVE, MOST_MASSIVE = 4, 8
+"""A channel is massive if it reaches this many times a usual token's length. A layer has only a few."""
 
 
 def calibrate(spec: Spec, exact: Model) -> Spec:
@@ -66,13 +68,26 @@ def _smooth_gated(stack: Stack, samples: Samples) -> Stack:
         query, key, value = _balanced(entering, own.query, own.key, own.value)
         (output,) = _balanced(context.reshape(len(context), -1), own.output)
         up, gate = _balanced(samples[f"feedforward.{layer}"], network.up, network.gate)
-        (down,) = _balanced(samples[f"gated.{layer}"], network.down)
-        return Block(
-            replace(own, query=query, key=key, value=value, output=output),
-            replace(network, up=up, gate=gate, down=down),
-        )
+        network = _smooth_down(replace(network, up=up, gate=gate), samples[f"gated.{layer}"])
+        return Block(replace(own, query=query, key=key, value=value, output=output), network)
 
     return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
+
+
+def _smooth_down(network: FeedForward, products: Floats) -> FeedForward:
+    """Smooths the layer after a gate, and takes its massive channels out of int8, as LLM.int8() does.
+
+    They mark the tokens on which attention rests, such as a text's first. A late layer cancels them, but
+    would not cancel their rounding (Sun et al., "Massive Activations in Large Language Models", 2024).
+    """
+    peaks = np.abs(products).max(axis=0)
+    largest = np.argsort(-peaks)[:MOST_MASSIVE]
+    massive = largest[peaks[largest] > MASSIVE * np.median(np.linalg.norm(products, axis=1))]
+    kept, weight = ~np.isin(np.arange(len(peaks)), massive), network.down.weight
+    (down,) = _balanced(products * kept, replace(network.down, weight=weight * kept))
+    assert down.smoothing
+    down = replace(down, smoothing=replace(down.smoothing, factors=down.smoothing.factors * kept))
+    return replace(network, down=down, exact_columns=tuple((int(at), weight[:, at]) for at in massive))
 
 
 def _balanced(inputs: Floats, *layers: Linear) -> list[Linear]:

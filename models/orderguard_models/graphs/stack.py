@@ -167,7 +167,7 @@ class StackBuilder:
         return self._residual(x, self.layers.linear(context, output), attention)
 
     def _feedforward(self, x: Value, network: FeedForward, index: int) -> Value:
-        layers, activation = self.layers, self.stack.activation
+        op, layers, activation = self.graph.op, self.layers, self.stack.activation
         first = stacked(network.up, network.gate) if network.gate else network.up
         inner, first = self._folded(x, network.norm, first, f"feedforward.{index}")
         if network.gate:
@@ -175,6 +175,9 @@ class StackBuilder:
                 layers.linear(inner, first), activation
             )
             update = layers.linear(gated, network.down)
+            # Not a MatMul, whose rounding would depend on the batch.
+            for channel, column in network.exact_columns:
+                update = op("Add", update, op("Mul", op("Gather", gated, [channel], axis=1), column))
         else:
             update = layers.feedforward(inner, first, activation, network.down)
         return self._residual(x, update, network)
