@@ -40,7 +40,7 @@ test-oldest: .venv-oldest/ready
 test-sanitized: .venv/developing
 	tests/runtime/sanitize-kernels $(ARGS)
 
-test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready
+test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready .venv-infinity/ready
 	$(BIN)/pytest -m large $(ARGS)
 
 sweep: .venv/developing

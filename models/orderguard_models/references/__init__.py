@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from orderguard.audit.checks.remote.truncation import TOPIC, long_text
-from orderguard.audit.effects import length
+from orderguard.audit.checks.remote.truncation import TOPIC
+from orderguard.audit.effects import long_text, rms_length
 from orderguard.audit.mistakes import spread_of, text_answers
 from orderguard.audit.references import Mistake, RecordedText, ReferenceFile, check_kinds, comparable
 from orderguard.inference.probing import probing_of
@@ -63,7 +63,7 @@ def _by_texts(checkpoint: Checkpoint, source: Model, max_words: int) -> dict[str
         Mistake(cause=cause, detail=detail, answers=_rounded(comparable(task, found), 3))
         for cause, detail, found in mistaken_answers(checkpoint, source, inputs)
         if found.shape == whole.shape
-        and length(comparable(task, found) - right) > LEAST_EFFECT * spread_of(right)
+        and rms_length(comparable(task, found) - right) > LEAST_EFFECT * spread_of(right)
     ]
     texts = [
         RecordedText(text=text, pair=pair, tokens=_tokens(source, (text, pair))) for text, pair in inputs

@@ -104,7 +104,7 @@ def _in_inputs(checkpoint: Checkpoint, source: Model) -> Iterator[Variant]:
 
 
 def _in_network(checkpoint: Checkpoint, source: Model) -> Iterator[Variant]:
-    if (module := _module(checkpoint)) is None:
+    if (module := checkpoint.module) is None:
         return
 
     def variant(cause: str, detail: str, change: Callable[..., Any], *how: Any) -> Variant:
@@ -136,7 +136,7 @@ def _in_network(checkpoint: Checkpoint, source: Model) -> Iterator[Variant]:
 
 def is_causal(checkpoint: Checkpoint) -> bool:
     """Whether all its attention is. A translator's or a BART classifier's encoder reads both ways."""
-    modules = _module(checkpoint).modules() if _module(checkpoint) else ()
+    modules = checkpoint.module.modules() if checkpoint.module else ()
     flags = [vars(module)["is_causal"] for module in modules if "is_causal" in vars(module)]
     return bool(flags) and all(flags) and not checkpoint.profile.generation
 
@@ -168,8 +168,3 @@ def _masked(module: nn.Module, causal: bool) -> AbstractContextManager[Any]:
     # A head may read the mask too, so only the network under it gets this one.
     base = next((part.base_model for part in module.modules() if isinstance(part, PreTrainedModel)), module)
     return base.register_forward_pre_hook(with_mask, with_kwargs=True)
-
-
-def _module(checkpoint: Checkpoint) -> Any:
-    first = checkpoint.logits.args[0] if isinstance(checkpoint.logits, partial) else None
-    return first if isinstance(first, nn.Module) else None

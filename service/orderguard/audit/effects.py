@@ -21,6 +21,8 @@ from orderguard.types import Floats
 
 LINKS = "and so then but now also well yes still yet thus here today next again just".split()  # noqa: SIM905
 """Words that hardly change a text's meaning, one for each repeat of a trial."""
+FLOAT_ROUNDING = 1e-4
+"""Below this share of what other words do, even rounding can repeat."""
 QUERY_WORDS = 6
 HASHED_WIDTH = 512
 
@@ -56,13 +58,14 @@ def design_for(model: RemoteModel) -> Design:
 
 def effect_of(differences: Floats, scale: float, design: Design) -> Effect:
     """`differences` is [trials, repeats, width]."""
-    size, repeats = length(differences.mean(axis=1)), differences.shape[1]
+    size, repeats = rms_length(differences.mean(axis=1)), differences.shape[1]
     noise = float(np.sqrt(differences.var(axis=1, ddof=1).sum(axis=-1).mean()))
     unit = max(scale, 1e-12)
-    return Effect(size / unit, noise / unit, repeats * size**2 > design.critical * noise**2, scale)
+    is_repeatable = repeats * size**2 > design.critical * noise**2 and size > FLOAT_ROUNDING * unit
+    return Effect(size / unit, noise / unit, is_repeatable, scale)
 
 
-def length(vectors: Floats) -> float:
+def rms_length(vectors: Floats) -> float:
     """The root mean square of the vectors' lengths."""
     return float(np.sqrt(np.square(vectors).sum(axis=-1).mean()))
 
@@ -97,6 +100,11 @@ def draw_words(count: int, rng: np.random.Generator) -> list[str]:
     while len(words) < count:
         words += re.findall(r"[a-z]+", sentences[rng.integers(len(sentences))].lower())
     return words[:count]
+
+
+def long_text(words: int) -> list[str]:
+    """The same words every time, so that a reference can say how many of them its source reads."""
+    return draw_words(words, np.random.default_rng(0))
 
 
 def as_input(model: RemoteModel, words: Sequence[str], topic: Sequence[str]) -> Input:

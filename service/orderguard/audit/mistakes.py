@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orderguard.audit.effects import as_logits, length
+from orderguard.audit.effects import as_logits, rms_length
 from orderguard.audit.references import Mistake, RecordedText, ReferenceFile, comparable
 from orderguard.audit.report import Check
 from orderguard.inference.classification import ClassifyRequest
@@ -45,7 +45,7 @@ class Comparison:
 
     @property
     def distance(self) -> float:
-        return length(self.distances[:, None])
+        return rms_length(self.distances[:, None])
 
     @property
     def inputs(self) -> list[str]:
@@ -73,7 +73,7 @@ class Comparison:
 
 def spread_of(answers: Floats) -> float:
     """The usual distance between two texts' answers."""
-    return max(2**0.5 * length(answers - answers.mean(axis=0)), 1e-12)
+    return max(2**0.5 * rms_length(answers - answers.mean(axis=0)), 1e-12)
 
 
 def text_answers(model: Model, inputs: Sequence[Input]) -> Floats:
@@ -105,8 +105,8 @@ def compare(model: Model | RemoteModel, reference: ReferenceFile, most_words: fl
     distances = np.linalg.norm(error, axis=1)
 
     effects = [(np.array(mistake.answers)[kept] - source) / spread for mistake in reference.mistakes]
-    left = [length(error - effect) for effect in effects]
-    if min(left, default=np.inf) >= NEARER[reference.task] * length(error):
+    left = [rms_length(error - effect) for effect in effects]
+    if min(left, default=np.inf) >= NEARER[reference.task] * rms_length(error):
         return Comparison(texts, distances)
     best = int(np.argmin(left))
     strength = (error * effects[best]).sum() / np.square(effects[best]).sum()
@@ -130,5 +130,5 @@ def _answers(
     if readings[0].shape[1] != reference.width:
         return None
     return min(
-        (comparable(reference.task, rows) for rows in readings), key=lambda rows: length(rows - source)
+        (comparable(reference.task, rows) for rows in readings), key=lambda rows: rms_length(rows - source)
     )

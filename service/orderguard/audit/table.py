@@ -18,6 +18,7 @@ from orderguard.audit.checks.reference import reference, shortlist
 from orderguard.audit.checks.remote import batch as remote_batch
 from orderguard.audit.checks.remote import order as remote_order
 from orderguard.audit.checks.remote import reference as remote_reference
+from orderguard.audit.checks.remote.causal import looks_causal
 from orderguard.audit.checks.remote.truncation import Limit, find_limit, truncation
 from orderguard.audit.checks.tokenizer import tokenizer
 from orderguard.audit.options import AuditOptions
@@ -62,7 +63,7 @@ class Audit:
         """The reason to think that a server's model is causal."""
         if self.reference_file:
             return "its reference says so" if self.reference_file.causal else None
-        return remote_order.looks_causal(self.model, self.rng("causal"))
+        return looks_causal(self.model, self.rng("causal"))
 
     @property
     def reads_order(self) -> bool:
@@ -133,7 +134,7 @@ def _permutation_by_texts(audit: Audit, _: Generator) -> Check:
 
 def _length_by_texts(audit: Audit, rng: Generator) -> Check:
     if why := remote_order.why_length_is_hidden(audit.model, audit.shuffled, audit.causal):
-        return Check(name="length", component="model", status="skipped", detail=why)
+        return remote_order.skipped("length", why)
     return remote_order.far_order(audit.model, audit.limit, rng)
 
 

@@ -42,7 +42,12 @@ def unchecked(model: Model | RemoteModel, *, has_reference: bool) -> list[str]:
         "wrong pooling, segment ids, prompt, tokenizer or weights",
     ]
     if isinstance(model, RemoteModel):
-        faults += ["positions that wrap", "a causal model's positions, if nothing shows that it is one"]
+        faults += [
+            "positions that wrap at no power of two",
+            "a causal model's positions, if nothing shows that it is one",
+        ]
+    elif model.traits.has_decoder or model.traits.stacks > 1:
+        faults.append("a decoder's later layers, and its cache past 136 steps")
     return faults
 
 

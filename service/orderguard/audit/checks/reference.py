@@ -49,7 +49,9 @@ def _by_token_ids(model: Model, given: Reference | None) -> Check:
     if not answers:
         why = "no recorded input fits the length limit" if recorded else "this folder records no answers"
         detail = f"{why}: give --reference to compare with the source"
-        return Check(name="reference", component="model", status="skipped", detail=detail)
+        return Check(
+            name="reference", component="model", status="warn" if given else "skipped", detail=detail
+        )
     source = "the source checkpoint's" if given else "those recorded at export"
 
     found = distances(model, answers)

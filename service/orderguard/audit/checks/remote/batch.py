@@ -12,7 +12,7 @@ from orderguard.audit.effects import (
     design_for,
     draw_words,
     effect_of,
-    length,
+    rms_length,
     shown,
 )
 from orderguard.audit.report import Check
@@ -50,9 +50,9 @@ def _alone_and_together(
     rows = as_logits(model, np.concatenate([*alone, together]))
     own = slice(REPEATS + MATES // 2, 2 * REPEATS + MATES // 2)
     differences, others = rows[own] - rows[:REPEATS], np.delete(rows, own, axis=0)[REPEATS:]
-    effect = effect_of(differences[None], length(others - rows[0]), design_for(model))
+    effect = effect_of(differences[None], rms_length(others - rows[0]), design_for(model))
 
-    value, threshold = min(length(differences) / max(effect.scale, 1e-12), 1e9), WRONG
+    value, threshold = min(rms_length(differences) / max(effect.scale, 1e-12), 1e9), WRONG
     if effect.is_repeatable:
         threshold = NOISY
     beside = f"beside {'longer' if name == 'padding' else 'other'} texts"

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from orderguard.audit.effects import answers, as_input, draw_words, length, shown
+from orderguard.audit.effects import answers, as_input, long_text, rms_length, shown
 from orderguard.audit.probes import sample_sentences
 from orderguard.audit.report import Check
 from orderguard.runtime.remote import RefusedError, RemoteModel
@@ -23,11 +21,6 @@ class Limit(NamedTuple):
     words: int
     """The most words that were all read."""
     beyond: Literal["refused", "end cut", "start cut", "untried"]
-
-
-def long_text(words: int) -> list[str]:
-    """The same words every time, so that a reference can say how many of them its source reads."""
-    return draw_words(words, np.random.default_rng(0))
 
 
 def _words(model: RemoteModel) -> list[str]:
@@ -53,10 +46,10 @@ def find_limit(model: RemoteModel) -> Limit:
             return None
 
     first, again = ask(words[:SHORTEST]), ask(words[:SHORTEST])
-    noise = 2 * length(first - again)
+    noise = 2 * rms_length(first - again)
 
     def same(a: Floats | None, b: Floats | None) -> bool:
-        return a is not None and b is not None and length(a - b) <= noise
+        return a is not None and b is not None and rms_length(a - b) <= noise
 
     doubled = [SHORTEST << power for power in range(1, len(words).bit_length())]
     last = [len(words) - 1 - len(words) // 32, len(words)]
