@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from orderguard.cli.serve import serve
+from orderguard.cli.serve import serve, watch
 from orderguard.errors import InvalidInputError
-from orderguard.settings import Settings, load_settings
+from orderguard.settings import URL_SETTINGS, Settings, load_settings
 
 NAMES = Settings.model_fields.keys() - {"version"}
 
@@ -25,7 +25,8 @@ def load(tmp_path):
 
 
 def test_every_setting_is_a_flag_and_is_documented():
-    assert inspect.signature(serve).parameters.keys() == NAMES | {"config"}
+    assert inspect.signature(serve).parameters.keys() == NAMES - {*URL_SETTINGS} | {"config"}
+    assert inspect.signature(watch).parameters.keys() == NAMES | {"config"}
     page = (Path(__file__).parents[1] / "docs" / "configuration.md").read_text()
     assert set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == NAMES - {"models"}
 
@@ -62,6 +63,8 @@ def test_paths_in_the_file_start_from_its_folder(load, tmp_path):
         ("google-t5/t5-small@v1.0", "t5-small", "google-t5/t5-small@v1.0"),
         ("owner/model@refs/pr/1", "model", "owner/model@refs/pr/1"),
         ("runs/lr=0.1", "lr-0.1", "runs/lr=0.1"),
+        ("http://tei:8080/embed?key=s3cret", "tei-8080", "http://tei:8080/embed?key=s3cret"),
+        ("search=http://tei/embed?v=1", "search", "http://tei/embed?v=1"),
         ("/srv/my model", "my-model", "/srv/my model"),
     ],
 )

@@ -35,6 +35,17 @@ PREFIX = "ORDERGUARD_"
 SOFTWARE_GPU = f"{PREFIX}SOFTWARE_GPU"
 SERVER_KEY = f"{PREFIX}SERVER_KEY"
 MODEL_NAME = re.compile(r"\w[\w.-]*")
+PATHS = (
+    "source",
+    "tokenizer",
+    "glossary",
+    "probes",
+    "reference",
+    "cache_dir",
+    "api_key_file",
+    "server_key_file",
+)
+"""The settings that a file gives from its own folder."""
 # Kubernetes gives every pod such variables for each Service, and ours is usually called orderguard.
 SERVICE_LINK = re.compile(
     r".*_SERVICE_(HOST|PORT\w*)=.*|.*_PORT_\d+_(TCP|UDP|SCTP)\w*=.*|.*_PORT=(tcp|udp|sctp)://.*"
@@ -95,6 +106,19 @@ class ModelOptions(BaseModel):
     max_queue: PositiveInt = 4096
     max_wait: PositiveFloat = 30
     timeout: PositiveFloat = 120
+    model: str | None = None
+    protocol: str | None = None
+    server_key_file: Path | None = None
+    source_language: str | None = None
+    target_language: str | None = None
+
+
+URL_SETTINGS = "model", "protocol", "server_key_file", "source_language", "target_language"
+"""The settings that are only for another server's model."""
+
+
+def flag_of(setting: str) -> str:
+    return f"--{setting.removesuffix('_language').replace('_', '-')}"
 
 
 class ModelSettings(ModelOptions):
@@ -208,7 +232,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         if inner := next(tabled, None):
             raise InvalidInputError(f'{path}: quote a name with a dot, as [models."{name}.{inner}"]')
     for table in (values, *values["models"].values()):
-        for key in ("source", "tokenizer", "glossary", "probes", "cache_dir", "api_key_file"):
+        for key in PATHS:
             if isinstance(table.get(key), str):
                 beside = path.parent / Path(table[key]).expanduser()
                 # A source that is no path here is a hub id or a bundled name.
@@ -246,7 +270,9 @@ def _name_models(arguments: Sequence[str]) -> dict[str, str]:
 
 
 def _default_name(source: str) -> str:
-    """The path's last part, in ASCII if that leaves a name."""
+    """The path's last part, in ASCII if that leaves a name. Of a URL, which may hold a key, the host."""
+    if url := re.match(r"https?://(?:[^/?#]*@)?([^/?#]*)", source, re.IGNORECASE):
+        source = url[1]
     folder = unicodedata.normalize("NFC", Path(os.path.abspath(source.partition("@")[0])).name)  # noqa: PTH100
     plain = re.sub(r"[^\w.-]+", "-", folder, flags=re.ASCII)
     return plain if MODEL_NAME.fullmatch(plain) else re.sub(r"[^\w.-]+", "-", folder).strip(".-") or "model"

@@ -14,9 +14,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from orderguard.serving import served
+from orderguard.serving.watching import Watcher
 from tests.support.engines import intercepted
 from tests.support.fleet import KEY, TOO_LONG
 from tests.support.server import serve, serve_command, wait_for
+from tests.support.stand_in import stand_in, toy_embedder
 from tests.support.tools import free_port
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -119,11 +121,15 @@ def test_it_shows_each_audit_and_fits_a_phone(visit, server):
 
 
 def test_a_blocked_models_card_has_the_cure_and_the_report(visit, server):
-    page, checks = visit(server), server.get("/v1/models/blind/audit").json()["checks"]
+    page, checks = visit(server, **PHONE), server.get("/v1/models/blind/audit").json()["checks"]
     cure = next(check["advice"] for check in checks if check["name"] == "permutation")
     expect(card(page, "blind")).to_contain_text(
         re.compile(f"refuses every request.*order-blind.*{cure}", re.S)
     )
+    is_cut = "parts => parts.some((part) => part.scrollHeight > part.clientHeight + 8)"
+    assert not card(page, "blind").locator("p").evaluate_all(is_cut)
+    expect(page.locator("#legend")).to_contain_text("A low score is a gap in its training")
+    expect(page.locator("#legend")).to_be_visible()
     card(page, "blind").get_by_role("link", name="Full report").click()
     expect(page).to_have_title("blind: fail · orderguard audit")
     expect(page.locator("h1 .badge")).to_have_css("color", "rgb(196, 32, 44)")
@@ -168,6 +174,35 @@ def test_the_box_serves_every_task_and_text_stays_text(visit, server, translated
     expect(page.locator("main img, main i")).to_have_count(0)
     compare(page, "bert", "good", "good")
     expect(page.locator("#outcome")).to_contain_text("saw no difference")
+
+
+@pytest.mark.parametrize(
+    ("logits", "outcome", "shown"),
+    [
+        ([-11.0, -11.4], "The scores differ.", ["0.0000167", "0.0000112"]),
+        ([11.0, 11.4], "The scores differ.", ["0.99998", "0.99999"]),
+        ([0.0, 0.0009], "The same scores: the model saw no difference.", ["0.500", "0.500"]),
+    ],
+)
+def test_a_rerankers_scores_are_compared_as_logits(visit, server, logits, outcome, shown):
+    page, remaining = visit(server), iter(logits)
+    with intercepted(server, "ranker", after=lambda rows: [row * 0 + next(remaining) for row in rows]):
+        compare(page, "ranker", "good not bad", "bad not good")
+        expect(page.locator("#outcome")).to_have_text(outcome)
+    assert sorted(text.split()[-1] for text in page.locator(".answer .muted").all_inner_texts()) == sorted(
+        shown
+    )
+
+
+def test_answers_come_into_view_and_go_with_their_text(visit, server):
+    page = visit(server, viewport={"width": 1366, "height": 768})
+    page.get_by_role("button", name="Compare").evaluate("button => button.scrollIntoView(false)")
+    compare(page, "en-es, en to es")
+    expect(page.locator(".answer")).to_have_count(2)
+    expect(page.locator("#result")).to_be_in_viewport(ratio=1)
+    page.locator("[name=a]").fill("Other words.")
+    expect(page.locator(".answer")).to_have_count(0)
+    expect(page.locator("#outcome")).to_be_empty()
 
 
 def test_a_hidden_second_text_is_not_sent(visit, server):
@@ -300,11 +335,13 @@ def test_a_suspended_server_leaves_nothing_green(visit):
             assert not greens(page)
 
 
-def test_a_restart_keeps_the_choice_and_another_key_drops_the_cards(visit, fleet, monkeypatch):
+def test_a_restart_keeps_the_choice_and_the_place_and_another_key_drops_the_cards(visit, fleet, monkeypatch):
     models, port = dict.fromkeys(["first", "second"], fleet["bert"]), free_port()
     with serve(models, port=port) as server:
         page = visit(server)
         page.get_by_role("combobox").select_option("second")
+    page.locator("#model-second .run").scroll_into_view_if_needed()
+    top = page.locator("#model-second .run").bounding_box()["y"]
     refresh(page)
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
 
@@ -319,6 +356,8 @@ def test_a_restart_keeps_the_choice_and_another_key_drops_the_cards(visit, fleet
         wait_for(lambda: server.service.find("first").loaded)
         refresh(page)
         expect(page.locator(".card .badge")).to_have_text(["warn", "loading"])
+        assert page.locator("#model-second .run").bounding_box()["y"] == pytest.approx(top, abs=60)
+        assert not greens(page, "#model-second")
         page.get_by_role("button", name="Compare").click()
         expect(page.locator("#outcome")).to_have_text("second is not ready. Try again in a moment.")
         released.set()
@@ -331,6 +370,44 @@ def test_a_restart_keeps_the_choice_and_another_key_drops_the_cards(visit, fleet
         refresh(page)
         expect(page.get_by_label("API key")).to_be_visible()
         assert "first" not in page.content()
+
+
+def test_the_key_form_recovers_and_a_server_with_only_blocked_models_says_so(visit, fleet):
+    settings = {"port": free_port(), "api_key": KEY}
+    with serve({"blind": fleet["blind"]}, **settings) as server:
+        page = visit(server)
+        page.get_by_label("API key").fill(KEY)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    with serve({"blind": fleet["blind"]}, **settings):
+        refresh(page)
+        expect(page.locator("#unready")).to_contain_text("This server is unready")
+        expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_report_in_a_new_tab_asks_for_the_key(visit, locked):
+    page = visit(locked, "/status/en-es")
+    page.get_by_label("API key").fill(KEY)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1 .badge")).to_have_css("color", GREEN)
+    page.reload()
+    expect(page).to_have_title("en-es: pass · orderguard audit")
+
+
+def test_a_watched_server_shows_what_is_unchecked_and_its_words_stay_text(visit):
+    replies = [toy_embedder(limit=40)]
+    with stand_in(lambda body: replies[-1](body)) as other:
+        urls = {"search": f"{other.url}/embed", "absent": f"http://127.0.0.1:{free_port()}/embed"}
+        with serve(urls, kind=Watcher, audit_interval=0) as watcher:
+            page = visit(watcher)
+            expect(page.locator(".card .badge")).to_have_text(["pass", "stale"])
+            expect(card(page, "search")).to_contain_text("Not checked: positions that are distinct but wrong")
+            expect(card(page, "absent")).to_contain_text("cannot reach")
+            expect(page.locator("#trial")).to_be_hidden()
+            replies.append(lambda body: (502, {}, MARKUP.encode()))
+            page.get_by_role("button", name="Audit now").click()
+            expect(card(page, "search")).to_contain_text(MARKUP)
+            expect(page.locator("main img")).to_have_count(0)
 
 
 def tab_to(page, target):
@@ -367,8 +444,11 @@ def test_the_key_a_trial_an_audit_and_a_report_by_keyboard(visit, locked):
         page.locator("#model-en-es").get_by_role("link", name="Full report").press("Enter")
     expect(popup.value.locator("h1 .badge")).to_have_css("color", GREEN)
 
+    page.locator("[name=a]").fill("private words")
     page.get_by_role("button", name="Forget the key").click()
     expect(page.locator(".card, .model, option")).to_have_count(0)
+    page.keyboard.type(f"{KEY}\n")
+    expect(page.locator("[name=a]")).to_have_value(page.locator("option").first.get_attribute("data-a"))
 
 
 def test_the_api_page_needs_no_internet_and_its_examples_work(visit, server):
@@ -379,6 +459,18 @@ def test_the_api_page_needs_no_internet_and_its_examples_work(visit, server):
     for button in (".opblock-summary-method", ".try-out__btn"):
         block.locator(button).click()
     with page.expect_response("**/v1/classify") as reply:
+        block.locator(".execute").click()
+    assert reply.value.status == 200, reply.value.text()
+
+
+def test_the_api_pages_file_form_works_as_it_stands(visit, server):
+    page = visit(server, "/docs")
+    block = page.locator(".opblock:has([data-path='/translate_file'])")
+    for button in (".opblock-summary-method", ".try-out__btn"):
+        block.locator(button).click()
+    file = {"name": "note.txt", "mimeType": "text/plain", "buffer": b"The dog bit the man."}
+    block.locator("[type=file]").set_input_files(file)
+    with page.expect_response("**/translate_file") as reply:
         block.locator(".execute").click()
     assert reply.value.status == 200, reply.value.text()
 

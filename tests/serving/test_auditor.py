@@ -185,7 +185,7 @@ def test_an_audit_that_cannot_finish_keeps_the_last_verdict_and_shows_as_stale(l
         live.switch.engine = SimpleNamespace(trace=trace, run=live.switch.run, traits=live.switch.traits)
         assert client.post("/v1/models/m/audit").status_code == 503
         assert not before["stale"]
-        assert health(client) == before | {"stale": True}
+        assert health(client) == before | {"stale": True, "unfinished": "MemoryError"}
         assert classify(client).status_code == 200
         live.switch.engine = models.healthy.engine
         client.post("/v1/models/m/audit").raise_for_status()

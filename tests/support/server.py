@@ -53,10 +53,10 @@ def wait_for(condition, seconds=120, pause=0.05):
 
 
 @contextmanager
-def serve(models, *, wait=True, **settings):
+def serve(models, *, wait=True, kind=Service, **settings):
     """`models` maps names to sources."""
     arguments = [f"{name}={source}" for name, source in models.items()]
-    service = Service(load_settings(arguments, environment={}, **{"port": 0, "threads": 1} | settings))
+    service = kind(load_settings(arguments, environment={}, **{"port": 0, "threads": 1} | settings))
     server = Server(service)
     thread = threading.Thread(target=server.serve_until_stopped)
     with Client(server.url) as client:
@@ -72,9 +72,9 @@ def serve(models, *, wait=True, **settings):
 
 
 @contextmanager
-def serve_command(*arguments, wait=True, command=COMMAND, **options):
+def serve_command(*arguments, wait=True, command=COMMAND, verb="serve", **options):
     with tempfile.TemporaryDirectory() as scratch, (log := Path(scratch, "log")).open("w") as output:
-        line = [*map(str, command), "serve", "--port", "0", *map(str, arguments)]
+        line = [*map(str, command), verb, "--port", "0", *map(str, arguments)]
         # A shell's own setting must not flatter a benchmark.
         options["env"] = {**options.get("env", os.environ), "ORDERGUARD_RESULT_CACHE": ""}
         process = subprocess.Popen(line, stdout=output, stderr=output, **options)

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from orderguard.api.bodies import replaying
 from orderguard.api.problems import problem
 from orderguard.errors import UnauthorizedError
-from orderguard.serving.service import Service
+from orderguard.serving.monitor import Monitor
 from orderguard.settings import Settings
 
 LONGEST_KEY = 8192
@@ -36,7 +36,7 @@ class RequireKey:
     """Refuses a caller with no key before its body is read. A body that may hold the key is not parsed."""
 
     app: ASGIApp
-    service: Service
+    service: Monitor
     key_field: str | None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -93,7 +93,7 @@ class RefuseOtherSites:
     """
 
     app: ASGIApp
-    service: Service
+    service: Monitor
     is_loopback: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -8,7 +8,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from orderguard.api import health, native, page
+from orderguard.api import audits, health, native, page
 from orderguard.api.access import RefuseOtherSites
 from orderguard.api.adapters import (
     cohere,
@@ -23,13 +23,15 @@ from orderguard.api.adapters.tensors import HEADER_LENGTH
 from orderguard.api.bodies import Uploads
 from orderguard.api.examples import fit_examples
 from orderguard.api.problems import invalid_request, no_such_route, problem, unreadable_json
+from orderguard.serving.monitor import Monitor
 from orderguard.serving.service import Service
 
+ANSWERING = native, libretranslate, libretranslate_files, huggingface, tei, openai, cohere, oip
 REFUSALS = {"v2": oip.PROTOCOL.refuse, "models": huggingface.PROTOCOL.refuse}
 """By a path's first part, so that a client which asks for a route that we lack can read the error."""
 
 
-def create_app(service: Service, *, is_loopback: bool) -> FastAPI:
+def create_app(service: Monitor, *, is_loopback: bool) -> FastAPI:
     """`is_loopback` says that only this machine can reach the server."""
     app: FastAPI = FastAPIOffline(
         title="orderguard",
@@ -45,19 +47,11 @@ def create_app(service: Service, *, is_loopback: bool) -> FastAPI:
         from orderguard.api.traces import Traces  # It needs an extra.
 
         app.state.traces = Traces(endpoint)
-    for protocol in (
-        native,
-        health,
-        libretranslate,
-        libretranslate_files,
-        huggingface,
-        tei,
-        openai,
-        cohere,
-        oip,
-        page,
-    ):
-        app.include_router(protocol.routes(service))
+    if isinstance(service, Service):  # A watcher forwards no traffic.
+        for protocol in ANSWERING:
+            app.include_router(protocol.routes(service))
+    for module in (audits, health, page):
+        app.include_router(module.routes(service))
     describe = app.openapi
     app.openapi = lambda: fit_examples(describe(), service.statuses())  # type: ignore[method-assign]
     app.add_middleware(RefuseOtherSites, service, is_loopback)

@@ -14,7 +14,7 @@ from orderguard.api.problems import SlowBodyError, unreadable_json
 from orderguard.errors import OverloadedError, TooLargeError
 from orderguard.runtime.devices import release_free_memory
 from orderguard.serving.context import request_context
-from orderguard.serving.service import Service
+from orderguard.serving.monitor import Monitor
 
 INLINE_BYTES, INLINE_COMMAS = 2048, 32
 """A request within both is quicker to answer on the event loop than to hand to the executor."""
@@ -35,7 +35,7 @@ class LimitBody:
     """Reads the whole body before the route does. `is_json` says that FastAPI will parse it."""
 
     app: ASGIApp
-    service: Service
+    service: Monitor
     is_json: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -68,7 +68,7 @@ class Uploads:
     So callers with no key keep out nobody who has one, whether it is in a header or in the body.
     """
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Monitor) -> None:
         self._service = service
         self.authenticated_bytes = self.unauthenticated_bytes = 0
         self._unauthenticated: dict[asyncio.Timeout, int] = {}
@@ -149,7 +149,7 @@ class Uploads:
             raise TooLargeError(f"a request's body may have {limit} bytes: send less text at once")
 
 
-def read_json(content: bytes, service: Service) -> Any:
+def read_json(content: bytes, service: Monitor) -> Any:
     """Parses JSON for a route that reads its own body."""
     _check_values(content, service)
     try:
@@ -158,7 +158,7 @@ def read_json(content: bytes, service: Service) -> Any:
         raise unreadable_json(error) from error
 
 
-def _check_values(content: bytes, service: Service) -> None:
+def _check_values(content: bytes, service: Monitor) -> None:
     """Counts JSON's values before it is parsed: each costs far more to parse and validate than to send."""
     if len(content) <= OTHER_VALUES:
         return

@@ -39,7 +39,11 @@ LANGUAGE_PARAMETERS = {"{name}": ("src_lang", "tgt_lang"), "infer": ("source", "
 def fit_examples(document: Schema, statuses: Sequence[ModelStatus]) -> Schema:
     """A copy of the document, whose examples name models that answer and languages that they have."""
     document = copy.deepcopy(document)
-    models = [status.model for status in sorted(statuses, key=lambda each: not each.ready) if status.model]
+    models = [
+        status.model
+        for status in sorted(statuses, key=lambda each: not each.ready)
+        if isinstance(status.model, Model)
+    ]
     for path, operations in document["paths"].items():
         route = path.rpartition("/")[2]
         model = next(filter(NEEDS.get(route), models), None)

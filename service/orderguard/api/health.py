@@ -8,11 +8,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics,
 from orderguard.api.access import is_authorized
 from orderguard.api.schemas import HealthReply, ModelHealth, ProbeReply
 from orderguard.serving.metrics import WithoutSlices
-from orderguard.serving.service import Service
+from orderguard.serving.monitor import Monitor
 from orderguard.serving.status import ModelStatus
 
 
-def routes(service: Service) -> APIRouter:
+def routes(service: Monitor) -> APIRouter:
     disable_created_metrics()  # type: ignore[no-untyped-call]
     router = APIRouter(tags=["health"])
     unavailable: dict[int | str, dict[str, Any]] = {503: {"model": ProbeReply}}
@@ -61,9 +61,10 @@ def _states(status: ModelStatus) -> ModelHealth:
 
 
 def _health(status: ModelStatus) -> ModelHealth:
+    health = _states(status).model_copy(update={"unfinished": status.unfinished, "change": status.change})
     if not (report := status.report):
-        return _states(status)
-    return _states(status).model_copy(
+        return health
+    return health.model_copy(
         update={
             "diagnosis": report.diagnosis,
             "audited_at": report.finished_at,

@@ -18,7 +18,7 @@ from orderguard.api.problems import Refuse, no_such_route, status_of
 from orderguard.errors import OrderguardError
 from orderguard.logs import requests_log
 from orderguard.serving.context import RequestContext, current_request
-from orderguard.serving.service import Service
+from orderguard.serving.monitor import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ REQUEST_ID = re.compile(r"[\w.:=-]{1,128}", re.ASCII)
 class RecordRequests:
     """Gives each request an id, and then counts, logs and traces it."""
 
-    def __init__(self, app: ASGIApp, service: Service, route: str) -> None:
+    def __init__(self, app: ASGIApp, service: Monitor, route: str) -> None:
         self._app, self._route = app, route
         self._meters = functools.cache(functools.partial(service.metrics.request_meters, route))
 
@@ -63,7 +63,7 @@ class AnswerErrors:
     """Answers whatever a route raises, in its protocol's form."""
 
     app: ASGIApp
-    service: Service
+    service: Monitor
     refuse: Refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,20 +1,14 @@
-"""The /v1 routes."""
-
-import time
+"""The /v1 routes that run a model."""
 
 from fastapi import APIRouter, Request
 
 from orderguard.api.problems import documented
 from orderguard.api.routing import protected_router
 from orderguard.api.schemas import (
-    AuditBody,
     ClassifyBody,
     ClassifyReply,
     EmbedBody,
     EmbedReply,
-    ModelsReply,
-    ModelSummary,
-    OpenAIModel,
     ReloadBody,
     TagBody,
     TagReply,
@@ -25,19 +19,15 @@ from orderguard.audit.report import Report
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
-from orderguard.inference.languages import language_pairs
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
 from orderguard.serving.service import Service
-from orderguard.serving.status import ModelStatus
 from orderguard.serving.swaps import SwapOptions
 
 
 def routes(service: Service) -> APIRouter:
     router = protected_router(service, tags=["orderguard"], responses=documented(401, 413))
     answering = documented(404, 422, 429, 503, 504)
-    auditing = documented(404, 422, 503)
-    started = int(time.time())
 
     @router.post("/v1/translate", responses=answering)
     async def translate(body: TranslateBody) -> TranslateReply:
@@ -60,23 +50,7 @@ def routes(service: Service) -> APIRouter:
         answers = await service.answer(TagRequest.of(body, texts=body.text))
         return TagReply(model=answers.model, digest=answers.digest, results=answers.items)
 
-    @router.get("/v1/models")
-    async def list_models() -> ModelsReply:
-        models = list(map(_summary, service.statuses()))
-        return ModelsReply(
-            models=models, data=[OpenAIModel(id=each.name, created=started) for each in models]
-        )
-
-    @router.get("/v1/models/{name}/audit", responses=auditing)
-    async def latest_audit(name: str) -> Report:
-        return service.find(name).require_loaded().auditor.report
-
-    @router.post("/v1/models/{name}/audit", responses=auditing)
-    async def audit_now(name: str, body: AuditBody | None = None) -> Report:
-        """Runs every check with a fresh seed, and waits for the report."""
-        return await service.audit(name)
-
-    @router.post("/v1/models/{name}/reload", responses=auditing | documented(409))
+    @router.post("/v1/models/{name}/reload", responses=documented(404, 409, 422, 503))
     async def reload(name: str, request: Request, body: ReloadBody | None = None) -> Report:
         """Loads the model's source again, and switches to it if it passes an audit."""
         if request.query_params:  # Ignoring `?dry_run=true` would swap.
@@ -84,16 +58,3 @@ def routes(service: Service) -> APIRouter:
         return await service.reload(name, SwapOptions(**(body or ReloadBody()).model_dump()))
 
     return router
-
-
-def _summary(status: ModelStatus) -> ModelSummary:
-    verdict = status.report.verdict if status.report else None
-    summary = ModelSummary(name=status.name, state=status.state, ready=status.ready, verdict=verdict)
-    if not (model := status.model):
-        return summary
-    facts = {name: getattr(model, name) for name in ("digest", "kind", "provider", "precision")}
-    facts |= {
-        name: getattr(model.profile, name)
-        for name in ("task", "max_length", "labels", "directions", "pooling")
-    }
-    return summary.model_copy(update=facts | {"languages": tuple(language_pairs([model.profile]))})

@@ -15,11 +15,11 @@ from orderguard.api.bodies import LimitBody
 from orderguard.api.middleware import AnswerErrors, CancelOnDisconnect, RecordRequests
 from orderguard.api.problems import Refuse, problem
 from orderguard.api.replies import json_response
-from orderguard.serving.service import Service
+from orderguard.serving.monitor import Monitor
 
 
 def protected_router(
-    service: Service, refuse: Refuse = problem, key_field: str | None = None, **options: Any
+    service: Monitor, refuse: Refuse = problem, key_field: str | None = None, **options: Any
 ) -> APIRouter:
     """A router whose routes are within the server's limits. `key_field` can also carry the key."""
 

@@ -111,9 +111,9 @@ class ModelSummary(BaseModel):
     verdict: Verdict | None
     task: TaskName | None = None
     digest: str | None = None
-    kind: Literal["built", "foreign"] | None = None
+    kind: Literal["built", "foreign", "remote"] | None = None
     provider: str | None = None
-    precision: Precision | None = None
+    precision: Precision | Literal["unknown"] | None = None
     max_length: int | None = None
     labels: tuple[str, ...] = ()
     directions: tuple[Direction, ...] = ()
@@ -140,6 +140,8 @@ class ModelHealth(BaseModel):
     stale: bool
     verdict: Verdict | None = None
     diagnosis: str | None = None
+    unfinished: str | None = Field(None, description="Why the latest audit could not finish.")
+    change: str | None = Field(None, description="When and how a watched model last changed.")
     audited_at: datetime | None = None
     seed: int | None = None
     checks: dict[str, Status] = {}

@@ -19,8 +19,8 @@ from uvicorn.server import HANDLED_SIGNALS
 from orderguard.api import open_files
 from orderguard.api.app import create_app
 from orderguard.errors import InvalidInputError
+from orderguard.serving.monitor import Monitor
 from orderguard.serving.reconfiguring import reconfigure
-from orderguard.serving.service import Service
 from orderguard.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ EXECUTOR_THREADS = 4
 
 
 class Server(uvicorn.Server):
-    def __init__(self, service: Service, read_settings: Callable[[], Settings] | None = None) -> None:
+    def __init__(self, service: Monitor, read_settings: Callable[[], Settings] | None = None) -> None:
         """SIGHUP calls `read_settings`."""
         self._listener = _listen(service.settings.host, service.settings.port)
         address = ipaddress.ip_address(self._listener.getsockname()[0])

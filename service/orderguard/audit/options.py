@@ -10,18 +10,17 @@ from orderguard.audit.references import load_reference
 from orderguard.audit.report import Report
 from orderguard.runtime.manifest import Reference
 from orderguard.runtime.remote import is_url
-from orderguard.settings import ModelSettings
+from orderguard.settings import URL_SETTINGS, ModelSettings, flag_of
 
+GRAPH_SETTINGS = "precision", "pooling", "task", "tokenizer"
 REPEATED_OPTIONS = (
-    "precision",
+    *GRAPH_SETTINGS,
     "max_length",
-    "pooling",
-    "task",
-    "tokenizer",
     "probes",
     "min_pair_accuracy",
     "require_probes",
     "reference",
+    *URL_SETTINGS,
 )
 
 
@@ -46,8 +45,9 @@ class AuditOptions:
         command = ["orderguard", "audit", source.partition("?")[0] if is_url(source) else source]
         for option in REPEATED_OPTIONS:
             value = getattr(settings, option)
-            if value != ModelSettings.model_fields[option].default:
-                command += [f"--{option.replace('_', '-')}", *([] if value is True else [str(value)])]
+            applies = option not in (GRAPH_SETTINGS if is_url(source) else URL_SETTINGS)
+            if applies and value != ModelSettings.model_fields[option].default:
+                command += [flag_of(option), *([] if value is True else [str(value)])]
         return cls(
             probes=load_probes(settings.probes) if settings.probes else None,
             min_pair_accuracy=settings.min_pair_accuracy,

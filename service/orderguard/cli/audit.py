@@ -11,6 +11,7 @@ from rich.console import Console
 
 from orderguard.audit import render
 from orderguard.audit.checks.order_sensitivity import Texts
+from orderguard.audit.options import GRAPH_SETTINGS
 from orderguard.audit.report import Report
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.cli import options
@@ -25,10 +26,12 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.remote import RemoteModel, is_url
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source
-from orderguard.settings import SERVER_KEY, server_key
+from orderguard.settings import URL_SETTINGS, flag_of
 
 
-@options.with_settings(*options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, "cache_dir")
+@options.with_settings(
+    *options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, *URL_SETTINGS, "cache_dir"
+)
 def audit(
     source: Annotated[
         str,
@@ -56,28 +59,12 @@ def audit(
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     junit: Annotated[Path | None, typer.Option(help="Also write a JUnit file.")] = None,
     html: Annotated[Path | None, typer.Option(help="Also write one self-contained page.")] = None,
-    served_as: Annotated[
-        str | None, typer.Option("--model", metavar="NAME", help="The server's name for the model.")
-    ] = None,
-    protocol: Annotated[
-        str | None, typer.Option(help="The server's, if its URL ends in no usual route.")
-    ] = None,
-    server_key_file: Annotated[
-        Path | None, typer.Option(help=f"Holds the server's key, in place of {SERVER_KEY}.")
-    ] = None,
-    source_language: Annotated[
-        str | None, typer.Option("--source", help="What a server translates from.  [default: en]")
-    ] = None,
-    target: Annotated[str | None, typer.Option(help="And into.  [default: es, de or fr]")] = None,
     **flags: Any,
 ) -> None:
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
-    for_graphs = {
-        f"--{name}": flags[name] for name in ("precision", "pooling", "task", "tokenizer", "device")
-    }
-    for_graphs |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
-    for_servers = {"--model": served_as, "--protocol": protocol, "--server-key-file": server_key_file}
-    for_servers |= {"--source": source_language, "--target": target}
+    own_texts = {"--texts": texts, "--column": column, "--pair-column": pair_column}
+    for_graphs = {flag_of(name): flags[name] for name in (*GRAPH_SETTINGS, "device")} | own_texts
+    for_servers = {flag_of(name): flags[name] for name in URL_SETTINGS}
     if unfit := [flag for flag, value in (for_graphs if is_url(source) else for_servers).items() if value]:
         raise InvalidInputError(f"{unfit[0]} is only for {'a local model' if is_url(source) else 'a URL'}")
     is_file = reference is not None and (Path(reference).is_file() or reference.endswith(".json"))
@@ -93,18 +80,14 @@ def audit(
 
     model: Model | RemoteModel
     if is_url(source):
-        key, languages = server_key(server_key_file), {"source": source_language, "target": target}
-        model = RemoteModel(
-            source, model=served_as, protocol=protocol, key=key, max_length=own.max_length, **languages
-        )
+        model = RemoteModel.from_settings(own)
     else:
         chosen = choose_device(settings.device, settings.threads)
         model = load_model(name, Source(own.source), own, chosen, settings.cache_dir)
     if checkpoint:
         judged = model if isinstance(model, Model) else None
         checks = replace(checks, reference=record_source(checkpoint, own, judged))
-    repeated = {"--reference": checkpoint, "--baseline": baseline, **for_servers}
-    repeated |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
+    repeated = {"--reference": checkpoint, "--baseline": baseline, **own_texts}
     more = "".join(f" {flag} {shlex.quote(str(value))}" for flag, value in repeated.items() if value)
     checks = replace(checks, command=checks.command + more)
     report = run_audit(model, checks, seed=fresh_seed() if seed is None else seed, trigger="manual")

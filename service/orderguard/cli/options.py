@@ -12,7 +12,7 @@ from orderguard.audit.render import terminal
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
 from orderguard.errors import AuditFailedError
 from orderguard.runtime.model import Model
-from orderguard.settings import ModelSettings, PoolingMode, Settings, load_settings
+from orderguard.settings import SERVER_KEY, ModelSettings, PoolingMode, Settings, flag_of, load_settings
 from orderguard.types import PrecisionChoice, TaskName
 
 MODEL_HELP = (
@@ -61,6 +61,11 @@ FLAGS: dict[str, tuple[Any, str]] = {
     "require_probes": (bool, "Fail if no probes fit the model."),
     "reference": (Path, "A file from `orderguard reference`, whose answers the model must give."),
     "cache_dir": (Path, "Where checkpoints are exported to."),
+    "model": (str, "The other server's name for the model, if it needs one."),
+    "protocol": (str, "The other server's, if its URL ends in no usual route."),
+    "server_key_file": (Path, f"Holds the other server's key, in place of {SERVER_KEY}."),
+    "source_language": (str, "What the other server translates from.  [default: en]"),
+    "target_language": (str, "And into.  [default: es, de or fr]"),
 }
 """The type and the help of each setting's flag."""
 MODEL_FLAGS = "precision", "max_length", "pooling", "device", "threads"
@@ -73,7 +78,7 @@ def with_settings(*names: str) -> Callable[[Any], Any]:
 
     def flag(name: str) -> inspect.Parameter:
         kind, meaning = FLAGS[name]
-        option = typer.Option(f"--{name.replace('_', '-')}", help=meaning)
+        option = typer.Option(flag_of(name), help=meaning)
         return inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
         )

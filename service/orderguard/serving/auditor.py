@@ -12,6 +12,7 @@ from dataclasses import replace
 from orderguard.audit.report import CheckName, Report, Trigger
 from orderguard.audit.runner import CHECKS, SLOW_CHECKS, AuditOptions, fresh_seed, merge, run_audit
 from orderguard.runtime.model import Model
+from orderguard.runtime.remote import RemoteModel
 from orderguard.serving.throttling import Throttle
 
 log = logging.getLogger(__name__)
@@ -25,9 +26,11 @@ def _failed(report: Report) -> set[CheckName]:
 
 
 class Auditor:
-    def __init__(self, model: Model, options: AuditOptions, trigger: Trigger, throttle: Throttle) -> None:
+    def __init__(
+        self, model: Model | RemoteModel, options: AuditOptions, trigger: Trigger, throttle: Throttle
+    ) -> None:
         """Runs the first, full audit."""
-        self._model, self._options = model, options
+        self.model, self._options = model, options
         self._turns = deque(SLOW_CHECKS)
         self.report = self._run(throttle, trigger, fresh_seed(), CHECKS)
         self._confirmed = {name: [self.report.seed] for name in _failed(self.report)}
@@ -36,11 +39,9 @@ class Auditor:
     def audit(self, trigger: Trigger, throttle: Throttle) -> Report:
         """Audits again, and confirms or lifts failures. If this raises, the last report stays."""
         seed = fresh_seed()
-        report = (
-            self._turn(throttle, seed)
-            if trigger == "periodic"
-            else self._run(throttle, trigger, seed, CHECKS)
-        )
+        # Another server's checks share their requests, so all at once costs it less than turns.
+        in_turns = trigger == "periodic" and isinstance(self.model, Model)
+        report = self._turn(throttle, seed) if in_turns else self._run(throttle, trigger, seed, CHECKS)
         confirmed: dict[CheckName, list[int]] = {}
         for name, seeds in self._confirmed.items():
             repeats = [self._run(throttle, trigger, old_seed, [name]) for old_seed in seeds]
@@ -68,7 +69,7 @@ class Auditor:
         return report
 
     def _run(self, throttle: Throttle, trigger: Trigger, seed: int, checks: Collection[CheckName]) -> Report:
-        report = run_audit(throttle.wrap(self._model), self._options, seed=seed, trigger=trigger, only=checks)
+        report = run_audit(throttle.wrap(self.model), self._options, seed=seed, trigger=trigger, only=checks)
         if report.verdict == "fail":
             log.error("%s failed an audit: %s", report.model, report.model_dump_json())
         return report
@@ -76,7 +77,9 @@ class Auditor:
 
 def _amend(report: Report, part: Report) -> Report:
     """The report with `part`'s checks in place of its own."""
-    kept = {"seed": report.seed, "duration_seconds": report.duration_seconds + part.duration_seconds}
+    seconds = report.duration_seconds + part.duration_seconds
+    requests = report.requests and report.requests + (part.requests or 0)
+    kept = {"seed": report.seed, "duration_seconds": seconds, "requests": requests}
     return merge(report, part).model_copy(update=kept)
 
 
@@ -86,4 +89,4 @@ def _unconfirmed(report: Report, name: CheckName) -> Report:
         for check in report.checks
         if check.name == name
     ]
-    return report.model_copy(update={"checks": checks, "duration_seconds": 0})
+    return report.model_copy(update={"checks": checks, "duration_seconds": 0, "requests": 0})

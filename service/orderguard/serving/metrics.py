@@ -50,7 +50,7 @@ class Metrics:
         )
         self.tokens = self._counter("tokens", "Tokens read and written for callers.", "direction")
         self.truncated = self._counter("truncated_texts", "Texts that were cut to the model's limit.")
-        self.reloads = self._counter("reloads", "Swaps that were asked for.", "result")
+        self.reloads = self._counter("reloads", "Swaps, and changes of a watched model.", "result")
         self.settings_reloads = Counter(
             "orderguard_settings_reloads",
             "Times that SIGHUP read the settings.",
@@ -71,10 +71,12 @@ class Metrics:
         self._audit_runs = self._counter("audit_runs", "Audits that finished.", "trigger", "verdict")
         self._audit_duration = self._histogram("audit_duration_seconds", "Time to audit.", SECONDS, "trigger")
 
-    def add_model(self, model: str) -> ModelMeters:
+    def add_audits(self, model: str) -> None:
         for trigger in get_args(Trigger):
             for verdict in get_args(Verdict):
                 self._audit_runs.labels(model, trigger, verdict)
+
+    def add_model(self, model: str) -> ModelMeters:
         for result in ("swapped", "refused"):
             self.reloads.labels(model, result)
         self.truncated.labels(model)

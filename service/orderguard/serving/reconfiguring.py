@@ -1,15 +1,16 @@
-"""Gives a running Service new settings. Every model that they add or change must pass before any is used."""
+"""Gives a running server new settings. Every model that they add or change must pass before any is used."""
 
 import logging
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
 
-from orderguard.errors import ModelError, UnavailableError
+from orderguard.errors import ModelError, SwapRefusedError, UnavailableError
+from orderguard.serving.audited import AuditedModel
+from orderguard.serving.monitor import Monitor
 from orderguard.serving.served import ServedModel
-from orderguard.serving.service import Service
 from orderguard.serving.swaps import SwapOptions
-from orderguard.settings import ModelOptions, ModelSettings, Settings
+from orderguard.settings import ModelOptions, Settings
 
 log = logging.getLogger(__name__)
 
@@ -20,15 +21,15 @@ LIVE_SETTINGS = {
 """The rest keep their values until a restart."""
 
 
-def reconfigure(service: Service, read_settings: Callable[[], Settings]) -> None:
+def reconfigure(service: Monitor, read_settings: Callable[[], Settings]) -> None:
     """Applies the settings, and swaps every model that stays. Returns when all of that is done."""
     wait([served.started for served in service.models.values()])
-    added: dict[str, ServedModel] = {}
+    added: dict[str, AuditedModel] = {}
     try:
         settings = read_settings()
         for name, own in settings.models.items():
             if running := service.models.get(name):
-                _try_out(running, own)
+                running.try_out(own)
             else:
                 added[name] = service.new_model(name, own)
                 _admit(added[name])
@@ -52,22 +53,16 @@ def reconfigure(service: Service, read_settings: Callable[[], Settings]) -> None
     for name in before.keys() ^ settings.models.keys():
         log.info("%s was %s", name, "added" if name in added else "removed")
     wait(swaps)
-    refused = any(swap.exception() for swap in swaps)
+    refused = any(isinstance(swap.exception(), SwapRefusedError) for swap in swaps)
     service.metrics.settings_reloads.labels("partial" if refused else "applied").inc()
 
 
-def _try_out(running: ServedModel, settings: ModelSettings) -> None:
-    if running.needs_swap_for(settings):
-        running.request("reload", SwapOptions(dry_run=True, settings=settings)).result()
-
-
-def _admit(served: ServedModel) -> None:
-    served.start()
-    served.started.result()
-    if served.state == "blocked":
-        raise ModelError(
-            f"{served.name} failed its audit: {served.require_loaded().auditor.report.diagnosis}"
-        )
+def _admit(added: AuditedModel) -> None:
+    added.start()
+    added.started.result()
+    # Another server's model runs whether or not it is watched.
+    if isinstance(added, ServedModel) and added.state == "blocked":
+        raise ModelError(f"{added.name} failed its audit: {added.require_report().diagnosis}")
 
 
 def _live_part(new: Settings, old: Settings) -> Settings:

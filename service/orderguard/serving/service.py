@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic
-from weakref import WeakSet
 
 from orderguard.audit.report import Report
 from orderguard.errors import (
@@ -23,17 +22,15 @@ from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.serving import streaming
-from orderguard.serving.context import request_context
 from orderguard.serving.executor import compute, deadline, in_thread
-from orderguard.serving.metrics import Metrics
+from orderguard.serving.monitor import Monitor
 from orderguard.serving.planning import run_in_parts
 from orderguard.serving.pool import Pool
 from orderguard.serving.results import ResultCache
 from orderguard.serving.served import Resources, ServedModel
-from orderguard.serving.status import ModelStatus
 from orderguard.serving.streaming import Item, Progress, Submit
 from orderguard.serving.swaps import SwapOptions
-from orderguard.settings import ModelOptions, ModelSettings, Settings
+from orderguard.settings import ModelSettings, Settings
 
 QUIET_SECONDS = 0.5
 STUCK_SECONDS = 300
@@ -49,67 +46,30 @@ class Answers(Generic[Answer]):
     input_tokens: int
 
 
-class Service:
+class Service(Monitor[ServedModel]):
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.draining = False
-        self.metrics = Metrics(self.statuses)
         self._last_request = -QUIET_SECONDS
         device = choose_device(settings.device, settings.threads)
         # Workers that each take a batch beat threads that share one. The other cores help them all.
         workers = min(settings.workers or device.threads // 2 + 1, device.threads)
         results = ResultCache(settings.result_cache)
-        self.metrics.cached_bytes.set_function(lambda: results.size)
         self._resources = Resources(
             device=replace(device, threads=device.threads - workers + 1),
             pool=Pool(workers),
             results=results,
             cache_dir=settings.cache_dir,
-            metrics=self.metrics,
             is_busy=self._is_busy,
         )
-        self._made: WeakSet[ServedModel] = WeakSet()
-        self.models = {name: self.new_model(name, own) for name, own in settings.models.items()}
-        """Replaced whole when the settings change, so other threads can read it freely."""
+        super().__init__(settings)
+        self.metrics.cached_bytes.set_function(lambda: results.size)
 
-    def new_model(self, name: str, settings: ModelSettings) -> ServedModel:
-        """A model that shares this Service's cores and stops with it. It answers once it is in `models`."""
-        self._made.add(served := ServedModel(name, settings, self._resources))
-        return served
-
-    def start(self) -> None:
-        """Starts loading in the background. Each model's `started` says when it has been audited."""
-        for served in self.models.values():
-            served.start()
-
-    def stop(self) -> None:
-        for served in list(self._made):
-            served.stop()
-        for served in list(self._made):
-            served.join()
-
-    def statuses(self) -> list[ModelStatus]:
-        return [served.status() for served in self.models.values()]
-
-    @property
-    def limits(self) -> list[ModelOptions]:
-        """Every model's, and the server's own."""
-        return [self.settings, *(served.settings for served in self.models.values())]
-
-    @property
-    def longest_timeout(self) -> float:
-        return max(limits.timeout for limits in self.limits)
+    def _make(self, name: str, settings: ModelSettings) -> ServedModel:
+        return ServedModel(name, settings, self._resources, self.metrics)
 
     @property
     def opened(self) -> list[Model]:
         """The models that have loaded so far."""
         return [served.model for served in self.models.values() if served.model]
-
-    @property
-    def failure(self) -> BaseException | None:
-        """Why a model could not be loaded, if one could not."""
-        outcomes = (served.started.exception() for served in self.models.values() if served.started.done())
-        return next(filter(None, outcomes), None)
 
     @property
     def live(self) -> bool:
@@ -124,14 +84,6 @@ class Service:
         admitted = all(served.admitted for served in models)
         able = not (self.draining or device_health.any_lost())
         return admitted and able and enough(served.state == "ready" for served in models)
-
-    def find(self, name: str) -> ServedModel:
-        if not (served := self.models.get(name)):
-            raise UnknownModelError(
-                f"no model is called {name[:80]!r}; these are served: {', '.join(self.models)}"
-            )
-        request_context().model = name
-        return served
 
     def choose(self, request: Request[Any]) -> ServedModel:
         """The model that the request names, or the only one that fits it."""
@@ -212,10 +164,6 @@ class Service:
 
         submit(answer(request)).result()
         return streaming.in_chunks(items, partial(streaming.answer_each, answer, request), submit, progress)
-
-    async def audit(self, name: str) -> Report:
-        (served := self.find(name)).require_loaded()
-        return await asyncio.wrap_future(served.request("manual"))
 
     async def reload(self, name: str, options: SwapOptions) -> Report:
         (served := self.find(name)).require_loaded()

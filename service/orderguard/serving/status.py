@@ -6,6 +6,7 @@ from typing import Literal
 from orderguard.audit.report import Report, Status
 from orderguard.runtime import device_health
 from orderguard.runtime.model import Model
+from orderguard.runtime.remote import RemoteModel
 
 State = Literal["loading", "auditing", "ready", "blocked"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")
@@ -15,11 +16,15 @@ WORST_FIRST: tuple[Status, ...] = ("fail", "warn", "pass", "skipped")
 class ModelStatus:
     name: str
     state: State
-    model: Model | None = None
+    model: Model | RemoteModel | None = None
     report: Report | None = None
     history: tuple[Report, ...] = ()
     """Recent reports, oldest first, without their curves and failing pairs."""
     stale: bool = False
+    unfinished: str | None = None
+    """Why the latest audit could not finish, if it could not."""
+    change: str | None = None
+    """When and how the model behind a URL last changed, if it has."""
     queue_depth: int = 0
     refusal: str | None = None
     """Why the latest swap was refused, if it was."""

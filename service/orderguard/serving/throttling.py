@@ -4,14 +4,17 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from orderguard.errors import StoppedError
 from orderguard.runtime.model import Model
+from orderguard.runtime.remote import RemoteModel
 
 BUSY_SHARE = 0.05
 """The share of the time that a periodic audit computes while requests are being answered."""
 POLL_SECONDS = 0.05
+
+AnyModel = TypeVar("AnyModel", Model, RemoteModel, Model | RemoteModel)
 
 
 class Throttle:
@@ -20,9 +23,16 @@ class Throttle:
         self._resumed_at = time.monotonic()
         self.worked_seconds = 0.0
 
-    def wrap(self, model: Model) -> Model:
+    def wrap(self, model: AnyModel) -> AnyModel:
+        if isinstance(model, RemoteModel):
+            model.client.sleep = self._sleep
+            return model
         engine: Any = _Throttled(model.engine, self)
         return replace(model, engine=engine)
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise StoppedError
 
     def pause(self) -> None:
         worked = time.monotonic() - self._resumed_at

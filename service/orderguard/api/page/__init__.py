@@ -4,21 +4,24 @@ import base64
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 from fastapi import APIRouter, Response
 from jinja2 import PackageLoader
 
 from orderguard.api.page.trends import trends
+from orderguard.api.problems import problem
 from orderguard.api.routing import protected_router
 from orderguard.audit.probes.choose import choose_probes
 from orderguard.audit.render import environment, html, printable
 from orderguard.audit.verdict import causes_first
 from orderguard.errors import OrderguardError
 from orderguard.inference.languages import offered_directions
+from orderguard.inference.probing import probing_of
 from orderguard.inference.tasks import task_of
 from orderguard.inference.zero_shot import entailment_index
 from orderguard.runtime.model import Model
+from orderguard.serving.monitor import Monitor
 from orderguard.serving.service import Service
 from orderguard.types import TextFormat
 
@@ -35,7 +38,7 @@ POLICY = (
 )
 
 
-def routes(service: Service) -> APIRouter:
+def routes(service: Monitor) -> APIRouter:
     router, protected = APIRouter(include_in_schema=False), protected_router(service)
     pages = environment(PackageLoader("orderguard.api.page"))
     pages.filters |= {
@@ -43,7 +46,9 @@ def routes(service: Service) -> APIRouter:
         "directions": offered_directions,
         "trends": trends,
         "causes_first": causes_first,
+        "noise": lambda model: probing_of(model.profile).noise[model.precision],
     }
+    pages.globals |= {"formats": get_args(TextFormat), "serves": isinstance(service, Service)}
     pages.tests["zero_shot"] = lambda model: entailment_index(model) is not None
     # A report has its style inline, and one that the page opens inherits the page's policy.
     report_style = hashlib.sha256(pages.get_template("report.css").render().encode()).digest()
@@ -55,7 +60,7 @@ def routes(service: Service) -> APIRouter:
 
     def asset(name: str, media_type: str) -> Callable[[], Response]:
         def send() -> Response:
-            text = pages.get_template(name).render(formats=get_args(TextFormat))
+            text = pages.get_template(name).render(root="")
             return Response(text, headers=headers, media_type=media_type)
 
         return send
@@ -68,12 +73,22 @@ def routes(service: Service) -> APIRouter:
         text = pages.get_template("models.html").render(statuses=service.statuses(), service=service)
         return Response(printable(text), headers=headers, media_type="text/html")
 
-    @protected.get("/status/{name}")
+    def ask_for_key(status: int, *details: Any) -> Response:
+        """A link cannot carry the key, so it gets the page, which asks for it and fetches the report."""
+        if status != 401:
+            return problem(status, *details)
+        frame = pages.get_template("frame.html").render(root="../")
+        return Response(frame, status, headers | {"WWW-Authenticate": "Bearer"}, "text/html")
+
+    reports = protected_router(service, ask_for_key)
+
+    @reports.get("/status/{name}")
     def report(name: str) -> Response:
-        text = html(service.find(name).require_loaded().auditor.report)
+        text = html(service.find(name).require_report())
         return Response(text, headers=headers, media_type="text/html")
 
     router.include_router(protected)
+    router.include_router(reports)
     return router
 
 

@@ -37,7 +37,7 @@ def trends(history: Sequence[Report]) -> list[Trend]:
     if measured := _measured(history, "paired_order", "model"):
         title = "Pairs with both sides right"
         found.append(_trend(title, measured, (0, 0.5, 1), lambda share: round(100 - 100 * share, 2), percent))
-    for component in ("encoder", "decoder"):
+    for component in ("encoder", "decoder", "model"):
         if measured := _measured(history, "permutation", component):
             highest = max([1, *(value for _, _, value in measured)])
             # From rounding noise upwards, so that a healthy model's usual scatter looks as flat as it is.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from orderguard.runtime.files import sha256
 from orderguard.runtime.profile import LONGEST_BY_DEFAULT, Direction, Pooling, Profile
 from orderguard.runtime.remote.client import Client, RefusedError, ServerError
 from orderguard.runtime.remote.protocols import Input, find_protocol
+from orderguard.settings import ModelSettings, server_key
 from orderguard.types import Floats
 
 MAX_TEXTS, MAX_CHARACTERS = 32, 40_000
@@ -25,6 +26,8 @@ class RemoteModel:
 
     It is for one thread. A server that gives no usable reply raises ServerError.
     """
+
+    kind, precision = "remote", "unknown"
 
     def __init__(
         self,
@@ -43,6 +46,8 @@ class RemoteModel:
         self.name, self.protocol = name or self.client.url, find_protocol(self.client.path, protocol)
         self.served_name = model or ""
         """What the server calls the model, if it says."""
+        self.revision = ""
+        """Tells apart two models that the route has served, for a caller that saw it change."""
         self._fields: dict[str, str] = {"model": model} if model else {}
         self.profile = Profile(task=self.protocol.task, max_length=max_length or LONGEST_BY_DEFAULT, pad_id=0)
         self._labels: list[str] = []
@@ -59,10 +64,27 @@ class RemoteModel:
             self._labels = sorted(self._request([FIRST_TEXTS])[0])
             self._describe(labels=tuple(map(self.client.quote, self._labels)), head="identity")
 
+    @classmethod
+    def from_settings(cls, settings: ModelSettings, name: str | None = None) -> Self:
+        return cls(
+            settings.source,
+            name=name,
+            model=settings.model,
+            protocol=settings.protocol,
+            key=server_key(settings.server_key_file),
+            source=settings.source_language,
+            target=settings.target_language,
+            max_length=settings.max_length,
+        )
+
+    @property
+    def provider(self) -> str:
+        return self.protocol.name
+
     @property
     def digest(self) -> str:
         """Identifies the route and what it says that it serves. The weights cannot be seen."""
-        described = [self.client.url, self.served_name, self.profile.model_dump_json()]
+        described = [self.client.url, self.served_name, self.revision, self.profile.model_dump_json()]
         return f"sha256:{sha256(' '.join(described).encode())}"
 
     def scores(self, inputs: Sequence[Input]) -> Floats:

@@ -1,7 +1,7 @@
 // The box that sends two orders of a sentence to a model.
 import { byId, post, say, update } from "./shared.js";
 
-const SAME_SCORE = 1e-4;
+const SAME_LOGIT = 1e-3;
 const TEXTS = ["a", "b", "pair", "labels"];
 
 const form = byId("trial");
@@ -26,6 +26,12 @@ export function clear() {
   form.hidden = true;
 }
 
+export function forget() {
+  form.reset();
+  edited = false;
+  dropAnswers();
+}
+
 export function saved() {
   const names = ["model", "format", ...(edited ? TEXTS : [])];
   return Object.fromEntries(names.map((name) => [name, fields[name].value]));
@@ -44,6 +50,10 @@ const chosenModel = () => fields.model.selectedOptions[0]?.dataset ?? {};
 function chooseModel() {
   if (!edited) for (const name of TEXTS) fields[name].value = chosenModel()[name] ?? "";
   showFields();
+  dropAnswers();
+}
+
+function dropAnswers() {
   latestTrial += 1;
   show([], "");
 }
@@ -80,26 +90,39 @@ async function translate(text, { model, source, target }, { format }) {
   return [answers, a.text === b.text ? "Both get the same translation." : "The translations differ."];
 }
 
-async function classify(text, { model, limit }, { pair, labels: written = "" }) {
+const withinRounding = (what, precision) => `The ${what} differ by no more than ${precision} rounding can, so this proves nothing.`;
+
+// The audit compares logits, since a sigmoid or a softmax squeezes a large difference into a tiny one.
+function logitGap(a, b, head) {
+  const log = (share) => Math.log(Math.max(share, Number.MIN_VALUE));
+  const logit = { sigmoid: (score) => log(score) - log(1 - score), softmax: log, identity: Number }[head];
+  return Math.max(...Object.keys(a.scores).map((label) => Math.abs(logit(a.scores[label]) - logit(b.scores[label]))));
+}
+
+async function classify(text, { model, limit, head, noise, precision }, { pair, labels: written = "" }) {
   const own = [...new Set(written.split(",").map((label) => label.trim()).filter(Boolean))];
   const labels = own.length ? own : undefined;
   const text_pair = pair?.trim() ? [pair, pair] : undefined;
   const { results: [a, b] } = await post("v1/classify", { text, text_pair, labels, model, truncate: true });
   const best = (side) => Object.entries(side.scores).sort((x, y) => y[1] - x[1]).slice(0, 3);
-  const scores = (side) => best(side).map(([label, score]) => `${label} ${score.toFixed(3)}`).join(" · ");
-  const answers = [a, b].map((side) => [side.label, scores(side), cutNote(side, limit)]);
+  const gap = logitGap(a, b, labels ? "softmax" : head);
+  const scoresTo = (digits, side) => best(side).map(([label, score]) => `${label} ${score.toPrecision(digits)}`).join(" · ");
+  const digits = (gap > SAME_LOGIT && [3, 5, 8, 12].find((count) => scoresTo(count, a) !== scoresTo(count, b))) || 3;
+  const answers = [a, b].map((side) => [side.label, scoresTo(digits, side), cutNote(side, limit)]);
+  if (gap <= SAME_LOGIT) return [answers, "The same scores: the model saw no difference."];
+  if (gap <= noise) return [answers, withinRounding("scores", precision)];
   if (a.label !== b.label) return [answers, "The labels differ."];
-  const moved = Object.keys(a.scores).some((label) => Math.abs(a.scores[label] - b.scores[label]) > SAME_SCORE);
-  return [answers, moved ? "The same label, with different scores." : "The same scores: the model saw no difference."];
+  return [answers, best(a).length > 1 ? "The same label, with different scores." : "The scores differ."];
 }
 
-async function embed(text, { model, limit }) {
+async function embed(text, { model, limit, noise, precision }) {
   const { embeddings } = await post("v1/embed", { text, model, normalize: true, truncate: true });
   const [a, b] = embeddings.map((side) => side.vector);
   const cosine = a.reduce((sum, value, index) => sum + value * b[index], 0);
   const start = (vector) => `${vector.slice(0, 4).map((value) => value.toFixed(3)).join(", ")}, …`;
   const answers = embeddings.map((side) => [start(side.vector), `${side.vector.length} values`, cutNote(side, limit)]);
-  return [answers, 1 - cosine > SAME_SCORE ? `The vectors differ: their cosine is ${cosine.toFixed(4)}.` : "The same vector: the model saw no difference."];
+  if (1 - cosine > noise) return [answers, `The vectors differ: their cosine is ${cosine.toFixed(5)}.`];
+  return [answers, precision === "fp32" ? "The same vector: the model saw no difference." : withinRounding("vectors", precision)];
 }
 
 async function tag(text, { model }) {
@@ -132,8 +155,13 @@ form.addEventListener("submit", async (event) => {
   if (!a.trim() || !b.trim()) return show([], "Write some words in both boxes.", "wrong");
   show([], "Working…", "muted");
   const result = await TASKS[model.task]([a, b], model, options).catch((error) => [[], explain(error, model), "wrong"]);
-  if (mine === latestTrial) show(...result);
+  if (mine !== latestTrial) return;
+  show(...result);
+  byId("result").scrollIntoView({ block: "nearest" });
 });
-form.addEventListener("input", ({ target }) => (edited ||= TEXTS.includes(target.name)));
+form.addEventListener("input", ({ target }) => {
+  edited ||= TEXTS.includes(target.name);
+  dropAnswers();
+});
 fields.labels.addEventListener("input", showFields);
 fields.model.addEventListener("change", chooseModel);

@@ -42,7 +42,11 @@ export function update(container, source) {
   for (const [key, child] of stale) if (!fresh.some((next) => next.dataset.key === key)) child.remove();
   fresh.forEach((next, index) => {
     let current = stale.get(next.dataset.key);
-    if (markupOf.get(current) !== next.outerHTML) {
+    if (next.matches(".pending") && current?.matches(":not(.pending)")) {
+      // The server is restarting. What the reader was looking at stays, in grey, until there is news.
+      current.classList.add("outdated");
+      markupOf.delete(current);
+    } else if (markupOf.get(current) !== next.outerHTML) {
       markupOf.set(next, next.outerHTML);
       if (current) replace(current, next);
       current = next;

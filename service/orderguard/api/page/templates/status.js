@@ -6,6 +6,7 @@ const REFRESH_MS = 4000;
 const PATIENCE_MS = 6000;
 
 const [unlock, cards, sections] = ["unlock", "cards", "sections"].map(byId);
+const wantsReport = "report" in document.body.dataset; // The page stands in for a report that needs the key.
 const audits = new Map(); // By model: what to say of the audit that its button asked for.
 let confirmedAt = null;
 let asking = null;
@@ -15,12 +16,13 @@ async function refresh() {
   asking?.abort();
   const mine = (asking = new AbortController());
   const timer = setTimeout(() => mine.abort(), PATIENCE_MS);
-  const reply = await call("status", { signal: mine.signal }).catch((error) => error);
+  const reply = await call(wantsReport ? location.href : "status", { signal: mine.signal }).catch((error) => error);
   clearTimeout(timer);
   if (asking !== mine) return;
   asking = null;
   if (reply.status === 401) return lock(sessionStorage.getItem("key") ? "That API key is wrong." : "");
   if (reply instanceof Error) return doubt(reply.message);
+  if (wantsReport) return become(reply);
   const page = new DOMParser().parseFromString(reply, "text/html");
   if (!page.getElementById("cards")) return doubt("Something other than the server answered: reload the page.");
   confirmedAt = new Date();
@@ -29,9 +31,18 @@ async function refresh() {
   keepingPlace(() => {
     update(cards, page.getElementById("cards"));
     update(sections, page.getElementById("sections"));
+    byId("legend").hidden = !cards.querySelector(".big");
+    say(byId("unready"), page.getElementById("unready").textContent);
     box.offer(page.getElementById("choices"));
     warn(page.getElementById("trouble").textContent);
   });
+}
+
+function become(report) {
+  clearInterval(polling);
+  document.open();
+  document.write(report);
+  document.close();
 }
 
 // While a warning stands, no verdict is drawn as current.
@@ -50,7 +61,8 @@ function doubt(reason) {
 function lock(reason) {
   asking = confirmedAt = null;
   sessionStorage.removeItem("key");
-  for (const list of [cards, sections]) list.replaceChildren();
+  for (const list of [cards, sections, byId("unready")]) list.replaceChildren();
+  byId("legend").hidden = true;
   box.clear();
   warn("");
   say(byId("notice"), reason);
@@ -60,7 +72,7 @@ function lock(reason) {
 
 // Timers stop in a hidden tab or a sleeping computer, so what they last showed may be hours old.
 function poll() {
-  if (!unlock.hidden) return;
+  if (!unlock.hidden && !document.body.classList.contains("outdated")) return;
   const age = confirmedAt ? new Date() - confirmedAt : 0;
   if (age > REFRESH_MS + PATIENCE_MS && !byId("notice").textContent) doubt("Waiting for the server.");
   if (!asking && !document.hidden) refresh();
@@ -86,9 +98,9 @@ function goToPlace() {
   place = sections.querySelector(".pending") ? { ...place, found: true } : null;
 }
 
-// Scroll anchoring loses an element that is replaced, so the section at the top of the window is held here.
+// Scroll anchoring loses an element that is replaced, so the part at the top of the window is held here.
 function keepingPlace(change) {
-  const held = [...sections.children].findLast((each) => each.getBoundingClientRect().top <= 1);
+  const held = [byId("trial"), ...sections.children].findLast((each) => !each.hidden && each.getBoundingClientRect().top <= 1);
   const top = held?.getBoundingClientRect().top;
   change();
   if (place) goToPlace();
@@ -135,7 +147,11 @@ document.addEventListener("click", (event) => {
     openReport(target);
   }
 });
-byId("lock").addEventListener("click", () => lock(""));
+byId("lock").addEventListener("click", () => {
+  lock("");
+  box.forget();
+  sessionStorage.removeItem("place");
+});
 unlock.addEventListener("submit", async (event) => {
   event.preventDefault();
   sessionStorage.setItem("key", unlock.elements.key.value.trim());
@@ -150,5 +166,5 @@ addEventListener("pagehide", () => {
   if (confirmedAt) sessionStorage.setItem("place", JSON.stringify({ url: location.href, top: scrollY, open, box: box.saved() }));
 });
 document.addEventListener("visibilitychange", poll);
-setInterval(poll, REFRESH_MS);
+const polling = setInterval(poll, REFRESH_MS);
 poll();
