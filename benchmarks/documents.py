@@ -98,7 +98,9 @@ SHAPES = [
         ("markdown", "", unit, "")
         for unit in ("*a* ", "[a](b)", "> ", "- ", "a\n", "![", "*a ", "|a", "---\n")
     ),
+    *(("markdown", "", unit, "") for unit in ("{{< a >}} ", "!!! note\n", "# a\n[a](#a)\n", "[a][b] ")),
     ("json", "[", '"a",', "0]"),
+    ("json", "[", '{"one": "&a", "other": "**b**"},', "0]"),
     ("json", "", "[", ""),
     ("yaml", "", "- a\n", ""),
     ("yaml", "", "[", ""),

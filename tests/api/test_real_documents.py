@@ -110,6 +110,33 @@ def test_images_and_icons(german):
     )
 
 
+def test_a_page_for_a_site(german):
+    link = '[{}]({{{{< relref "prices/summer.md" >}}}})'
+    page = german(f"Read {link.format('the price list')} before you order.", "markdown")
+    assert link.format("die Preisliste") in page
+    page = '[Go](#our-prices)\n\n## Our prices\n\n!!! warning "Hot water"\n\n    Wait ten minutes.\n'
+    assert german(page, "markdown").endswith(
+        f'## <a id="our-prices"></a>{german("Our prices")}\n\n'
+        f'!!! warning "{german("Hot water")}"\n\n    {german("Wait ten minutes.")}\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("msgid", "pattern"),
+    [
+        ("Sa&ve the file", r"&Speichern[^&]*"),
+        ("Sho_w the window", r"[^_]*_\w[^_]*Fenster[^_]*"),
+        ("Search && replace", r"Such\w+ && [^&]+"),
+        ("Loaded in %.0fms", r"In %\.0fms \w+"),
+        (r"\033[1mThe disk is full.\033[0m", r"\\033\[1mDie .*\\033\[0m"),
+        ("Type the following command::", r"Geben .*\w::"),
+        ("This step is **very important**.", r"Dieser .*\*\*sehr wichtig\*\*\."),
+    ],
+)
+def test_a_menu_s_catalogue(german, msgid, pattern):
+    assert re.fullmatch(f'msgstr "{pattern}"', german(f'msgid "{msgid}"\nmsgstr ""\n', "po").splitlines()[-1])
+
+
 def test_django_s_catalogue_passes_msgfmt(folder, tmp_path):
     source, out = Path(django.__file__).parent / "conf/locale/en/LC_MESSAGES/django.po", tmp_path / "de.po"
     result = run_command("translate", folder, source, "--target", "de", "--out", out)

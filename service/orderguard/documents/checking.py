@@ -18,11 +18,11 @@ def checked(parts: Iterable[Part], kept: set[int], line: int = 1, last: int = ma
     """
     for part in parts:
         pieces = list(part.written()) if isinstance(part, Passage) else [part]
-        source = "".join(piece if isinstance(piece, str) else piece.source for piece in pieces)
+        nested = [piece for piece in pieces if type(piece) is Nested]
+        source = "".join([piece.source if isinstance(piece, Nested) else piece for piece in pieces])
         end = min(last, line + (source.count("\n") or source.count("\r")))
-        for piece in pieces:
-            if isinstance(piece, Nested):
-                piece.texts = map(partial(checked, kept=kept, line=line, last=end), piece.texts)
+        for piece in nested:
+            piece.texts = map(partial(checked, kept=kept, line=line, last=end), piece.texts)
         if isinstance(part, Passage) and part.read:
             # An iterator lets go of the passage, which is large, once it has been read.
             yield Nested(source, iter([[part]]), partial(_checked_text, part.read, source, kept, line))

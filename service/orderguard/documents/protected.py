@@ -36,7 +36,7 @@ FIELD = re.compile(
     | (?:\\[nrt]){{1,8}}(?![a-z\d])                                            # Android's line breaks
     | [$%\#]?{_ARGUMENT} | '{_ARGUMENT}' | '[{{}}]+' | \{{\\[^{{}}]*\}} | [{{}}]   # ICU, Python, subtitles
     | (?<!\w)%\w\w+%(?![\w%]|\.\d) | %\#@\w+@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
-    | (?<![\w%])%[a-z]\w+ | (?<!\w)[^\W_]{{1,40}}_(?!\w)                       # Drupal, reStructuredText
+    | (?<![\w%])%[a-z]\w+ | \b[A-Za-z]{{2,40}}_(?![^\s.,;:)])                    # Drupal, reStructuredText
     | \$t\([^()]*\) | (?<!\w)\$[A-Za-z_]\w*\$? | @(?:\.\w+)?:[\w.]*\w        # i18next, Chrome, Vue
     | (?<!\w)\$[1-9](?!\w|[.,]\d)
     | {CODE} | (?<![\w|.!?])\|\w[\w-]{{0,40}}\|(?!\w) | \[[\#*\w-]{{1,40}}\]_        # reStructuredText

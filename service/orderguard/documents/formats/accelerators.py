@@ -56,7 +56,7 @@ def _write(source: str, label: str, marker: str, letter: str, new: str) -> str:
     """The marker goes before the same letter, or else the first. With no alphabet, it follows: (&S)."""
     if new == label:
         return source
-    if marker == "&" and "&" not in _prose(label):
+    if marker == "&" and "&" not in _prose(label):  # One that the model wrote would be a second marker.
         new = "".join(each * (1 + (seen == "&")) for each, seen in zip(new, _prose(new), strict=True))
     prose = _prose(new)
     place = re.search(rf"(?i)\b{letter}", prose) or re.search(rf"(?i){letter}", prose)

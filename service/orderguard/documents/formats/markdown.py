@@ -19,7 +19,7 @@ from orderguard.documents.passages import PLACEHOLDER, Nested, Part
 from orderguard.documents.protected import CONTROL_TAG
 from orderguard.errors import InvalidInputError
 
-_BARE = r"\[\[[^\[\]]{1,200}\]\]|\[(?![^\W\d_]{2,40}\])[^\s\[\]]{0,80}\]|[\[\]\\]|[*~]+|==+|\^\^"
+_BARE = r"\[\[[^\[\]]{1,200}\]\]|\[ \]|\[(?![^\W\d_]{2,40}\])[^\s\[\]]{0,80}\]|[\[\]\\]|[*~]+|==+|\^\^"
 """Protected, since what is text in CommonMark may be a dialect's syntax: [@citation], or ==mark==."""
 _CHARACTER = re.compile(rf"\\[!-/:-@\[-`{{-~]|&#?\w+;|(?P<bare>{_BARE})|.", re.DOTALL)
 _SYNTAX = re.compile(

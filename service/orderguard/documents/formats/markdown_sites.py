@@ -34,8 +34,8 @@ _MASKS = [
     (_LINE + rb'((?=[^\r\n]{7})(?:(?:!!!|\?\?\?\+?) ?\w|===[+!]{0,2} ")[^\r\n]*)', b"-   ", b"_", b""),
     (_LINE + rb"(:)(?= {1,3}\S|\t)", b"-", b" ", b""),
     # A line that is no prose is a rule, unless a table's row follows it.
-    (_LINE + rb"((?::::|///|\*\[[^\]\r\n]+\]:|--8<--|export (?:const|default) )[^\r\n]*)", b"", b"_", b""),
-    (_LINE + rb"""(import [^\r\n]{1,500} from ['"][^\r\n]*)""", b"", b"_", b""),
+    (_LINE + rb"((?::::|///|\*\[[^\]\r\n]+\]:|--8<--|export const )[^\r\n]*)", b"", b"_", b""),
+    (_LINE + rb"""(import [^\r\n]{1,500} from ['"]\S+['"];?)""" + _END, b"", b"_", b""),
     (_LINE + rb"(\{t+\}|\{[^\w{}][^{}\r\n]+\}|\[\[?_?TOC_?\]\]?)" + _END + rb"(?!\r?\n *\|)", b"", b"_", b""),
     (_LINE + rb"(<\w+ (?=[^<>\r\n]*\bmarkdown\b)[^<>\r\n]*>)" + _END, b"", b"_", b""),
     (_LINE + rb"(</(?:div|details|section|figure)>)[ \t]*(?=\r?\n[^\s<])", b"", b"_", b""),

@@ -23,7 +23,7 @@ _MARKUP = re.compile(
       {CODE} | %<\w+> | {_TAG} | (?P<field>\$?(?:{TEMPLATE})) | [{{\#']
     | (?<![a-zA-Z\d*_\\%/])(?P<stars>\*{{1,3}})(?![\s.])
         (?P<strong>[^*]{{1,500}})(?<!\s)(?P=stars)(?![a-zA-Z\d*])
-    | (?<!\w)_(?!\s)(?P<emphasis>[^_{{}}]{{1,500}})(?<!\s)_(?!\w)
+    | (?<!\w)_(?!\s)(?P<emphasis>[^_{{}}\n]{{1,500}})(?<!\s)_(?!\w)
     | \[(?P<link>[^\[\]]{{1,500}})\]\([^()\s]{{1,2000}}\)
     | (?P<before_code>(?<!:)::(?![^\r\n]))  # reStructuredText's
     """,
@@ -52,9 +52,13 @@ def _read(
     in_branch: bool = False,
 ) -> Iterator[Part]:
     tokens = inline_tokens(text, target=target, in_branch=in_branch)
-    # A translation is read without its lines, since one that starts with "3. Mai" is no item of a list.
-    again = partial(_read, in_branch=True) if in_branch else _read
+    again = partial(_read_again, in_branch=True) if in_branch else _read_again
     return read_tokens(_by_line(tokens) if lines else tokens, again, escape=escape)
+
+
+def _read_again(text: str, *, in_branch: bool = False) -> Iterator[Part]:
+    """A translation is read as one line, since a line that starts with "3. Mai" is no item of a list."""
+    return _read(text.replace("\n", " "), in_branch=in_branch)
 
 
 def _read_branch(target: str | None, text: str) -> Iterator[Part]:

@@ -121,7 +121,7 @@ def _cues(text: str, blocks: Iterable[tuple[Times, list[re.Match[str]]]]) -> Ite
 
 
 def _words(text: str) -> str:
-    return _TAG.sub("", text).strip()
+    return " ".join(_TAG.sub("", text).split())
 
 
 def _cue(text: str, first: int, last: int, times: Times) -> _Cue:
