@@ -46,6 +46,8 @@ def test_mistakes_are_named(predictor):
     frame = pd.DataFrame({"text": ORDERS})
     with pytest.raises(orderguard.InvalidInputError, match="no column 'body', only 'text'"):
         predictor(frame)
+    with pytest.raises(orderguard.InvalidInputError, match="one text"):
+        predictor({"body": ORDERS[0]})
     with pytest.raises(orderguard.InvalidInputError, match="one column"):
         predictor.model.classify(frame)
     with pytest.raises(orderguard.InvalidInputError, match="entailment"):

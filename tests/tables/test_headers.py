@@ -58,6 +58,8 @@ def test_tables_that_were_misread(name, column, expected):
         ("Tickets, May\nBy Ana, for Bo\nid;comment\n1,5;a\n2,5;b\n", ["a", "b"]),
         ("text;id;note\na, b;1\nc;2;x\nd;3;y\ne;4\n", ["a, b", "c", "d", "e"]),
         (",text\n0,a\n1,review\n", ["a", "review"]),
+        (",text,kind\na,hi,text\nb,yo,call\n", ["hi", "yo"]),
+        ('text\na\n""\nb\n', ["a", "", "b"]),
         ("id,text,,\n1,a,x,y\n2,b,x,y\n", ["a", "b"]),
         ('id, text\n1, "a, b"\n', ["a, b"]),
         ("id\ttext\n" + "1\ta\n" * 7000 + '2\t"b\nc"\n', ["a"] * 7000 + ["b\nc"]),
@@ -87,6 +89,10 @@ def test_layouts(data, expected):
 def test_a_later_row_is_not_taken_for_the_header(data):
     with pytest.raises(InvalidInputError, match=r"no column text; its header is .*'body'"):
         texts(data)
+
+
+def test_a_named_column_is_found_under_a_block_of_remarks():
+    assert texts("Author,Ana,Sales\nTeam,North,East\n\nid,body,2024\n1,a,5\n", "body") == ["a"]
 
 
 LOOKALIKES = ["text", "Review", "question", "document", "label", "comment", "sentence"]

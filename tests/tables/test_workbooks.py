@@ -10,11 +10,17 @@ from datetime import date, datetime, time, timedelta
 import openpyxl
 import pytest
 import xlsxwriter
+from openpyxl.worksheet.formula import ArrayFormula
 from PIL import Image
 
 from orderguard.errors import InvalidInputError
+from orderguard.tables.formats import xlsx_editing
 from orderguard.tables.formats.number_formats import EPOCH_1900, EPOCH_1904, formatted
+from orderguard.tables.reading import open_tables, read_table
+from orderguard.tables.table import Answered
 from tests.support.tables import with_answers
+
+TYPES = "[Content_Types].xml"
 
 
 def report():
@@ -114,12 +120,15 @@ def test_new_columns_pass_what_stands_beside_the_table(obstacle):
     assert [row[3] for row in out] == ["answer", "A", None, "B"]
 
 
-def test_a_filter_grows_to_sort_the_answers_with_their_rows():
+@pytest.mark.parametrize(("before", "bottom"), [("A1:A2", 2), ("A1:B2", 2), ("A:A", 2**20)])
+def test_a_filter_grows_to_sort_the_answers_with_their_rows(before, bottom):
     def fill(sheet):
-        sheet["A1"], sheet["A2"], sheet.auto_filter.ref = "text", "a", "A1:A2"
+        sheet.title = "Q&A's"
+        sheet["A1"], sheet["A2"], sheet.auto_filter.ref = "text", "a", before
 
     out = with_answers(saved(fill), ".xlsx")
-    assert openpyxl.load_workbook(io.BytesIO(out)).active.auto_filter.ref == "A1:C2"
+    assert openpyxl.load_workbook(io.BytesIO(out)).active.auto_filter.ref == f"A1:C{bottom}"
+    assert f"!$A$1:$C${bottom}<" in parts(out)["xl/workbook.xml"].decode()
 
 
 def test_a_cell_with_no_value_is_an_error_in_its_row():
@@ -153,7 +162,7 @@ def test_sheets_as_other_programs_spell_them(change):
     ],
 )
 def test_a_part_that_cannot_be_kept_is_named(declared, says):
-    data = repacked(report(), "[Content_Types].xml", lambda xml: xml.replace("sheet.main", declared))
+    data = repacked(report(), TYPES, lambda xml: xml.replace("sheet.main", declared))
     with pytest.raises(InvalidInputError, match=says):
         with_answers(data, ".xlsx")
 
@@ -162,6 +171,7 @@ def test_a_part_that_cannot_be_kept_is_named(declared, says):
     ("number", "code", "shown"),
     [
         (0.1 + 0.2, "General", "0.3"),
+        (0.00001, "General", "0.00001"),
         (-7, "@", "-7"),
         (2108, "00000", "02108"),
         (21081234, "00000-0000", "02108-1234"),
@@ -196,3 +206,80 @@ def test_dates_and_times_keep_their_types():
     expected = [date(2024, 5, 1), datetime(2024, 5, 1, 12), time(6), timedelta(hours=36)]
     assert [formatted(*case, EPOCH_1900).value for case in cases] == expected
     assert formatted(43951.0, "yyyy", EPOCH_1904).value == date(2024, 5, 1)
+
+
+def filled(*rows, **cells):
+    def fill(sheet):
+        for row in rows:
+            sheet.append(row)
+        for place, value in cells.items():
+            sheet[place] = value
+
+    return saved(fill)
+
+
+def test_a_type_that_no_part_has_is_no_macro():
+    """SheetJS declares this in every workbook."""
+    unused = (
+        '<Default Extension="bin" ContentType="application/vnd.ms-excel.sheet.binary.macroEnabled.main"/>'
+    )
+    data = repacked(
+        filled(["text"], ["a"]), TYPES, lambda xml: xml.replace("<Default", f"{unused}<Default", 1)
+    )
+    assert values(with_answers(data, ".xlsx"))[1] == ("a", "A", None)
+
+
+def test_a_workbook_with_macros_keeps_them():
+    data = repacked(report(), TYPES, lambda xml: xml.replace("sheet.main", "sheet.macroEnabled.main"))
+    assert parts(with_answers(data, ".xlsm"))[TYPES] == parts(data)[TYPES]
+
+
+def test_links_to_parts_ignore_letter_case():
+    data = repacked(
+        report(), "xl/_rels/workbook.xml.rels", lambda xml: xml.replace("Strings.xml", "strings.xml")
+    )
+    assert with_answers(data, ".csv") == with_answers(report(), ".csv")
+
+
+def test_an_escaped_emoji_reaches_a_csv_file_that_excel_can_open():
+    out = with_answers(filled(["text"], ["a_xD83D__xDE00_"]), ".csv")
+    assert out == "text,answer,error\na😀,A😀,\n".encode("utf-8-sig")
+
+
+def test_labels_and_scores_are_not_rounded_by_their_format():
+    def fill(sheet):
+        sheet.append(["text", "label", "score"])
+        sheet.append(["a", 1, 0.256])
+        sheet["B2"].number_format, sheet["C2"].number_format = "0.00", "0%"
+
+    [row] = read_table(saved(fill), ["text", "label", "score"])
+    assert (row["label"], row["score"]) == ("1", "0.256")
+
+
+def test_new_columns_pass_the_range_of_an_array_formula():
+    data = filled(["id", "text"], [1, "a"], C2=ArrayFormula("C2:E2", "=TRANSPOSE(A2:A4)"))
+    assert values(with_answers(data, ".xlsx"))[0][5:] == ("answer", "error")
+
+
+def test_a_block_that_starts_higher_is_no_title():
+    data = filled([], [], ["id", "text"], [1, "a"], F1="Team", G1="Count", F2="Sales", G2=3)
+    assert values(with_answers(data, ".xlsx"))[3][:3] == (1, "a", "A")
+
+
+def test_a_filter_that_cannot_reach_the_answers_is_named():
+    def fill(sheet):
+        sheet["A1"], sheet["A2"], sheet.auto_filter.ref = "text", "a", "A1:A2"
+        sheet.column_dimensions["B"].hidden = True
+
+    with open_tables(io.BytesIO(saved(fill)), ["text"]) as [table]:
+        xlsx_editing.write(io.BytesIO(), [Answered(table, {"answer": ""}, [])])
+    assert "start in column C, outside a filter" in table.notes[0]
+
+
+def test_a_sheet_with_no_room_is_refused_before_any_answer():
+    def fill(sheet):
+        sheet["A1"], sheet["A2"] = "text", "a"
+        sheet.column_dimensions.group("B", "XFD", hidden=True)
+
+    with pytest.raises(InvalidInputError, match="unhide some"):
+        with_answers(saved(fill), ".xlsx", pytest.fail)

@@ -1,5 +1,7 @@
 """What the offline commands read: a file or a pipe, as a document, as lines or as a table."""
 
+import codecs
+import io
 import os
 import re
 import sys
@@ -20,8 +22,6 @@ TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".zip"),
 }
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Input:
             "a".encode(encoding or "utf-8")
         except LookupError:
             raise InvalidInputError(f"no encoding is called {encoding!r}; try utf-8 or cp1252") from None
-        self.encoding = encoding
+        self.encoding = encoding and codecs.lookup(encoding).name
         with self.reading():
             if file and file.is_file():
                 self.stream: IO[bytes] = file.open("rb")
@@ -110,7 +110,7 @@ class Input:
 
     def lines(self) -> list[Entry]:
         """The lines, each with its line break."""
-        return [Entry(number, line) for number, line in enumerate(_LINE.findall(self.text()), 1) if line]
+        return [Entry(number, line) for number, line in enumerate(io.StringIO(self.text(), newline=""), 1)]
 
     def paragraphs(self) -> Iterator[Entry]:
         """The text, cut only after blank lines, which no sentence crosses, and never inside fenced code."""

@@ -149,7 +149,7 @@ class Run:
     def save(self, out: Path, model: str, flags: Mapping[str, Any]) -> Tally:
         """Answers into the journal, and then writes the tables from that."""
         given, tally = self.given, Tally()
-        if given.is_at(out):
+        if given.is_at(out):  # Only its content tells, if it came through `cat`.
             raise InvalidInputError(f"{out} is the input: give --out another name")
         with given.reading():
             writer = Writer(out, self.tables, rows=self.count, same_suffix=out.suffix.lower() == given.suffix)

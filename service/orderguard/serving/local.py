@@ -162,9 +162,7 @@ class LocalModel:
         **options: Any,
     ) -> Translation | list[Translation]:
         """`existing` is an earlier translation of a JSON or YAML catalogue, whose entries are kept."""
-        request = TranslateRequest(texts=_texts(text), model=self.name, existing=existing, **options)
-        items = self._run(request, progress)
-        return items[0] if isinstance(text, str) else items
+        return self._answer(TranslateRequest, text, progress, existing=existing, **options)
 
     @overload
     def classify(
@@ -194,9 +192,7 @@ class LocalModel:
         **options: Any,
     ) -> Classification | list[Classification]:
         pairs = None if text_pair is None else _texts(text_pair)
-        request = ClassifyRequest(texts=_texts(text), pairs=pairs, model=self.name, **options)
-        items = self._run(request, progress)
-        return items[0] if isinstance(text, str) else items
+        return self._answer(ClassifyRequest, text, progress, pairs=pairs, **options)
 
     @overload
     def embed(self, text: str, *, progress: Progress | None = None, **options: Any) -> Embedding: ...
@@ -208,8 +204,7 @@ class LocalModel:
     def embed(
         self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
     ) -> Embedding | list[Embedding]:
-        items = self._run(EmbedRequest(texts=_texts(text), model=self.name, **options), progress)
-        return items[0] if isinstance(text, str) else items
+        return self._answer(EmbedRequest, text, progress, **options)
 
     @overload
     def tag(self, text: str, *, progress: Progress | None = None, **options: Any) -> TaggedText: ...
@@ -221,8 +216,7 @@ class LocalModel:
     def tag(
         self, text: Iterable[str], *, progress: Progress | None = None, **options: Any
     ) -> TaggedText | list[TaggedText]:
-        items = self._run(TagRequest(texts=_texts(text), model=self.name, **options), progress)
-        return items[0] if isinstance(text, str) else items
+        return self._answer(TagRequest, text, progress, **options)
 
     def stream(
         self, request: Request[Answer], items: Iterable[Item], progress: Progress | None = None
@@ -248,8 +242,12 @@ class LocalModel:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _run(self, request: Request[Answer], progress: Progress | None) -> list[Answer]:
-        return Call(self._submit, lambda: self._service.answer(request), progress).result().items
+    def _answer(
+        self, kind: type[Request[Answer]], text: Iterable[str], progress: Progress | None, **options: Any
+    ) -> Answer | list[Answer]:
+        request = kind(texts=_texts(text), model=self.name, **options)
+        items = Call(self._submit, lambda: self._service.answer(request), progress).result().items
+        return items[0] if isinstance(text, str) else items
 
     def _submit(self, work: Coroutine[Any, Any, Any]) -> Future[Any]:
         with self._lock:

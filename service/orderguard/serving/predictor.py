@@ -50,15 +50,15 @@ class Predictor:
         for name in self._sources:
             if name not in table:
                 raise InvalidInputError(f"there is no column {name!r}, only {show(list(map(str, table)))}")
+            if isinstance(table[name], str):
+                raise InvalidInputError(f"{name!r} is one text, not a column of them: give a batch of rows")
         rows = list(zip(*(map(_text, table[name]) for name in self._sources), strict=True))
         progress = self._progress and (lambda done: self._progress(done / len(rows)))
         cells = list(map(self._cells, self.model.stream(self._request, map(row_item, rows), progress)))
         examples = {column.name: column.example for column in self._columns} | {"error": ""}
+        names = zip(distinct(examples, table), examples.values(), strict=True)
         added = {
-            name: _array([row[index] for row in cells], example)
-            for index, (name, example) in enumerate(
-                zip(distinct(examples, table), examples.values(), strict=True)
-            )
+            name: _array([row[at] for row in cells], example) for at, (name, example) in enumerate(names)
         }
         return cast(Batch, {**table, **added} if isinstance(table, Mapping) else table.assign(**added))
 
@@ -79,10 +79,9 @@ class Predictor:
 
 def _text(cell: object) -> str:
     """A cell's text, which is empty for each of the ways in which numpy and pandas spell a missing value."""
-    missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
-    return (
-        "" if missing else (cell.decode(errors="surrogateescape") if isinstance(cell, bytes) else str(cell))
-    )
+    if isinstance(cell, bytes):
+        return cell.decode(errors="surrogateescape")
+    return "" if not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT") else str(cell)
 
 
 def _array(cells: list[object], example: object) -> Any:

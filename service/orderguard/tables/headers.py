@@ -91,7 +91,7 @@ def find_header(grid: Grid, wanted: Wanted) -> Row | None:
         if wanted.indices(row.cells).keys() >= set(wanted.required)
         and (not has_titles or _is_header(grid.top[:index], row, grid.top[index + 1 :], wanted))
     ]
-    return max(found, key=lambda row: (wanted.is_certain(row.cells), _filled(row)), default=None)
+    return max(found, key=lambda row: (wanted.is_certain(row.cells), _width(row)), default=None)
 
 
 def first_full_row(grid: Grid) -> Row:
@@ -103,21 +103,22 @@ def first_full_row(grid: Grid) -> Row:
 
 
 def _is_header(above: Sequence[Row], row: Row, below: Sequence[Row], wanted: Wanted) -> bool:
-    certain = wanted.is_certain(row.cells)
+    certain, is_chosen = wanted.is_certain(row.cells), wanted.required[0] in wanted.chosen
+    needed = max(wanted.indices(row.cells)[column] for column in wanted.required) + 1
+    above = [title for title in above if any(title.cells[: needed + 1])]  # The rest are another block's.
     lone_titles = not any(map(_is_wide, above))
     is_set_off = bool(above) and above[-1].line < row.line - 1
     if not _is_wide(row):
-        if wanted.required[0] in wanted.chosen:
-            return lone_titles
+        if is_chosen:
+            return lone_titles or is_set_off
         return not _is_table(below) and (not above or _are_titles_of_a_list(above, certain, is_set_off))
     if not above:
         return True
     # Rows may leave out their last cells, but a few texts with a stray separator make no table.
-    needed = max(wanted.indices(row.cells)[column] for column in wanted.required) + 1
     share = 0.6 if certain and (needed == 1 or len(wanted.required) > 1) else 0.9
     if not below or sum(len(each.cells) >= max(2, needed) for each in below) < share * len(below):
         return False
-    if lone_titles:
+    if lone_titles or (is_chosen and is_set_off):
         return True
     width = median_high(len(each.cells) for each in below)
     # What is above might be a header itself, so this row must be one beyond doubt.
@@ -140,8 +141,12 @@ def _are_titles_of_a_list(above: Sequence[Row], certain: bool, is_set_off: bool)
 
 
 def _is_wide(row: Row) -> bool:
-    """Whether a row has several cells. pandas leaves the first of a header unnamed."""
     return _filled(row) > 1 or (len(row.cells) == 2 and not row.cells[0])
+
+
+def _width(row: Row) -> int:
+    """How many columns a row would name. pandas leaves the first of a header unnamed."""
+    return _filled(row) + (_is_wide(row) and not row.cells[0])
 
 
 def _is_caption(row: Row) -> bool:

@@ -15,7 +15,7 @@ from orderguard.languages import is_language
 from orderguard.tables.formats.delimited import Dialect, unsplit
 from orderguard.tables.grids import grids
 from orderguard.tables.headers import Wanted, find_header, first_full_row, fold
-from orderguard.tables.table import TOP_ROWS, Grid, Row, Table, cell_text, check_size
+from orderguard.tables.table import TOP_ROWS, Grid, Row, Table, cell_text, cell_value, check_size
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def open_tables(
         tables = [_find_table(candidates, wanted, headerless) for candidates in choices]
         for table in tables:
             table.notes.extend(_guess_note(table.grid, encoding))
-            if not sheets and any(grid.sheet != table.grid.sheet and grid.top for grid in every):
+            if not sheets and len(every) > 1:
                 table.notes.append(f"only the sheet {table.grid.sheet!r} was read")
         yield tables
 
@@ -65,7 +65,7 @@ def open_lines(stream: IO[bytes], encoding: str | None = None) -> Table:
         lines = enumerate(text_lines(stream, codec), 1)
         return (Row(number, [line.rstrip("\r\n")]) for number, line in lines if line.strip())
 
-    grid = Grid(kind="delimited", rows=rows, encoding=codec, origin=Dialect(lambda: iter(()), "\t"))
+    grid = Grid(kind="delimited", rows=rows, encoding=codec, origin=Dialect("\t"))
     return Table(grid=grid, header=Row(0, ["text"]), indices={"text": 0}, notes=_guess_note(grid, encoding))
 
 
@@ -195,11 +195,8 @@ def _by_position(grid: Grid, columns: Sequence[str]) -> Table | None:
 
 
 def _guess_note(grid: Grid, given: str | None) -> list[str]:
-    return (
-        [f"it is not Unicode, and was read as {grid.encoding}"]
-        if is_guess(grid.encoding) and not given
-        else []
-    )
+    note = f"it is not Unicode, and was read as {grid.encoding}"
+    return [note] if is_guess(grid.encoding) and not given else []
 
 
 def _titles_note(grid: Grid, first: Row) -> list[str]:
@@ -215,7 +212,9 @@ def _checked_rows(table: Table, required: Sequence[str]) -> Iterator[TableRow]:
             continue
         if fault := table.fault(row):
             raise InvalidInputError(f"line {row.line} {fault}")
-        texts = {column: table.text(row, column) for column in table.indices}
+        # Labels and scores are a sheet's values, since a format may round them.
+        values = row._replace(cells=list(map(cell_value, row.cells)))
+        texts = {column: table.text(values, column) for column in table.indices}
         if not (empty := [column for column in required if not texts[column]]):
             yield TableRow(row.line, texts)
         elif shown := show([cell_text(cell).strip() for cell in row.cells]):

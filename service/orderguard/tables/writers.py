@@ -26,7 +26,7 @@ class Writer:
         grid = tables[0].grid
         self._edits = isinstance(grid.origin, Workbook) and self._suffix in (".xlsx", ".xlsm")
         if self._edits:
-            xlsx_editing.check(grid.origin, self._suffix)
+            xlsx_editing.check(tables, self._suffix)
         elif self._suffix == ".xlsx":
             if rows >= SHEET_ROWS or len(tables[0].names) > SHEET_COLUMNS - 8:
                 raise InvalidInputError("it is too large for a sheet: write a .csv or .parquet file")

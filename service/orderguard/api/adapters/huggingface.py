@@ -130,13 +130,14 @@ def routes(service: Service) -> APIRouter:
         if body.options.wait_for_model and not served.started.done():
             await asyncio.shield(asyncio.wrap_future(served.started))
         model = served.require_loaded().model
-        if not task_of(model.profile).takes_pairs and any(item.text_pair is not None for item in body.inputs):
-            raise InvalidInputError(
-                f"{model.name} is a {model.profile.task} model, so it takes no `text_pair`"
-            )
+        inputs: dict[str, Any] = {"model": name, "texts": [item.text for item in body.inputs]}
+        if task_of(model.profile).takes_pairs:
+            inputs["pairs"] = [item.text_pair for item in body.inputs]
+        elif any(item.text_pair is not None for item in body.inputs):
+            raise InvalidInputError(f"{name} is a {model.profile.task} model, so it takes no `text_pair`")
         pipeline = PIPELINES[model.profile.task]
         given = {name: value for name, value in (body.parameters or {}).items() if value is not None}
-        asked = pipeline.request(validate(pipeline.parameters, given, "parameters"), body.inputs, model)
+        asked = pipeline.request(validate(pipeline.parameters, given, "parameters"), model, **inputs)
         answers = await service.answer(asked)
         replies = await compute(lambda: [pipeline.reply(item) for item in answers.items])
         is_zero_shot = "candidate_labels" in given or "labels" in given
@@ -147,16 +148,14 @@ def routes(service: Service) -> APIRouter:
     return router
 
 
-def _classification(given: ClassifyParameters, inputs: list[Input], model: Model) -> ClassifyRequest:
+def _classification(given: ClassifyParameters, model: Model, /, **inputs: Any) -> ClassifyRequest:
     labels = given.labels or given.candidate_labels
     if labels is not None and given.function_to_apply:
         raise InvalidInputError("`candidate_labels` takes `multi_label`, not `function_to_apply`")
     function = given.function_to_apply or model.profile.transformers_head
     return ClassifyRequest.of(
         given,
-        texts=[item.text for item in inputs],
-        pairs=[item.text_pair for item in inputs],
-        model=model.name,
+        **inputs,
         truncate=given.truncation or given.truncate,
         labels=split_list(labels) if isinstance(labels, str) else labels,
         hypothesis=given.hypothesis_template if given.hypothesis is None else given.hypothesis,
@@ -164,14 +163,13 @@ def _classification(given: ClassifyParameters, inputs: list[Input], model: Model
     )
 
 
-def _translation(given: TranslateParameters, inputs: list[Input], model: Model) -> TranslateRequest:
+def _translation(given: TranslateParameters, model: Model, /, **inputs: Any) -> TranslateRequest:
     given = given.model_copy(update=given.generate_parameters.model_dump(exclude_none=True))
     # `max_length` counts the decoder's start token.
     most = given.max_new_tokens or (given.max_length and given.max_length - 1)
     return TranslateRequest.of(
         given,
-        texts=[item.text for item in inputs],
-        model=model.name,
+        **inputs,
         source=given.source or given.src_lang,
         target=given.target or given.tgt_lang,
         beam_size=given.beam_size or given.num_beams,
@@ -179,23 +177,14 @@ def _translation(given: TranslateParameters, inputs: list[Input], model: Model) 
     )
 
 
-def _embedding(given: EmbedParameters, inputs: list[Input], model: Model) -> EmbedRequest:
+def _embedding(given: EmbedParameters, _: Model, /, **inputs: Any) -> EmbedRequest:
     return EmbedRequest.of(
-        given,
-        texts=[item.text for item in inputs],
-        model=model.name,
-        truncation_side=given.side,
-        normalize=given.normalize is not False,
+        given, **inputs, truncation_side=given.side, normalize=given.normalize is not False
     )
 
 
-def _tagging(given: TagParameters, inputs: list[Input], model: Model) -> TagRequest:
-    return TagRequest.of(
-        given,
-        texts=[item.text for item in inputs],
-        model=model.name,
-        aggregation=given.aggregation_strategy or given.aggregation,
-    )
+def _tagging(given: TagParameters, _: Model, /, **inputs: Any) -> TagRequest:
+    return TagRequest.of(given, **inputs, aggregation=given.aggregation_strategy or given.aggregation)
 
 
 def _entity_groups(item: TaggedText) -> list[EntityGroup]:
@@ -215,7 +204,7 @@ def _translated(item: Translation) -> Translated:
 
 class Pipeline(NamedTuple):
     parameters: type[Body]
-    request: Callable[[Any, list[Input], Model], Any]
+    request: Callable[..., Any]
     reply: Callable[[Any], Any]
     """One text's part of the reply."""
     unwraps_single: bool = False

@@ -10,13 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, PositiveInt, 
 
 from orderguard.api.adapters import cohere
 from orderguard.api.adapters.choosing import choose_model, choose_reranker, is_reranker
-from orderguard.api.adapters.wire import (
-    ErrorReply,
-    LabelScore,
-    Protocol,
-    Truncating,
-    ranked,
-)
+from orderguard.api.adapters.wire import ErrorReply, LabelScore, Protocol, Truncating, ranked
 from orderguard.api.schemas import Body, Texts, validate
 from orderguard.errors import InvalidInputError
 from orderguard.inference.classification import Classification, ClassifyOptions, ClassifyRequest, ScoreOptions
@@ -26,10 +20,7 @@ from orderguard.serving.service import Service
 from orderguard.types import Head
 
 ERROR_TYPES = {400: "Empty", 424: "Backend", 429: "Overloaded", 503: "Unhealthy", 504: "Overloaded"}
-RERANK_EXAMPLE: dict[str, Any] = {
-    "query": "Who bit the man?",
-    "texts": ["The man bit the dog.", "The dog bit the man."],
-}
+RERANK_EXAMPLE: dict[str, Any] = {"query": cohere.EXAMPLE["query"], "texts": cohere.EXAMPLE["documents"]}
 SENTENCES: dict[str, Any] = {"source_sentence": "The man was bitten.", "sentences": RERANK_EXAMPLE["texts"]}
 DTYPES = {"int8": "int8", "fp16": "float16", "fp32": "float32"}
 
@@ -162,10 +153,7 @@ RootReply = list[LabelScore] | list[list[LabelScore]] | list[Rank] | list[list[f
 def routes(service: Service) -> APIRouter:
     router, version = PROTOCOL.router(service), metadata.version("orderguard")
     predicts: dict[str, Any] = {"response_model": list[LabelScore] | list[list[LabelScore]]}
-    ranks: dict[str, Any] = {
-        "response_model": list[Rank],
-        "response_model_exclude_none": True,
-    }
+    ranks: dict[str, Any] = {"response_model": list[Rank], "response_model_exclude_none": True}
 
     @router.post("/predict", **predicts)
     @router.post("/models/{model}/predict", **predicts)

@@ -1,5 +1,6 @@
 """CSV, TSV and their like."""
 
+import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,8 +27,8 @@ Lines = Callable[[], Iterator[str]]
 
 @dataclass(frozen=True)
 class Dialect:
-    lines: Lines
     separator: str
+    lines: Lines = lambda: iter(())
     newline: str = "\n"
     spaced: bool = False
     """Whether spaces stand between a separator and an opening quote."""
@@ -73,13 +74,13 @@ class Dialect:
 def read(lines: Lines, encoding: str, separator: str | None = None) -> Grid:
     first = list(islice(filter(str.strip, lines()), SAMPLE_LINES))
     sample = "".join(first)
-    dialect = Dialect(lines, separator or _sniff(first), "\r\n" if "\r\n" in sample else "\n")
-    start = rf"(?<![^{dialect.separator}\r\n])"
-    spaced = bool(re.search(rf'{start} +"', re.sub(rf'{start}"[^"]*(?:""[^"]*)*"', "_", sample)))
+    dialect = Dialect(separator or _sniff(first), lines, "\r\n" if "\r\n" in sample else "\n")
     if dialect.separator == "\t":
         dialect = replace(dialect, quoted=_uses_quoting(dialect))
     else:
-        dialect = replace(dialect, spaced=spaced)
+        start = rf"(?<![^{dialect.separator}\r\n])"
+        unquoted = re.sub(rf'{start}"[^"]*(?:""[^"]*)*"', "_", sample)
+        dialect = replace(dialect, spaced=bool(re.search(rf'{start} +"', unquoted)))
     return Grid(kind="delimited", rows=dialect.rows, encoding=encoding, origin=dialect)
 
 
@@ -118,7 +119,7 @@ def _uses_quoting(dialect: Dialect) -> bool:
                 return False
             has_marks = True
             wrapped = "".join(cell for cell in row.cells if _quote(cell) in row.source)
-            needs_them |= row.line == 1 or bool(re.search(r'["\t\r\n,;]', wrapped))
+            needs_them |= row.line == 1 or not wrapped or bool(re.search(r'["\t\r\n,;]', wrapped))
     except InvalidInputError:
         return False  # Any fault but one of quoting comes up again when the rows are read.
     return needs_them or not has_marks
@@ -127,11 +128,12 @@ def _uses_quoting(dialect: Dialect) -> bool:
 def write(stream: IO[bytes], answered: Answered, separator: str) -> None:
     """Copies each row as it was spelled, if the separator is its own, and adds the new cells."""
     table, grid = answered.table, answered.table.grid
-    own = grid.origin if grid.kind == "delimited" else Dialect(lambda: iter(()), "")
+    own = grid.origin if grid.kind == "delimited" else Dialect("")
     keeps_spelling = own.separator == separator
     dialect = own if keeps_spelling else replace(own, separator=separator, quoted=True)
     # Excel reads UTF-8 only after a byte order mark, and is the likely source of any other encoding.
-    stream.write("".encode("utf-8" if grid.encoding == "utf-8" else "utf-8-sig"))
+    if grid.kind == "workbook" or grid.encoding != "utf-8":
+        stream.write(codecs.BOM_UTF8)
     escaped = 0
     for row, added in chain([(table.header, list(answered.added))], answered.rows):
         cells = [cell_spelling(cell) for cell in row.cells[: len(table.names)]]

@@ -87,7 +87,7 @@ def _literal(token: str) -> str:
 def _number(number: Decimal, tokens: Tokens) -> str:
     number *= 100 ** tokens.count("%")
     if not any(token in _DIGITS for token in tokens):
-        general = f"{float(number):.15G}"
+        general = f"{number:f}" if -10 < number.adjusted() < 0 else f"{float(number):.15G}"
         return "".join(general if token.lower() == "general" else _literal(token) for token in tokens)
     if at := next((at for at, token in enumerate(tokens) if token.upper() in ("E+", "E-")), 0):
         step = sum(token in _DIGITS for token in _split(tokens[:at], ".")[0]) or 1

@@ -20,6 +20,8 @@ SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 SPARSE_SHEET_CELLS = 1_000_000
 """Rows are filled to the sheet's width, so a nearly empty sheet past this size is refused."""
 
+_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")
+
 
 @cache
 def column_number(letters: str) -> int:
@@ -37,6 +39,7 @@ class Workbook:
 
     def __init__(self, archive: ZipFile) -> None:
         self.archive = archive
+        self._parts = {name.lower(): name for name in archive.namelist()}  # Links ignore letter case.
         with reading():
             book, parts = self._xml(WORKBOOK_PART), self.related(WORKBOOK_PART, "worksheet")
             self.sheets: dict[str, str] = {}
@@ -54,21 +57,28 @@ class Workbook:
     def grids(self) -> list[Grid]:
         """One for each sheet, which is read when its rows are first asked for."""
         cells = cache(self._cells)
+
+        def rows(sheet: str) -> Iterator[Row]:
+            filled, columns = cells(sheet)
+            for line in range(1, max(filled, default=0) + 1):
+                yield Row(
+                    line, [filled[line].get(column, "") for column in columns] if line in filled else []
+                )
+
         return [
-            Grid(kind="workbook", rows=partial(lambda n: _rows(*cells(n)), name), sheet=name, origin=self)
-            for name in self.sheets
+            Grid(kind="workbook", rows=partial(rows, name), sheet=name, origin=self) for name in self.sheets
         ]
 
     def related(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that a part refers to, by their ids."""
         folder, name = posixpath.split(part)
-        if (links := f"{folder}/_rels/{name}.rels") not in self.archive.namelist():
-            return {}
-        return {
+        links = self._parts.get(f"{folder}/_rels/{name}.rels".lower())
+        paths = {
             link.attrib["Id"]: posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/")
-            for link in self._xml(links)
+            for link in (self._xml(links) if links else ())
             if link.attrib["Type"].endswith(f"/{kind}")
         }
+        return {key: self._parts.get(path.lower(), path) for key, path in paths.items()}
 
     def _xml(self, part: str) -> Element:
         return ElementTree.fromstring(self.archive.read(part))
@@ -149,11 +159,6 @@ def reading() -> Iterator[None]:
         raise InvalidInputError(f"it is damaged ({first_line(error)})") from error
 
 
-def _rows(rows: dict[int, dict[int, Any]], columns: range) -> Iterator[Row]:
-    for line in range(1, max(rows, default=0) + 1):
-        yield Row(line, [rows[line].get(column, "") for column in columns] if line in rows else [])
-
-
 def _rich_text(item: Element) -> str:
     """The text of a string and its runs, without its phonetic guide."""
     texts = (text for child in item if not child.tag.endswith("}rPh") for text in child.iter())
@@ -161,4 +166,7 @@ def _rich_text(item: Element) -> str:
 
 
 def _unescape(text: str) -> str:
-    return re.sub(r"_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+    """The escapes are UTF-16, so an emoji takes two."""
+    return _ESCAPES.sub(
+        lambda run: bytes.fromhex(re.sub("[_x]", "", run[0])).decode("utf-16-be", "surrogatepass"), text
+    )
