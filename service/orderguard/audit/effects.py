@@ -19,7 +19,7 @@ from orderguard.inference.pooling import unit
 from orderguard.runtime.remote import Input, RemoteModel
 from orderguard.types import Floats
 
-LINKS = "and so then but now also well yes still yet thus here today next again just".split()  # noqa: SIM905
+LINKS = "and so then there now also too here thus today next again just soon about once".split()  # noqa: SIM905
 """Words that hardly change a text's meaning, one for each repeat of a trial."""
 FLOAT_ROUNDING = 1e-4
 """Below this share of what other words do, even rounding can repeat."""
@@ -30,13 +30,11 @@ HASHED_WIDTH = 512
 @dataclass(frozen=True)
 class Design:
     trials: int
-    repeats: tuple[int, ...]
-    """The repeats of each trial after each round. Rounds go on until the result is clear."""
-    critical: float
-    """The F ratio that noise alone passes about once in a thousand rounds, or less."""
+    rounds: dict[int, float]
+    """Each round's repeats of a trial, in all, and the F ratio that noise passes once in a thousand."""
 
 
-VECTORS, SCORES = Design(2, (2, 4, 8), 3), Design(4, (4, 8, 16), 9)
+VECTORS, SCORES = Design(2, {2: 3, 4: 3, 8: 3}), Design(4, {4: 9.6, 8: 6.3, 16: 5.3})
 
 
 @dataclass(frozen=True)
@@ -56,12 +54,12 @@ def design_for(model: RemoteModel) -> Design:
     return VECTORS if model.profile.task == "embedding" else SCORES
 
 
-def effect_of(differences: Floats, scale: float, design: Design) -> Effect:
+def effect_of(differences: Floats, scale: float, critical: float) -> Effect:
     """`differences` is [trials, repeats, width]."""
     size, repeats = rms_length(differences.mean(axis=1)), differences.shape[1]
     noise = float(np.sqrt(differences.var(axis=1, ddof=1).sum(axis=-1).mean()))
     unit = max(scale, 1e-12)
-    is_repeatable = repeats * size**2 > design.critical * noise**2 and size > FLOAT_ROUNDING * unit
+    is_repeatable = repeats * size**2 > critical * noise**2 and size > FLOAT_ROUNDING * unit
     return Effect(size / unit, noise / unit, is_repeatable, scale)
 
 

@@ -16,6 +16,7 @@ CONNECT_SECONDS, REPLY_SECONDS = 10, 120
 MAX_REPLY_BYTES = 32 * 2**20
 RETRIES, LONGEST_WAIT = 5, 120
 QUOTED_CHARACTERS = 300
+SHORTEST_TOKEN = 8
 
 
 class ServerError(UnavailableError):
@@ -97,8 +98,8 @@ class Client:
     def quote(self, text: str | bytes) -> str:
         """The server's words, fit to show: short, printable, on one line, and without the key."""
         text = text.decode(errors="replace") if isinstance(text, bytes) else text
-        secrets = [self.key or "", self._url.query.decode(), *self._url.params.values()]
-        for secret in filter(None, secrets):
+        in_query = [value for value in self._url.params.values() if len(value) >= SHORTEST_TOKEN]
+        for secret in filter(None, [self.key, self._url.query.decode(), *in_query]):
             text = text.replace(secret, "…").replace(json.dumps(secret)[1:-1], "…")
         return "".join(filter(str.isprintable, " ".join(text[:QUOTED_CHARACTERS].split())))
 

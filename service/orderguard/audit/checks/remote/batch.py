@@ -18,7 +18,7 @@ from orderguard.audit.effects import (
 from orderguard.audit.report import Check
 from orderguard.runtime.remote import RemoteModel
 
-WORDS, REPEATS, MATES = 6, 6, 8
+WORDS, REPEATS, MATES = 6, 4, 8
 LONG_WORDS = 48
 NOISY, WRONG = 0.1, 0.5
 """Shares of what other words do. A difference fails above the first if it repeats, else above the second.
@@ -43,14 +43,14 @@ def _alone_and_together(
     name: Literal["batch", "padding"], model: RemoteModel, mate_words: int, rng: np.random.Generator
 ) -> Check:
     words = draw_words(WORDS, rng)
-    texts = [as_input(model, [link, *words], words) for link in LINKS[:REPEATS]]
+    texts = [as_input(model, [*words, link], words) for link in LINKS[:REPEATS]]
     mates = [as_input(model, draw_words(mate_words, rng), words) for _ in range(MATES)]
     alone = [answers(model, [text]) for text in texts]
     together = answers(model, [*mates[: MATES // 2], *texts, *mates[MATES // 2 :]])
     rows = as_logits(model, np.concatenate([*alone, together]))
     own = slice(REPEATS + MATES // 2, 2 * REPEATS + MATES // 2)
     differences, others = rows[own] - rows[:REPEATS], np.delete(rows, own, axis=0)[REPEATS:]
-    effect = effect_of(differences[None], rms_length(others - rows[0]), design_for(model))
+    effect = effect_of(differences[None], rms_length(others - rows[0]), design_for(model).rounds[REPEATS])
 
     value, threshold = min(rms_length(differences) / max(effect.scale, 1e-12), 1e9), WRONG
     if effect.is_repeatable:

@@ -53,8 +53,6 @@ class Trial(NamedTuple):
     reordered: list[str]
     replaced: list[str]
     """With other words in place of those that move."""
-    link_at: int
-    """The word that each repeat changes."""
     topic: list[str]
 
 
@@ -135,8 +133,8 @@ def _wrapping(model: RemoteModel, count: int, rng: np.random.Generator) -> Check
     for _ in range(design_for(model).trials):
         a, b, other = np.reshape(rng.permutation(ONE_TOKEN_WORDS), (3, -1)).tolist()
         gap = ["the"] * (distance - len(a))
-        plain, swapped, replaced = (["", "the", *x, *gap, *y, "the"] for x, y in ((a, b), (b, a), (other, b)))
-        trials.append(Trial(plain, swapped, replaced, 0, a))
+        plain, swapped, replaced = (["the", *x, *gap, *y, "", "the"] for x, y in ((a, b), (b, a), (other, b)))
+        trials.append(Trial(plain, swapped, replaced, a))
     if (found := _measure(model, trials)).outcome != "blind" or not found.effect.scale:
         return None
     check = found.check("length", f"exchanging words that are {distance} apart")
@@ -152,10 +150,10 @@ def _shuffle_far(model: RemoteModel, count: int, rng: np.random.Generator) -> Sh
 
 
 def _end_shuffled(text: list[str], rng: np.random.Generator) -> Trial:
-    before, window, last = text[: -WINDOW - 1], text[-WINDOW - 1 : -1], text[-1]
+    before, window, after = text[: -WINDOW - 2], text[-WINDOW - 2 : -2], text[-2:]
     shuffles = [[window[at] for at in rng.permutation(WINDOW)] for _ in range(4)]
     shuffled = min(shuffles, key=lambda words: sum(a == b for a, b in zip(window, words, strict=True)))
-    return Trial(text, [*before, *shuffled, last], [*before, *draw_words(WINDOW, rng), last], -SHORT, window)
+    return Trial(text, [*before, *shuffled, *after], [*before, *draw_words(WINDOW, rng), *after], window)
 
 
 def _measure(model: RemoteModel, trials: Sequence[Trial]) -> Shuffled:
@@ -163,9 +161,8 @@ def _measure(model: RemoteModel, trials: Sequence[Trial]) -> Shuffled:
     design = design_for(model)
 
     def linked(trial: Trial, words: list[str], link: str) -> Input:
-        words = list(words)
-        words[trial.link_at] = link
-        return as_input(model, words, trial.topic)
+        # After the words that move, since a link of two tokens would give them other positions.
+        return as_input(model, [*words[:-2], link, words[-1]], trial.topic)
 
     def both_orders(trial: Trial, links: Sequence[str]) -> list[Input]:
         return [linked(trial, words, link) for link in links for words in (trial.plain, trial.reordered)]
@@ -175,13 +172,13 @@ def _measure(model: RemoteModel, trials: Sequence[Trial]) -> Shuffled:
             len(trials), len(inputs[0]), -1
         )
 
-    links = LINKS[: design.repeats[0]]
+    links = LINKS[: min(design.rounds)]
     rows = ask([[linked(trial, trial.replaced, links[0]), *both_orders(trial, links)] for trial in trials])
-    for repeats in design.repeats:
+    for repeats, critical in design.rounds.items():
         if links := LINKS[rows.shape[1] // 2 : repeats]:
             rows = np.concatenate([rows, ask([both_orders(trial, links) for trial in trials])], axis=1)
         found = as_logits(model, rows)
-        effect = effect_of(found[:, 1::2] - found[:, 2::2], rms_length(found[:, 1] - found[:, 0]), design)
+        effect = effect_of(found[:, 1::2] - found[:, 2::2], rms_length(found[:, 1] - found[:, 0]), critical)
         if effect.is_repeatable == (effect.size > NEGLIGIBLE):
             break
     inputs = [shown(each) for each in both_orders(trials[0], LINKS[:1])]
