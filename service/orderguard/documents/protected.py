@@ -7,12 +7,16 @@ from functools import cache
 
 from orderguard.documents.sentences import Span
 
-PRINTF = r"""
+_CONVERSION = r"""
       %(?:\([^()\n]{1,80}\)|<\w+>|\d+\$)[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@]
     | %[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@](?![a-zA-Z])
-    | (?<!\d)%[-+\#]?(?:[\d*]+|[\d*]*\.[\d*]+)(?:ll?|z)?[sdifuxXeEgG]  # Before a letter: %.0fms
+    | (?<!\d)%[-+\#]?(?:[\d*]+|[\d*]*\.[\d*]+)(?:ll?|z)?[sdifuxXeEgG]
     | (?<!\d)%(?:[sdif]|(?:ll?|z)[du]) | %%
 """
+PRINTF = rf"(?:{_CONVERSION})(?:(?<=[diufgx])[a-zA-Z]{{1,3}}\b)?"
+"""A field, with the unit that is joined to a number's: %.0fms."""
+_ESCAPE = r"(?:\x1b|\\(?:e|033|x1[bB]))\["
+"""The start of a terminal's colour code, also as a shell script writes it."""
 TEMPLATE = r"""
       \{%[^{%]*(?:(?!\{%|%\})[{%][^{%]*)*%\}
     | \{\#[^{\#]*(?:(?!\{\#|\#\})[{\#][^{\#]*)*\#\}
@@ -42,7 +46,7 @@ FIELD = re.compile(
     | {CODE} | (?<![\w|.!?])\|\w[\w-]{{0,40}}\|(?!\w) | \[[\#*\w-]{{1,40}}\]_        # reStructuredText
     | (?<![\w:]):[a-z][\w-]{{1,60}}: | (?<![\w:]):[a-z_]\w+                   # Emoji, Laravel
     | (?<![\w-])--[a-z]\w*(?:-[a-z\d]\w*){{0,16}}                             # Flags
-    | \x1b\[[\d;]{{0,40}}[a-zA-Z] | [\x01-\x08\x0e-\x1b]                        # A terminal's codes
+    | {_ESCAPE}[\d;]{{0,40}}[a-zA-Z] | [\x01-\x08\x0e-\x1b]                     # A terminal's codes
     | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | && | ____+ | ====+ | \*\*\*\*+ | ~~~~+ | ----+
     | [\ufffb\ufffc]
     )""",
@@ -50,7 +54,9 @@ FIELD = re.compile(
 )
 """URLs, e-mail addresses, the fields of messages and templates, `code`, and rules such as ____."""
 
-CONTROL_TAG = re.compile(r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)|\x1b")
+CONTROL_TAG = re.compile(
+    r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)|" + _ESCAPE
+)
 """The start of a template's tag that opens or closes a block, or of a colour code. It stands for no word."""
 UNNUMBERED = re.compile(r"%[-+#']*[\d*.]*[a-zA-Z@](?!\w+%)|\{(?:[:!][^{}]*)?\}")
 """A field that takes the next argument, as %s and {} do."""

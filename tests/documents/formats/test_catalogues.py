@@ -117,8 +117,8 @@ def test_accelerators_and_marks(msgid, shown, output, expected):
 
 @pytest.mark.parametrize("field", ["%.0fms", "%dpx", "%5.1fkB", "%lums", "%gms", "%02xh"])
 def test_a_printf_field_before_a_letter(field):
-    german, _ = compiled([("#, c-format\n", f"Loaded in {field}")], lambda text: text.replace(".", ",") + "!")
-    assert german(f"Loaded in {field}") == f"Loaded in {field}!"
+    german, _ = compiled([("#, c-format\n", f"Loaded in {field}")], backwards)
+    assert german(f"Loaded in {field}") == f"{field} in Loaded"
 
 
 @pytest.mark.parametrize("escape", [r"\033", r"\x1b"])
@@ -128,8 +128,9 @@ def test_po_keeps_its_escapes(escape):
     assert german("\033[1mThe disk is full\033[0m\a café") == "\033[1mTHE DISK IS FULL\033[0m\a CAFÉ"
 
 
-def test_colour_codes_keep_their_order():
-    assert translate("A \033[1mbig\033[0m dog", backwards) == "dog \033[1mbig\033[0m A"
+@pytest.mark.parametrize("escape", ["\033", r"\033", r"\e"])
+def test_colour_codes_keep_their_order(escape):
+    assert translate(f"A {escape}[1mbig{escape}[0m dog", backwards) == f"dog {escape}[1mbig{escape}[0m A"
 
 
 @pytest.mark.parametrize(("old", "new"), [("It is shut.", "IT IS SHUT."), ("Es ist zu.", "Es ist zu.")])
