@@ -17,10 +17,10 @@ ENCODINGS = (
 """What files are saved in today. Given the DOS and Mac code pages too, chardet misreads short texts."""
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encoding: str | None = None) -> str:
     """The text, with its own line breaks and without byte order marks."""
     stream = io.BytesIO(data)
-    lines = text_lines(stream, encoding_of(stream))
+    lines = text_lines(stream, encoding or encoding_of(stream))
     # A list of all the lines could take 30 times their size.
     return "".join(iter(lambda: "".join(islice(lines, 4096)), ""))
 

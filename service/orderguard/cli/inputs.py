@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
 
-from orderguard.decoding import encoding_of, text_lines
+from orderguard.decoding import decode, encoding_of
 from orderguard.documents.formats.plain import FENCE
 from orderguard.errors import InvalidInputError
 from orderguard.tables.grids import spooled
@@ -103,8 +103,9 @@ class Input:
         """All of it, with its own line breaks."""
         if self.stream.seek(0, os.SEEK_END) > MAX_BYTES:
             raise InvalidInputError(f"{self.name} holds more than {MAX_BYTES // 2**20} MiB: split it")
+        self.stream.seek(0)
         try:
-            return "".join(text_lines(self.stream, self.codec))
+            return decode(self.stream.read(), self.codec)
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.name} cannot be read as text: {error}") from error
 

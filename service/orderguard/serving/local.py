@@ -28,7 +28,7 @@ from orderguard.inference.translation import TranslateOptions, TranslateRequest,
 from orderguard.inference.types import Answer, Options, Request
 from orderguard.runtime.profile import Profile
 from orderguard.serving.service import Service
-from orderguard.serving.streaming import Call, Item, Progress
+from orderguard.serving.streaming import Item, PendingResult, Progress
 from orderguard.settings import PoolingMode, load_settings
 from orderguard.types import PrecisionChoice, TaskName
 
@@ -246,7 +246,7 @@ class LocalModel:
         self, kind: type[Request[Answer]], text: Iterable[str], progress: Progress | None, **options: Any
     ) -> Answer | list[Answer]:
         request = kind(texts=_texts(text), model=self.name, **options)
-        items = Call(self._submit, lambda: self._service.answer(request), progress).result().items
+        items = PendingResult(self._submit, lambda: self._service.answer(request), progress).result().items
         return items[0] if isinstance(text, str) else items
 
     def _submit(self, work: Coroutine[Any, Any, Any]) -> Future[Any]:

@@ -28,7 +28,7 @@ ROW_CHARACTERS = 32
 """What a row counts for beside its text, which bounds the rows of a chunk."""
 
 
-class Call(Generic[T]):
+class PendingResult(Generic[T]):
     """Work on the Service's event loop that another thread waits for."""
 
     def __init__(self, submit: Submit, work: Callable[[], Awaitable[T]], progress: Progress | None) -> None:
@@ -64,11 +64,12 @@ def in_chunks(
 ) -> Generator[T, None, None]:
     """Each item's answer. `progress` is told how many items are done, with a fraction for long ones."""
 
-    def start(chunk: list[Item], before: int) -> Call[list[T]]:
-        return Call(submit, lambda: answer(chunk), progress and (lambda s: progress(before + s * len(chunk))))
+    def start(chunk: list[Item], before: int) -> PendingResult[list[T]]:
+        report = progress and (lambda share: progress(before + share * len(chunk)))
+        return PendingResult(submit, lambda: answer(chunk), report)
 
     remaining, size, taken = iter(items), FIRST_CHUNK_CHARACTERS, 0
-    running: deque[Call[list[T]]] = deque()
+    running: deque[PendingResult[list[T]]] = deque()
     try:
         while True:
             while len(running) < CHUNKS_AT_ONCE and (chunk := _take(remaining, size)):
@@ -76,13 +77,13 @@ def in_chunks(
                 taken += len(chunk)
             if not running:
                 return
-            answers = (call := running.popleft()).result()
-            if time.monotonic() - call.began < CHUNK_SECONDS:
+            answers = (pending := running.popleft()).result()
+            if time.monotonic() - pending.began < CHUNK_SECONDS:
                 size = min(size + size // 2, CHUNK_CHARACTERS)
             yield from answers
     finally:
-        for call in running:
-            call.future.cancel()
+        for pending in running:
+            pending.future.cancel()
 
 
 async def answer_each(

@@ -141,11 +141,12 @@ def _are_titles_of_a_list(above: Sequence[Row], certain: bool, is_set_off: bool)
 
 
 def _is_wide(row: Row) -> bool:
+    """Whether a row has several cells. pandas leaves the first of a header unnamed."""
     return _filled(row) > 1 or (len(row.cells) == 2 and not row.cells[0])
 
 
 def _width(row: Row) -> int:
-    """How many columns a row would name. pandas leaves the first of a header unnamed."""
+    """How many columns a row would name, as a header."""
     return _filled(row) + (_is_wide(row) and not row.cells[0])
 
 
