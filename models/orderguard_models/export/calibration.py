@@ -47,12 +47,11 @@ def _smooth_inputs(stack: Stack, samples: Samples) -> Stack:
         own, cross, network = block.attention, block.cross_attention, block.feedforward
         entering = samples[f"attention.{layer}" if layer else "embedded"]
         query, key, value = _smoothed(entering, own.query, own.key, own.value)
-        up, *gate = _smoothed(samples[f"feedforward.{layer}"], network.up, *filter(None, [network.gate]))
+        (up,) = _smoothed(samples[f"feedforward.{layer}"], network.up)
         if cross:
             cross = replace(cross, query=_smoothed(samples[f"cross_attention.{layer}"], cross.query)[0])
         own = replace(own, query=query, key=key, value=value)
-        network = replace(network, up=up, gate=gate[0] if gate else None)
-        return Block(own, network, cross)
+        return Block(own, replace(network, up=up), cross)
 
     return replace(stack, blocks=tuple(smooth(*numbered) for numbered in enumerate(stack.blocks)))
 
