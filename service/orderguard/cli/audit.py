@@ -1,9 +1,11 @@
 """`orderguard audit`."""
 
+import os
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from pydantic import ValidationError
@@ -20,18 +22,18 @@ from orderguard.cli.inputs import TABLE_SUFFIXES, Input
 from orderguard.cli.reference import record_source
 from orderguard.cli.rows import Reading, read_texts
 from orderguard.decoding import decode
-from orderguard.errors import InvalidInputError, first_problem
+from orderguard.errors import InvalidInputError, ModelError, first_problem
 from orderguard.inference.loading import load_model
+from orderguard.runtime.manifest import MANIFEST
 from orderguard.runtime.model import Model
 from orderguard.runtime.remote import RemoteModel, is_url
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source
-from orderguard.settings import URL_SETTINGS, flag_of
+from orderguard.settings import URL_SETTINGS, flag_of, load_settings
+from orderguard.types import PrecisionChoice, TaskName
 
 
-@options.with_settings(
-    *options.MODEL_FLAGS, *options.GRAPH_FLAGS, *options.PROBE_FLAGS, *URL_SETTINGS, "cache_dir"
-)
+@options.with_settings(*options.MODEL_FLAGS, "tokenizer", *options.PROBE_FLAGS, *URL_SETTINGS, "cache_dir")
 def audit(
     source: Annotated[
         str,
@@ -54,6 +56,10 @@ def audit(
     pair_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="Its column with second texts.")
     ] = None,
+    task: Annotated[
+        Literal[TaskName, "language-model"] | None,
+        typer.Option(help="What a bare .onnx file does. One that takes images needs none."),
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Repeats an earlier run's inputs.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
@@ -62,11 +68,44 @@ def audit(
     **flags: Any,
 ) -> None:
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
+    flags["task"] = task
     own_texts = {"--texts": texts, "--column": column, "--pair-column": pair_column}
     for_graphs = {flag_of(name): flags[name] for name in (*GRAPH_SETTINGS, "device")} | own_texts
     for_servers = {flag_of(name): flags[name] for name in URL_SETTINGS}
     if unfit := [flag for flag, value in (for_graphs if is_url(source) else for_servers).items() if value]:
         raise InvalidInputError(f"{unfit[0]} is only for {'a local model' if is_url(source) else 'a URL'}")
+    seed = fresh_seed() if seed is None else seed
+    if graph := _unserved_graph(source, task, flags["precision"]):
+        given = {flag_of(name): flags[name] for name in (*options.PROBE_FLAGS, "max_length", "pooling")}
+        given |= {"--reference": reference, "--baseline": baseline, **own_texts}
+        if unfit := [flag for flag, value in given.items() if value]:
+            raise InvalidInputError(
+                f"{unfit[0]} is not for a vision or language model, which is only shuffled"
+            )
+        report = _audit_graph(graph, task, seed, flags)
+    else:
+        report = _audit_model(source, reference, baseline, (texts, column, pair_column), seed, flags)
+
+    if json:
+        typer.echo(report.model_dump_json(indent=2))
+    else:
+        Console().print(render.terminal(report))
+    if junit:
+        _write(junit, render.junit(report, strict=strict))
+    if html:
+        _write(html, render.html(report))
+    raise typer.Exit(report.verdict == "fail" or (strict and report.verdict == "warn"))
+
+
+def _audit_model(
+    source: str,
+    reference: str | None,
+    baseline: Path | None,
+    own_texts: tuple[Path | None, str | None, str | None],
+    seed: int,
+    flags: dict[str, Any],
+) -> Report:
+    texts, column, pair_column = own_texts
     is_file = reference is not None and (Path(reference).is_file() or reference.endswith(".json"))
     checkpoint, file = (None, reference) if is_file else (reference, None)
     name, own, settings = options.one_model(
@@ -87,20 +126,37 @@ def audit(
     if checkpoint:
         judged = model if isinstance(model, Model) else None
         checks = replace(checks, reference=record_source(checkpoint, own, judged))
-    repeated = {"--reference": checkpoint, "--baseline": baseline, **own_texts}
+    repeated = {"--reference": checkpoint, "--baseline": baseline}
+    repeated |= {"--texts": texts, "--column": column, "--pair-column": pair_column}
     more = "".join(f" {flag} {shlex.quote(str(value))}" for flag, value in repeated.items() if value)
     checks = replace(checks, command=checks.command + more)
-    report = run_audit(model, checks, seed=fresh_seed() if seed is None else seed, trigger="manual")
+    return run_audit(model, checks, seed=seed, trigger="manual")
 
-    if json:
-        typer.echo(report.model_dump_json(indent=2))
-    else:
-        Console().print(render.terminal(report))
-    if junit:
-        _write(junit, render.junit(report, strict=strict))
-    if html:
-        _write(html, render.html(report))
-    raise typer.Exit(report.verdict == "fail" or (strict and report.verdict == "warn"))
+
+def _unserved_graph(source: str, task: str | None, precision: PrecisionChoice | None) -> Path | None:
+    """The .onnx file, if the source is a vision or a language model."""
+    path, is_language_model = Path(source), task == "language-model"
+    if os.path.exists(source) and not (path / MANIFEST).exists():  # noqa: PTH110
+        # Importing this takes 35 MB, which a built folder does not need.
+        from orderguard.runtime.foreign import find_graphs, unserved
+
+        with suppress(ModelError):
+            graph = path if path.is_file() else path / find_graphs(path, precision or "auto")[0]
+            if is_language_model or unserved.takes_images(graph):
+                return graph
+    if is_language_model:
+        raise InvalidInputError(f"--task language-model is for an .onnx file, and {source} is none")
+    return None
+
+
+def _audit_graph(path: Path, task: str | None, seed: int, flags: dict[str, Any]) -> Report:
+    from orderguard.audit.unserved import audit_graph
+
+    settings = load_settings(device=flags["device"], threads=flags["threads"])
+    is_language_model = task == "language-model"
+    command = f"orderguard audit {shlex.quote(str(path))}{' --task language-model' * is_language_model}"
+    device = choose_device(settings.device, settings.threads)
+    return audit_graph(path, device, is_language_model=is_language_model, seed=seed, command=command)
 
 
 def _read_texts(path: Path, column: str | None, pair_column: str | None) -> Texts:

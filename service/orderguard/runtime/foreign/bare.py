@@ -62,16 +62,16 @@ def open_bare(
     except ModelError as error:
         missing.append(str(error))
     else:
-        names = _standard_names(list(graph.inputs))
+        names = standard_names(list(graph.inputs))
         missing += _input_faults(graph, names)
     if missing:
         listed = "; ".join(f"({number}) {fault}" for number, fault in enumerate(missing, 1))
         raise ModelError(f"cannot use {path} yet: {listed}. See {RECIPE}")
 
     if any(own != standard for own, standard in names.items()):
-        renamed = Files(folder, {name: _renamed(files.read(name), names)})
+        edited = Files(folder, {name: renamed(files.read(name), names)})
         del graph  # Two sessions would hold the weights twice.
-        graph = Graph.read(renamed, name, device)
+        graph = Graph.read(edited, name, device)
     values.setdefault("pad_token_id", find_pad_id(tokenizer_files, reader.vocabulary()))
     settings = tokenizer_files.json(SETTINGS)
 
@@ -105,7 +105,7 @@ def _tokenizer_files(path: Path) -> Files:
     return Files(path.parent, rivals | {usual: Files(path.parent).read(path.name)})
 
 
-def _standard_names(inputs: list[str]) -> dict[str, str]:
+def standard_names(inputs: list[str]) -> dict[str, str]:
     """The usual name of each input whose meaning is plain. The first of the others holds the token ids."""
     names = {name: name for name in inputs if name in INPUTS}
     for standard, pattern in [*INPUT_NAMES.items(), ("input_ids", r"(?!.*(mask|len))")]:
@@ -130,7 +130,7 @@ def _input_faults(graph: Graph, names: dict[str, str]) -> list[str]:
     return faults
 
 
-def _renamed(content: bytes, names: dict[str, str]) -> bytes:
+def renamed(content: bytes, names: dict[str, str]) -> bytes:
     model = ir.from_proto(onnx.load_model_from_string(content))
     for value in model.graph.inputs:
         value.name = names.get(value.name or "", value.name)

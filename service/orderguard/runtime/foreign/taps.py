@@ -92,6 +92,9 @@ class _Dataflow:
         self.varying = {value for value in graph.inputs if not value.is_initializer()}  # on any input
         self.ids = {value for value in self.varying if value.name in TOKEN_INPUTS}  # on the ids' values
         self.vectors: dict[ir.Value, frozenset[ir.Node]] = {}  # on these lookups of a table by token
+        if not self.ids:  # An image's pixels are its tokens' vectors already.
+            images = (value for value in self.varying if value.shape and len(value.shape) == 4)
+            self.vectors = {image: frozenset(image.consumers()) for image in images}
         self.attended: set[ir.Value] = set()  # on an attention
         self.stacks: set[frozenset[ir.Node]] = set()  # the lookups behind each first attention
 
