@@ -5,11 +5,16 @@ services:
   orderguard:
     build: ../..
     image: orderguard:0.1.0
+    command: ["${COMMAND:-serve}"]
     environment:
       ORDERGUARD_MODELS: ${ORDERGUARD_MODELS:-}
       ORDERGUARD_LOG_FORMAT: json
-      # With no value here, it is set only if your shell sets it.
+      # With no value here, each is set only if your shell sets it.
       ORDERGUARD_API_KEY:
+      ORDERGUARD_CONFIG:
+      ORDERGUARD_SERVER_KEY:
+    # Lets `watch` reach a server on this machine.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     volumes:
       - ${MODELS_FOLDER:-../../models/bundled}:/models:ro
     ports: ["127.0.0.1:8000:8000"]

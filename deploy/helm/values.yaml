@@ -5,10 +5,13 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
+# serve, or watch to audit other servers.
+command: serve
+
 # With none, the bundled models are served. Give each model one of:
 #   path: sst2/v3                   a folder on modelVolume
 #   checkpoint: google-t5/t5-small  a hub id, exported and audited by an init container
-#   source: en-es                   a bundled name, or a folder in the image
+#   source: en-es                   a bundled name, or a folder in the image; for watch, a URL
 # Its other keys are its own settings, such as min_pair_accuracy.
 models: {}
 
@@ -25,10 +28,11 @@ apiKey:
   secret: ""
   key: api-key
 
-# For the server and its init containers: HF_TOKEN, for instance.
+# For the server and its init containers: HF_TOKEN, or ORDERGUARD_SERVER_KEY for watch.
 envFrom: []
 
-replicas: 2
+# The default is 2 to serve, and 1 to watch.
+replicas: null
 
 # The server takes its thread count from the CPU limit. A swap holds two copies of one model.
 resources:

@@ -38,6 +38,27 @@ tests:
               summary: a is blocked, and answers 503
               runbook: docs/monitoring.md#orderguardmodelblocked
 
+  - name: a watched model is replaced by one that fails, which blocks nothing
+    interval: 1m
+    input_series:
+      - series: orderguard_reloads_total{model="a", result="changed"}
+        values: 0 0 1+0x70
+      - series: orderguard_model_ready{model="a"}
+        values: 1 1 0+0x70
+      - series: orderguard_audit_last_run_timestamp_seconds{model="a"}
+        values: 1+0x72
+    alert_rule_test:
+      - {alertname: OrderguardModelChanged, eval_time: 1m}
+      - {alertname: OrderguardModelBlocked, eval_time: 5m}
+      - alertname: OrderguardModelChanged
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, model: a, result: changed}
+            exp_annotations:
+              summary: another model now answers behind the URL of a
+              runbook: docs/monitoring.md#orderguardmodelchanged
+      - {alertname: OrderguardModelChanged, eval_time: 65m}
+
   - name: audits stop finishing, beside a model that missed only one
     interval: 1m
     input_series:

@@ -132,6 +132,20 @@ def test_the_server_reads_the_settings_that_the_chart_writes(everything, tmp_pat
     assert pod["spec"]["terminationGracePeriodSeconds"] > settings.drain_delay + 300 == 310
 
 
+def test_the_chart_can_watch_other_servers(tmp_path):
+    url = "http://tei.search:8080/embed"
+    manifests = render("--set", f"command=watch,models.search.source={url},models.search.model=minilm")
+    (server,) = pod_of(manifests)["spec"]["containers"]
+    assert (server["args"][0], parse(server["args"])["port"]) == ("watch", 8000)
+    (file := tmp_path / "serve.toml").write_text(
+        pod_of(manifests)["metadata"]["annotations"]["orderguard/config"]
+    )
+    search = load_settings(config=file, environment={}).models["search"]
+    assert (search.source, search.model) == (url, "minilm")
+    others = render(), render("--set", "replicas=0")
+    assert [each["Deployment"]["spec"]["replicas"] for each in (manifests, *others)] == [1, 2, 0]
+
+
 def test_a_checkpoint_is_exported_for_the_gpu_where_the_server_looks(everything):
     spec = pod_of(everything)["spec"]
     (export,), (server,) = spec["initContainers"], spec["containers"]

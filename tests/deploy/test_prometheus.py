@@ -84,7 +84,7 @@ def test_the_alerts_and_the_manual_name_exactly_what_is_exported(prometheus):
     assert set(documented) == {re.sub(r"_(bucket|count|sum)$", "", name) for name in exported}
 
 
-@pytest.mark.parametrize("key", [{}, {"ORDERGUARD_API_KEY": "abc"}])
+@pytest.mark.parametrize("key", [{}, {"ORDERGUARD_API_KEY": "abc", "COMMAND": "watch"}])
 def test_the_compose_file_is_valid_and_mounts_what_exists(key):
     config = run_tool("docker-compose", "--file", DEPLOY / "compose/compose.yaml", "config", env=key)
     services = yaml.safe_load(config)["services"]
@@ -92,3 +92,4 @@ def test_the_compose_file_is_valid_and_mounts_what_exists(key):
     assert all(Path(mount["source"]).exists() for mount in mounts if mount["type"] == "bind")
     assert Path(services["orderguard"]["build"]["context"], "Dockerfile").exists()
     assert services["orderguard"]["environment"]["ORDERGUARD_API_KEY"] == key.get("ORDERGUARD_API_KEY")
+    assert services["orderguard"]["command"] == [key.get("COMMAND", "serve")]

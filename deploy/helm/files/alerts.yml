@@ -10,8 +10,10 @@ groups:
           runbook: docs/monitoring.md#orderguardauditfailed
 
       - alert: OrderguardModelBlocked
-        # A model that is still loading has no audit yet.
-        expr: orderguard_model_ready == 0 and orderguard_audit_last_run_timestamp_seconds
+        # A model that is still loading has no audit yet, and `watch` blocks nothing.
+        expr: |
+          orderguard_model_ready == 0 and orderguard_audit_last_run_timestamp_seconds
+            unless ignoring (result) orderguard_reloads_total{result="changed"}
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -43,6 +45,13 @@ groups:
         annotations:
           summary: "a new {{ $labels.model }} was refused, and the old one still answers"
           runbook: docs/monitoring.md#orderguardswaprefused
+
+      - alert: OrderguardModelChanged
+        expr: increase(orderguard_reloads_total{result="changed"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "another model now answers behind the URL of {{ $labels.model }}"
+          runbook: docs/monitoring.md#orderguardmodelchanged
 
       - alert: OrderguardErrors
         expr: |

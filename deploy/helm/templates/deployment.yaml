@@ -4,7 +4,7 @@ metadata:
   {{- include "orderguard.metadata" . | nindent 2 }}
 spec:
   {{- if not .Values.autoscaling.enabled }}
-  replicas: {{ .Values.replicas }}
+  replicas: {{ ternary (ternary 1 2 (eq .Values.command "watch")) .Values.replicas (kindIs "invalid" .Values.replicas) }}
   {{- end }}
   # A pod whose model fails its audit is never ready, so no old pod makes way for it.
   strategy:
@@ -68,7 +68,7 @@ spec:
       containers:
         - name: orderguard
           image: {{ include "orderguard.image" . }}{{ ternary "-cuda" "" .Values.gpu.enabled }}
-          args: [serve, --config=/etc/orderguard/serve.toml, --host=0.0.0.0, --port=8000]
+          args: [{{ .Values.command }}, --config=/etc/orderguard/serve.toml, --host=0.0.0.0, --port=8000]
           ports:
             - {name: http, containerPort: 8000}
           # The port opens before models load, and liveness never depends on a verdict.

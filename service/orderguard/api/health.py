@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics,
 
 from orderguard.api.access import is_authorized
 from orderguard.api.schemas import HealthReply, ModelHealth, ProbeReply
-from orderguard.serving.metrics import WithoutSlices
+from orderguard.serving.metrics import PublicMetrics
 from orderguard.serving.monitor import Monitor
 from orderguard.serving.status import ModelStatus
 
@@ -39,9 +39,9 @@ def routes(service: Monitor) -> APIRouter:
 
     @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
     async def metrics(request: Request) -> Response:
-        """The scores of the probes' slices need the key, where there is one."""
+        """Predicted labels and the scores of the probes' slices need the key, where there is one."""
         registry = service.metrics.registry
-        shown = registry if is_authorized(request.headers, service.settings) else WithoutSlices(registry)
+        shown = registry if is_authorized(request.headers, service.settings) else PublicMetrics(registry)
         return Response(generate_latest(shown), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return router

@@ -21,6 +21,7 @@ from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.translation import TranslateRequest
+from orderguard.serving.recent import ReloadReport
 from orderguard.serving.service import Service
 from orderguard.serving.swaps import SwapOptions
 
@@ -50,7 +51,9 @@ def routes(service: Service) -> APIRouter:
         answers = await service.answer(TagRequest.of(body, texts=body.text))
         return TagReply(model=answers.model, digest=answers.digest, results=answers.items)
 
-    @router.post("/v1/models/{name}/reload", responses=documented(404, 409, 422, 503))
+    @router.post(
+        "/v1/models/{name}/reload", responses=documented(404, 409, 422, 503), response_model=ReloadReport
+    )
     async def reload(name: str, request: Request, body: ReloadBody | None = None) -> Report:
         """Loads the model's source again, and switches to it if it passes an audit."""
         if request.query_params:  # Ignoring `?dry_run=true` would swap.

@@ -47,9 +47,9 @@ def task_of(profile: Profile) -> Task:
     return TASKS[profile.task]
 
 
-def answer(model: Model, request: Request[Answer]) -> list[Answer]:
+def answer(model: Model, request: Request[Answer], limits: ModelOptions | None = None) -> list[Answer]:
     """Answers a request on this thread, with no queue."""
-    plan = task_of(model.profile).plan(model, request, ModelOptions())
+    plan = task_of(model.profile).plan(model, request, limits or ModelOptions())
     return plan.answers(run_jobs(model, plan.jobs))
 
 

@@ -50,6 +50,7 @@ class Metrics:
         )
         self.tokens = self._counter("tokens", "Tokens read and written for callers.", "direction")
         self.truncated = self._counter("truncated_texts", "Texts that were cut to the model's limit.")
+        self.predictions = self._counter("predicted_labels", "Labels given to texts or entities.", "label")
         self.reloads = self._counter("reloads", "Swaps, and changes of a watched model.", "result")
         self.settings_reloads = Counter(
             "orderguard_settings_reloads",
@@ -113,15 +114,19 @@ class ServedCollector(Collector):
             yield family
 
 
-class WithoutSlices(Collector):
-    """The metrics without the names of slices, which are words from the user's probe file."""
+class PublicMetrics(Collector):
+    """The metrics without the names of slices and labels, which are words from the user's own files."""
 
     def __init__(self, registry: CollectorRegistry) -> None:
         self._registry = registry
 
     def collect(self) -> Iterable[Metric]:
         for family in self._registry.collect():
-            family.samples = [each for each in family.samples if each.labels.get("slice", "all") == "all"]
+            family.samples = [
+                each
+                for each in family.samples
+                if each.labels.get("slice", "all") == "all" and "label" not in each.labels
+            ]
             yield family
 
 

@@ -21,6 +21,7 @@ from orderguard.serving.audited import AuditedModel
 from orderguard.serving.auditor import Auditor
 from orderguard.serving.metrics import Metrics
 from orderguard.serving.pool import Pool
+from orderguard.serving.recent import RecentInputs, ReloadReport
 from orderguard.serving.results import ModelCache, ResultCache
 from orderguard.serving.scheduler import Scheduler
 from orderguard.serving.status import ModelStatus
@@ -53,6 +54,7 @@ class Loaded:
     scheduler: Scheduler
     auditor: Auditor
     traffic: TrafficSample
+    recent: RecentInputs
     cache: ModelCache
 
 
@@ -162,7 +164,8 @@ class ServedModel(AuditedModel):
         traffic = TrafficSample(model, self.settings.traffic_sample, self._wake)
         scheduler = Scheduler(model, self._meters, self.settings, self._resources.pool)
         cache = ModelCache(self._resources.results, model.digest, self._meters)
-        self.loaded = Loaded(model, scheduler, auditor, traffic, cache)
+        recent = RecentInputs(model, self.settings.traffic_sample)
+        self.loaded = Loaded(model, scheduler, auditor, traffic, recent, cache)
         self.model = model
         release_free_memory()
         log.info(
@@ -185,7 +188,7 @@ class ServedModel(AuditedModel):
                 model = self._load(settings, source)
                 auditor = self._swap_of_running(options).judge(model, checks)
                 if options.dry_run:
-                    return auditor.report
+                    return auditor.report if options.settings else self._with_traffic(model, auditor.report)
                 self.settings, self._source, self._options = options.settings or self.settings, source, checks
                 self._admit(model, auditor)
         except Exception as error:
@@ -203,6 +206,10 @@ class ServedModel(AuditedModel):
         for change in auditor.report.changes:
             log.warning("%s was swapped: %s", self.name, change)
         return self.require_loaded().auditor.report
+
+    def _with_traffic(self, candidate: Model, report: Report) -> ReloadReport:
+        traffic = self.require_loaded().recent.try_on(self._throttle("reload").wrap(candidate), self.settings)
+        return ReloadReport(**dict(report), traffic=traffic)
 
     def _swap_of_running(self, options: SwapOptions) -> Swap:
         running = self.require_loaded()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,6 +27,7 @@ from orderguard.serving.executor import compute, deadline, in_thread
 from orderguard.serving.monitor import Monitor
 from orderguard.serving.planning import run_in_parts
 from orderguard.serving.pool import Pool
+from orderguard.serving.recent import predicted_labels
 from orderguard.serving.results import ResultCache
 from orderguard.serving.served import Resources, ServedModel
 from orderguard.serving.streaming import Item, Progress, Submit
@@ -145,6 +147,9 @@ class Service(Monitor[ServedModel]):
         if loaded.model.traits.has_decoder:
             self.metrics.tokens.labels(served.name, "output").inc(sum(len(result.ids) for result in results))
         self.metrics.truncated.labels(served.name).inc(sum(getattr(item, "truncated", 0) for item in items))
+        for label, count in Counter(predicted_labels(loaded.model, request, items)).items():
+            self.metrics.predictions.labels(served.name, label).inc(count)
+        loaded.recent.draw_from(request, items)
         return Answers(served.name, loaded.model.digest, items, tokens)
 
     def stream(
