@@ -66,6 +66,9 @@ def fit_examples(document: Schema, statuses: Sequence[ModelStatus]) -> Schema:
                 for example in schema.get("examples", ()):
                     example |= _fields(model, route, schema["properties"])
                     content["example"] = example
+                if route == "translate_file":  # A form shows each field's own example.
+                    for field, given in _fields(model, route, schema["properties"]).items():
+                        schema["properties"][field]["example"] = given
     return document
 
 

@@ -185,8 +185,8 @@ class AuditedModel(ABC):
         log.log(level, "%s: %s audit, seed %d: %s", self.name, report.trigger, report.seed, outcome)
 
     def _record_unfinished(self, trigger: Trigger, error: Exception) -> None:
-        self._unfinished = first_line(error)
+        is_news, self._unfinished = self._unfinished != first_line(error), first_line(error)
         self._schedule()
-        if not isinstance(error, StoppedError):
+        if is_news and not isinstance(error, StoppedError):
             message = f"{self.name}: the {trigger} audit could not finish: {self._unfinished}"
             log.error("%s", message, exc_info=None if isinstance(error, UnavailableError) else error)

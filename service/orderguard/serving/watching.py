@@ -80,10 +80,9 @@ class WatchedModel(AuditedModel):
 
     def _note_change(self, change: str, report: Report) -> None:
         report.changes = [change, *lower_scores(self.require_report(), report)]
-        changes = "; ".join(report.changes)
-        self._change = f"The model changed before {report.finished_at:%Y-%m-%d %H:%M:%S %Z}: {changes}."
+        self._change = f"The model changed before {report.finished_at:%Y-%m-%d %H:%M:%S %Z}: {change}."
         self._metrics.reloads.labels(self.name, "changed").inc()
-        log.warning("%s: the model behind its URL has changed: %s", self.name, changes)
+        log.warning("%s: the model behind its URL has changed: %s", self.name, "; ".join(report.changes))
 
     def _swap(self, options: SwapOptions) -> Report:
         """Takes new settings. What was learnt under the old ones no longer holds."""
