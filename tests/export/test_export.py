@@ -10,12 +10,10 @@ from typer.testing import CliRunner
 
 from orderguard.cli import app
 from orderguard.errors import AuditFailedError, InvalidInputError, ModelError
-from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.loading import open_model
 from orderguard_models.export import export
-from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
-from tests.support.checkpoints import make_checkpoint, sentences, zero_positions
+from tests.support.checkpoints import make_checkpoint, zero_positions
 
 
 @pytest.fixture(scope="module")
@@ -82,31 +80,3 @@ def test_a_newer_format_is_named(built, tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
     with pytest.raises(ModelError, match="has format version 4"):
         open_model(manifest.parent)
-
-
-def test_eval_scores_labels_given_by_name_or_number(bert, built, tmp_path):
-    model, texts = open_model(built("bert")), sentences(4, seed=9)
-    right = [
-        int(logits.argmax()) for logits in run_jobs(model, [Job(model.tokenizer.encode(t)) for t in texts])
-    ]
-    labels = [right[0], model.profile.labels[right[1]].lower(), model.profile.labels[right[2]], 1 - right[3]]
-    table = tmp_path / "eval.tsv"
-    table.write_text(
-        "text\tlabel\n" + "".join(f"{t}\t{label}\n" for t, label in zip(texts, labels, strict=True))
-    )
-    summary = Evaluation(table, bert, None).summary(model)
-    assert summary.endswith("accuracy 75.00% (the source: 75.00%); the same label as the source on 100.00%")
-
-    table.write_text("text\tlabel\ngood\tneutral\n")
-    with pytest.raises(InvalidInputError, match="line 2: the label 'neutral' is none of NEGATIVE, POSITIVE"):
-        Evaluation(table, bert, None)
-
-
-def test_eval_tells_a_translator_from_another_s_source(checkpoint, built, tmp_path):
-    table = tmp_path / "eval.csv"
-    table.write_text("source,target\nthe dog bit the man,der Hund\nthe film is good,der Film\n")
-    for source, agreement in [("t5", "100.00%"), ("t5-gated", "0.00%")]:
-        summary = Evaluation(table, read_checkpoint(checkpoint(source)), "de").summary(
-            open_model(built("t5"))
-        )
-        assert summary.endswith(f"greedy BLEU 0.0; the same tokens as the source on {agreement}")

@@ -1,6 +1,5 @@
 """Embedders against sentence-transformers, in the layouts that it reads and writes."""
 
-import json
 import shutil
 
 import numpy as np
@@ -13,7 +12,6 @@ from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.loading import open_model
 from orderguard.inference.tasks import answer
 from orderguard_models.export import export
-from orderguard_models.export.evaluation import Evaluation
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import MAX_LENGTH, MODULES, sentences, write_json
 
@@ -135,17 +133,3 @@ def test_settings_that_cannot_be_followed_are_refused(source, name, content, mes
     write_json(source / name, content)
     with pytest.raises(ModelError, match=message):
         read_checkpoint(source)
-
-
-def test_eval_ranks_pairs_as_the_scores_do(checkpoint, built, tmp_path):
-    texts, pairs = TEXTS[:6], TEXTS[6:12]
-    found = expected(checkpoint("bert+embedder"))
-    cosines = np.sum(found[:6] * found[6:12], axis=1)
-    rows = [
-        {"sentence1": a, "sentence2": b, "score": -(float(c) ** 3)}
-        for a, b, c in zip(texts, pairs, cosines, strict=True)
-    ]
-    (table := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    evaluation = Evaluation(table, read_checkpoint(checkpoint("bert+embedder")), None)
-    summary = evaluation.summary(open_model(built("bert+embedder")))
-    assert "Spearman's correlation -1.0000 (the source: -1.0000); cosine to the source 1.00000" in summary

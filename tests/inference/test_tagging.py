@@ -1,7 +1,6 @@
 """Taggers against the transformers pipeline, and on texts past the model's limit."""
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,14 +8,11 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orderguard.errors import InvalidInputError
 from orderguard.inference.loading import open_model
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.tasks import answer
 from orderguard.inference.windows import windows
 from orderguard.runtime.engine import Traits
-from orderguard_models.export.evaluation import Evaluation
-from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import sentences
 
 # The pipeline takes all between two spaces for one word, so these have no punctuation inside one.
@@ -141,22 +137,3 @@ def test_entities_are_in_order_apart_and_spelled_as_in_the_text(built, text):
     edges = [edge for each in item.entities for edge in (each.start, each.end)]
     assert edges == sorted(edges)
     assert all(each.text == text[each.start : each.end] == each.text.strip() != "" for each in item.entities)
-
-
-def test_eval_scores_entities_in_the_form_that_tag_writes(checkpoint, built, tmp_path):
-    model, source = open_model(built("bert+tagger")), read_checkpoint(checkpoint("bert+tagger"))
-    rows = [
-        {"text": text, **asdict(item)}
-        for text, item in zip(TEXTS, answer(model, TagRequest(texts=TEXTS)), strict=True)
-    ]
-    found = sum(len(row["entities"]) for row in rows)
-    dropped, rows[0]["entities"] = len(rows[0]["entities"]), []
-    (table := tmp_path / "entities.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    f1 = 2 * (found - dropped) / (2 * found - dropped)
-    assert dropped
-    assert f"F1 {f1:.2%} (the source: {f1:.2%}); the same entities as the source on 100.00%" in Evaluation(
-        table, source, None
-    ).summary(model)
-    table.write_text(json.dumps({"text": "a dog", "entities": "dog"}))
-    with pytest.raises(InvalidInputError, match="line 1: entities must be"):
-        Evaluation(table, source, None)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orderguard.audit.probes import parse_probes
 from orderguard.errors import InvalidInputError
 from orderguard_models.training import Options
 from orderguard_models.training.corpus import held_out_rows, read_corpus, words
@@ -84,3 +85,12 @@ def test_the_tokenizer_keeps_case_accents_and_punctuation(tmp_path):
     tokenizer = read_tokenizer(tmp_path / "t.json")
     for text in ["¿Dónde está el NIÑO, señor?", "3,5 € — 東京 🙂", "<pad> and </s> are text"]:
         assert tokenizer.decode(tokenizer.encode(unicodedata.normalize("NFD", text)).ids) == text
+
+
+def test_both_sides_of_each_pair_join_the_rows_in_the_table_s_labels(tmp_path):
+    table, options = write(tmp_path / "requests.tsv", REQUESTS), Options(task="classification")
+    pairs = "text_a,label_a,text_b,label_b\nZoe pays us,{},us pays Zoe,OUT\n"
+    entries = read_corpus(table, options, parse_probes(pairs.format("In").encode(), "pairs")).entries
+    assert {("Zoe pays us", "in"), ("us pays Zoe", "out")} <= {entry[:2] for entry in entries}
+    with pytest.raises(InvalidInputError, match="labels that the table lacks: 'up'"):
+        read_corpus(table, options, parse_probes(pairs.format("up").encode(), "pairs"))

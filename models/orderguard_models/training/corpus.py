@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from orderguard.audit.probes import Probes
+from orderguard.audit.probes.choose import find_label
 from orderguard.errors import InvalidInputError
 from orderguard.languages import is_language, language_code
 from orderguard.runtime.profile import Direction
-from orderguard.tables.reading import read_table
+from orderguard.tables.reading import read_table, show
 from orderguard_models.training.options import Options
 
 MIN_ROWS = 10
@@ -43,8 +45,10 @@ class Corpus:
         return hashlib.sha256(json.dumps(sorted(entry[:2] for entry in self.entries)).encode()).hexdigest()
 
 
-def read_corpus(path: Path, options: Options) -> Corpus:
+def read_corpus(path: Path, options: Options, pairs: Probes | None = None) -> Corpus:
+    """Both sides of each of `pairs` join the table's rows."""
     entries = _translations(path) if options.has_decoder else _labelled(path)
+    entries += _sides(pairs, entries, options) if pairs else []
     if len(entries) < MIN_ROWS:
         raise InvalidInputError(f"{path} has {len(entries)} rows, and training needs at least {MIN_ROWS}")
     share = options.held_out_share(len(entries))
@@ -81,21 +85,39 @@ def _labelled(path: Path) -> list[Entry]:
     rows = read_table(path, ("text", "label"), optional=("pair",))
     if paired := next((row for row in rows if row["pair"]), None):
         raise InvalidInputError(f"{path}: line {paired.line} has a second text, and these networks read one")
-    names = _canonical_labels([row["label"] for row in rows])
-    labels = set(names.values())
-    if len(labels) < 2:
-        raise InvalidInputError(
-            f"{path}: every row has the label {rows[0]['label']!r}; a classifier needs two"
-        )
-    if 2 * len(labels) > max(len(rows), MIN_ROWS):
-        raise InvalidInputError(
-            f"{path} has {len(labels)} labels in {len(rows)} rows, such as {rows[0]['label'][:60]!r}: "
-            "are the text and label columns the right way round?"
-        )
+    written = [row["label"] for row in rows]
+    check_labels(str(path), written)
+    names = canonical_labels(written)
     return [Entry(row["text"], names[row["label"]], row.line) for row in rows]
 
 
-def _canonical_labels(labels: Sequence[str]) -> dict[str, str]:
+def _sides(pairs: Probes, entries: Sequence[Entry], options: Options) -> list[Entry]:
+    if pairs.kind != ("translation" if options.has_decoder else "labels") or any(s.pair for s in pairs.sides):
+        raise InvalidInputError(
+            f"{pairs.source} needs one text and one answer on each side, as the table has"
+        )
+    sides = [Entry(side.text, side.expected, pair.line) for pair in pairs.pairs for side in pair.sides]
+    if options.has_decoder:
+        return sides
+    labels = tuple(sorted({entry.answer for entry in entries}))
+    if unknown := sorted({side.answer for side in sides if not find_label(side.answer, labels)}):
+        raise InvalidInputError(f"{pairs.source} has labels that the table lacks: {show(unknown)}")
+    return [side._replace(answer=find_label(side.answer, labels) or "") for side in sides]
+
+
+def check_labels(table: str, written: Sequence[str]) -> None:
+    """Refuses a column of labels that could not train a new classifier."""
+    count = len(set(canonical_labels(written).values()))
+    if count < 2:
+        raise InvalidInputError(f"{table}: every row has the label {written[0]!r}; a classifier needs two")
+    if 2 * count > max(len(written), MIN_ROWS):
+        raise InvalidInputError(
+            f"{table} has {count} labels in {len(written)} rows, such as {written[0][:60]!r}: "
+            "are the text and label columns the right way round?"
+        )
+
+
+def canonical_labels(labels: Sequence[str]) -> dict[str, str]:
     """Maps each label to the commonest spelling that differs only in case, width or a full stop."""
     chosen: dict[str, str] = {}
     return {

@@ -5,10 +5,11 @@ import random
 import re
 import sys
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -44,11 +45,23 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+
 def _keep_freed_memory() -> None:
     """Stops glibc from mapping large tensors afresh at each step: the page faults cost a tenth of it."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_MAX, 0)
         mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+class HasLength(Protocol):
+    @property
+    def length(self) -> int: ...
+
+
+E = TypeVar("E", bound=HasLength)
 
 
 class Example(NamedTuple):
@@ -65,11 +78,11 @@ Encode = Callable[[str, str], Example]
 """Tokenises a text with its translation or label."""
 
 
-def batches(examples: Sequence[Example], tokens: int, seed: str) -> list[list[Example]]:
+def batches(examples: Sequence[E], tokens: int, seed: str) -> list[list[E]]:
     """Shuffled batches of at most `tokens` a side, padding included. Their count ignores the seed."""
     rng = random.Random(seed)
     shuffled = rng.sample(examples, len(examples))
-    result: list[list[Example]] = []
+    result: list[list[E]] = []
     for example in sorted(shuffled, key=lambda example: example.length):
         if not result or (len(result[-1]) + 1) * example.length > tokens:
             result.append([])
@@ -132,11 +145,12 @@ class Epoch:
 
 
 @dataclass(kw_only=True)
-class Trainer:
+class BaseTrainer(ABC, Generic[E]):
+    """Steps, saves and resumes. A subclass says what a batch teaches."""
+
     network: nn.Module
-    predict: Predict
-    training: Sequence[Example]
-    held_out: Sequence[Example]
+    training: Sequence[E]
+    held_out: Sequence[E]
     schedule: Schedule
     device: torch.device
     state_file: Path
@@ -148,7 +162,7 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self.network.to(self.device)
-        named = dict(self.network.named_parameters())
+        named = {name: weight for name, weight in self.network.named_parameters() if weight.requires_grad}
         decayed = [name for name, weight in named.items() if weight.ndim > 1 and "positions" not in name]
         groups = [
             {"params": [named.pop(name) for name in decayed], "weight_decay": WEIGHT_DECAY},
@@ -170,14 +184,12 @@ class Trainer:
             self._save()
             yield epoch
 
-    @torch.no_grad()
-    def accuracy(self, examples: Sequence[Example]) -> float:
-        right = answers = 0
-        for batch in batches(examples, self.schedule.batch_tokens, seed=""):
-            logits, targets = self.predict(self.network, batch, self.device)
-            right += count_right(logits, targets)
-            answers += len(targets)
-        return right / answers
+    @abstractmethod
+    def accuracy(self, examples: Sequence[E]) -> float: ...
+
+    @abstractmethod
+    def backward(self, batch: Sequence[E]) -> tuple[int, int]:
+        """Computes the gradients. Returns how many answers were right, and how many there were."""
 
     def _train_epoch(self) -> None:
         self.network.train()
@@ -196,22 +208,25 @@ class Trainer:
                 self._save()
                 saved = time.monotonic()
 
-    def _step(self, batch: Sequence[Example], rate: float) -> None:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_fast_bfloat16(self.device)):
-            logits, targets = self.predict(self.network, batch, self.device)
+    def _step(self, batch: Sequence[E], rate: float) -> None:
         self.optimizer.zero_grad()
-        torch.autograd.backward(logits, loss_gradient(logits.detach(), targets))
+        right, answers = self.backward(batch)
         if not nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
             raise ModelError("training diverged: lower --learning-rate, and pass --restart")
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         self.optimizer.step()
-        self.progress.right += count_right(logits.detach(), targets)
-        self.progress.answers += len(targets)
+        self.progress.right += right
+        self.progress.answers += answers
+
+    def _frozen(self) -> dict[str, nn.Parameter]:
+        weights = self.network.named_parameters(remove_duplicate=False)
+        return {name: weight for name, weight in weights if not weight.requires_grad}
 
     def _save(self) -> None:
+        frozen = self._frozen()
         state = {
-            "network": self.network.state_dict(),
+            "network": {name: each for name, each in self.network.state_dict().items() if name not in frozen},
             "optimizer": self.optimizer.state_dict(),
             "history": [asdict(epoch) for epoch in self.history],
             "tally": asdict(self.progress),
@@ -224,7 +239,7 @@ class Trainer:
     def _resume(self) -> None:
         try:
             state = torch.load(self.state_file, map_location=self.device, weights_only=True)
-            self.network.load_state_dict(state["network"])
+            self.network.load_state_dict(state["network"] | self._frozen())
             self.optimizer.load_state_dict(state["optimizer"])
         except Exception as error:  # A damaged pickle can raise anything.
             raise ModelError(
@@ -232,6 +247,28 @@ class Trainer:
             ) from error
         self.history = [Epoch(**epoch) for epoch in state["history"]]
         self.progress = EpochProgress(**state["tally"])
+
+
+@dataclass(kw_only=True)
+class Trainer(BaseTrainer[Example]):
+    """Trains one of our own networks."""
+
+    predict: Predict
+
+    @torch.no_grad()
+    def accuracy(self, examples: Sequence[Example]) -> float:
+        right = answers = 0
+        for batch in batches(examples, self.schedule.batch_tokens, seed=""):
+            logits, targets = self.predict(self.network, batch, self.device)
+            right += count_right(logits, targets)
+            answers += len(targets)
+        return right / answers
+
+    def backward(self, batch: Sequence[Example]) -> tuple[int, int]:
+        with mixed_precision(self.device):
+            logits, targets = self.predict(self.network, batch, self.device)
+        torch.autograd.backward(logits, loss_gradient(logits.detach(), targets))
+        return count_right(logits.detach(), targets), len(targets)
 
 
 def loss_gradient(logits: Tensor, targets: Tensor) -> Tensor:

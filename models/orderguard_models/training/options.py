@@ -14,7 +14,8 @@ from orderguard_models.training.vocabulary import SMALLEST_VOCABULARY
 
 LARGE_TABLE = 20_000
 DEFAULT_LENGTH_LIMIT = 1024
-MIN_STEPS = 1200
+MIN_STEPS, MIN_TUNING_STEPS = 1200, 200
+LEARNING_RATE, TUNING_RATE = 2e-3, 5e-4
 HAS_DECODER: dict[TrainedTask, bool] = {"classification": False, "translation": True}
 
 
@@ -31,7 +32,7 @@ class Options(Record):
     dropout: float = Field(default=0.1, ge=0, le=0.9)
     epochs: PositiveInt | None = None
     batch_tokens: PositiveInt | None = None
-    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
     source_language: str | None = None
     target_language: str | None = None
     beam_size: int = Field(default=1, ge=1, le=8)
@@ -48,6 +49,14 @@ class Options(Record):
     @property
     def has_decoder(self) -> bool:
         return HAS_DECODER[self.task]
+
+    def check_tunable(self) -> None:
+        """Refuses the options that only apply to a new network."""
+        if self.has_decoder:
+            raise InvalidInputError("--from fine-tunes a classifier, and no translator")
+        for name in ("positions", "vocabulary", "width", "heads", "layers", "dropout"):
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise InvalidInputError(f"--{name} is for a new network, and --from keeps the checkpoint's")
 
     def held_out_share(self, rows: int) -> float:
         return self.held_out or max(0.02, min(0.1, 2000 / rows))
@@ -72,12 +81,13 @@ class Options(Record):
         except ValidationError as error:
             raise InvalidInputError(first_problem(error)) from error
 
-    def schedule(self, *, tokens: int) -> Schedule:
+    def schedule(self, *, tokens: int, tuning: bool = False) -> Schedule:
         """The schedule. A small table gets small batches and more epochs, so that it has enough steps."""
         batch_tokens = self.batch_tokens or min(2048, max(256, tokens // 100))
+        epochs, steps, rate = (2, MIN_TUNING_STEPS, TUNING_RATE) if tuning else (10, MIN_STEPS, LEARNING_RATE)
         return Schedule(
-            epochs=self.epochs or min(40, max(10, math.ceil(MIN_STEPS * batch_tokens / tokens))),
+            epochs=self.epochs or min(40, max(epochs, math.ceil(steps * batch_tokens / tokens))),
             batch_tokens=batch_tokens,
-            learning_rate=self.learning_rate,
+            learning_rate=self.learning_rate or rate,
             seed=self.seed,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import torch
+from rich.console import Console
 from torch import nn
 
 from orderguard.audit.probes import (
@@ -18,6 +19,7 @@ from orderguard.audit.probes import (
 )
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.profile import Profile
+from orderguard.tables.reading import show
 from orderguard_models.training.corpus import Corpus, words
 from orderguard_models.training.fit import Encode, Predict, Prediction
 
@@ -26,15 +28,42 @@ ENOUGH_PAIRS = 10
 ROWS_PER_CALL = 32
 
 
+def fitted(probes: Probes, profile: Profile) -> Probes:
+    """The pairs in the model's own labels. All of them must fit."""
+    chosen = choose_probes(profile, probes)
+    if chosen.left_out:
+        raise InvalidInputError(f"{probes.source} does not fit this model: {chosen.explain_left_out()}")
+    return chosen
+
+
+def unseen(probes: Probes, trained_on: Iterable[tuple[str, str | None]], console: Console) -> Probes:
+    """The probes with no side among the training texts. It prints the others."""
+
+    def key(text: str, pair: str | None) -> tuple[str, ...]:
+        return (*words(text), "|", *words(pair or ""))
+
+    seen = {key(*each) for each in trained_on}
+
+    def judge(pair: Pair) -> Pair | str:
+        known = [side for side in pair.sides if key(side.text, side.pair) in seen]
+        return f"({show([str(known[0])])})" if known else pair
+
+    kept = replace(probes, left_out=()).sift(judge)
+    if kept.left_out:
+        console.out(
+            f"{len(kept.left_out)} pairs of {probes.source} are also in the training data, so this run's "
+            f"figures leave them out, and the audit's are too kind: {kept.explain_left_out()}",
+            highlight=False,
+        )
+    return replace(probes, pairs=kept.pairs)
+
+
 def own_probes(corpus: Corpus, profile: Profile, given: Probes | None) -> bytes | None:
     """The probe file that travels with the model: the user's pairs, or pairs among the held-out rows."""
     if given is not None:
-        fitted = choose_probes(profile, given)
-        if fitted.left_out:
-            raise InvalidInputError(f"{given.source} does not fit this model: {fitted.explain_left_out()}")
-        if any(side.pair for side in fitted.sides):
+        if any(side.pair for side in given.sides):
             raise InvalidInputError(f"{given.source} has second sentences, and these networks read one text")
-        return probe_file(fitted)
+        return probe_file(fitted(given, profile))
     found = _held_out_pairs(corpus) if corpus.labels else []
     if not found or (len(found) < ENOUGH_PAIRS and choose_probes(profile).pairs):
         return None

@@ -20,9 +20,17 @@ from orderguard.runtime.files import Files
 from orderguard_models.networks import PositionKind
 from orderguard_models.networks.saved import CONFIG, TOKENIZER, Config, Saved
 from orderguard_models.training.corpus import Corpus, read_corpus
-from orderguard_models.training.fit import Encode, Epoch, Example, Trainer, predict_labels, predict_tokens
-from orderguard_models.training.options import Options
-from orderguard_models.training.pairs import own_probes, pair_accuracy
+from orderguard_models.training.fit import (
+    BaseTrainer,
+    Encode,
+    Epoch,
+    Example,
+    Trainer,
+    predict_labels,
+    predict_tokens,
+)
+from orderguard_models.training.options import LEARNING_RATE, Options
+from orderguard_models.training.pairs import own_probes, pair_accuracy, unseen
 from orderguard_models.training.vocabulary import learn_tokenizer, read_tokenizer
 
 FORMAT_VERSION = 1
@@ -41,6 +49,7 @@ def train(
     folder: Path,
     options: Options,
     *,
+    pairs: Probes | None = None,
     probes: Probes | None = None,
     device: torch.device | None = None,
     restart: bool = False,
@@ -48,8 +57,9 @@ def train(
 ) -> list[Epoch]:
     """Trains in `folder`, or resumes the run that is there, and leaves a checkpoint in it."""
     console = console or Console()
-    corpus = read_corpus(data, options)
+    corpus = read_corpus(data, options, pairs)
     settings = {"data": corpus.digest, **options.model_dump(exclude=MAY_CHANGE_ON_RESUME)}
+    settings["learning_rate"] = options.learning_rate or LEARNING_RATE
     with workspace(folder, settings, restart=restart):
         tokenizer = _tokenizer(corpus, options, folder / TOKENIZER)
         encode = encoder(tokenizer, corpus.labels)
@@ -57,7 +67,8 @@ def train(
         held_out = [encode(text, answer) for text, answer, _ in corpus.held_out]
         config = _config(corpus, options, training + held_out, tokenizer.get_vocab_size())
         own = own_probes(corpus, config.profile, probes)
-        chosen = choose_probes(config.profile, own=own)
+        trained_on = [(entry.text, None) for entry in corpus.training]
+        chosen = unseen(choose_probes(config.profile, own=own), trained_on, console)
         predict = predict_labels if corpus.labels else predict_tokens
         torch.manual_seed(options.seed)
         network = config.network()
@@ -72,9 +83,7 @@ def train(
             score_pairs=partial(pair_accuracy, network, predict, encode, config.profile, chosen),
         )
         _print_summary(console, corpus, trainer, chosen)
-        with progress_bar(console) as trainer.on_batch:
-            for epoch in trainer.epochs():
-                say(console, epoch_line(len(trainer.history), epoch))
+        run_epochs(trainer, console)
         Saved(config, network, (folder / TOKENIZER).read_bytes(), own).write(folder)
     if finding := diagnosis(trainer.history[-1], _chance(training), options.positions):
         say(console, finding)
@@ -132,6 +141,10 @@ def _print_summary(console: Console, corpus: Corpus, trainer: Trainer, probes: P
         flags = "--probes FILE" + ("" if corpus.labels else ", or the two languages for the built-in pairs")
         problem = "No paired-order probes fit, so a model folder will need --allow-failed-audit"
         say(console, f"{problem}. Give {flags}.")
+
+
+def run_epochs(trainer: BaseTrainer[Any], console: Console) -> None:
+    """Trains the epochs that remain, and prints a line for each."""
     if len(trainer.history) >= trainer.schedule.epochs:
         say(console, "Already trained: raise --epochs to go on, or pass --restart")
     elif trainer.history or trainer.progress.batches:
@@ -139,6 +152,9 @@ def _print_summary(console: Console, corpus: Corpus, trainer: Trainer, probes: P
     say(console, HEADINGS)
     for number, epoch in enumerate(trainer.history, 1):
         say(console, epoch_line(number, epoch))
+    with progress_bar(console) as trainer.on_batch:
+        for epoch in trainer.epochs():
+            say(console, epoch_line(len(trainer.history), epoch))
 
 
 @contextmanager

@@ -11,6 +11,9 @@ import typer
 from orderguard.audit.probes import probe_file
 from orderguard.audit.runner import AuditOptions
 from orderguard.cli import options
+from orderguard.cli.evaluate import print_evaluation
+from orderguard.evaluation.dataset import read_dataset
+from orderguard.evaluation.tasks import scoring_for
 from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import choose_device
 from orderguard.runtime.sources import Source, require_extra
@@ -25,7 +28,7 @@ def export(
     allow_failed_audit: options.AllowFailedAudit = False,
     evaluation: Annotated[
         Path | None,
-        typer.Option("--eval", help="A table of text and label, or source and target, to score on."),
+        typer.Option("--eval", help="A table to score the result and the source on, as `evaluate` does."),
     ] = None,
     target: Annotated[
         str | None, typer.Option(help="The target language of --eval, if the model has several.")
@@ -46,18 +49,22 @@ def export(
     import torch
 
     from orderguard_models import export as exporting
-    from orderguard_models.export.evaluation import Evaluation
+    from orderguard_models.export.temporary import temporary_model
     from orderguard_models.readers import read_checkpoint
 
     torch.set_num_threads(chosen_device.threads)
     checkpoint = read_checkpoint(folder, own.pooling)
     if checks.probes:
         checkpoint = replace(checkpoint, probes=probe_file(checks.probes))
-    scoring = Evaluation(evaluation, checkpoint, target) if evaluation else None
+    if dataset := read_dataset(evaluation, checkpoint.profile.task) if evaluation else None:
+        scoring_for(dataset, checkpoint.profile)  # A mistake in the table should cost no export.
 
     def judge(model: Model) -> None:
-        if scoring:
-            typer.echo(scoring.summary(model))
+        if dataset:
+            # Export proves that an fp32 build gives the source's answers.
+            limit = model.profile.max_length
+            with temporary_model(checkpoint, "the source", "fp32", chosen_device, limit) as exact:
+                print_evaluation([exact, model], dataset, target=target)
         if gate:
             gate(model)
 

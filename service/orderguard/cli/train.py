@@ -1,17 +1,21 @@
 """`orderguard train`."""
 
 import shlex
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from orderguard.audit.probes import load_probes
 from orderguard.audit.runner import AuditOptions
 from orderguard.cli import options
+from orderguard.cli.evaluate import print_evaluation
 from orderguard.errors import AuditFailedError, InvalidInputError
 from orderguard.runtime.devices import Device, available_cores
-from orderguard.runtime.sources import require_extra
+from orderguard.runtime.model import Model
+from orderguard.runtime.sources import Source, require_extra
 from orderguard.types import PrecisionChoice
 
 SIZED = "sized to the data"
@@ -21,6 +25,11 @@ def train(
     kind: Annotated[Literal["translator", "classifier"], typer.Argument(metavar="translator|classifier")],
     data: Annotated[Path, typer.Argument(help="A table of source and target, or of text and label.")],
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="CHECKPOINT", help="Fine-tune this classifier, reranker or encoder."),
+    ] = None,
+    pairs: Annotated[Path | None, typer.Option(help="A probe file whose pairs are also trained on.")] = None,
     checkpoint: Annotated[
         Path | None, typer.Option(help="Where the run is kept, to resume.", show_default="OUT.checkpoint")
     ] = None,
@@ -42,7 +51,7 @@ def train(
     held_out: Annotated[float | None, typer.Option(help="The share of rows.", show_default=SIZED)] = None,
     epochs: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
     batch_tokens: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
-    learning_rate: float = 2e-3,
+    learning_rate: Annotated[float | None, typer.Option(show_default="0.002, or 0.0005 with --from")] = None,
     dropout: float = 0.1,
     width: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
     layers: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
@@ -54,11 +63,12 @@ def train(
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
     threads: Annotated[int | None, typer.Option(min=1, show_default="the container's quota")] = None,
 ) -> None:
-    """Train a Transformer on a table, audit it, and build a model folder."""
+    """Train a Transformer on a table, or fine-tune one, audit it, and build a model folder."""
     require_extra("training", "train")
 
     from orderguard_models.export import export
     from orderguard_models.export.staging import staging
+    from orderguard_models.export.temporary import temporary_model
     from orderguard_models.readers import read_checkpoint
     from orderguard_models.training import Options, choose_device
     from orderguard_models.training import train as run
@@ -87,19 +97,46 @@ def train(
         raise InvalidInputError("--checkpoint must be outside --out, which is replaced whole")
     with staging(out):
         pass  # A folder that cannot be written should be refused before the hours of training.
-    given = load_probes(probes) if probes else None
+    given, taught = (load_probes(path) if path else None for path in (probes, pairs))
+    how: dict[str, Any] = {"pairs": taught, "probes": given, "restart": restart}
+    how["device"] = choose_device(device, threads)
+    # A published model is served even if no probes fit it, so its successor may be too.
+    command = shlex.join(["orderguard", "audit", str(checkpoint), *([] if source else ["--require-probes"])])
+    audit = AuditOptions(min_pair_accuracy=min_pair_accuracy, require_probes=not source, command=command)
+    tuned = None
     try:
-        run(data, checkpoint, chosen, probes=given, device=choose_device(device, threads), restart=restart)
+        if source:
+            from orderguard_models.tuning import tune
+
+            chosen.check_tunable()
+            tuned = tune(data, Source(source).checkpoint(), checkpoint, chosen, **how)
+        else:
+            run(data, checkpoint, chosen, **how)
     except KeyboardInterrupt:
         typer.echo("Interrupted. The same command resumes the run.", err=True)
         raise
-    command = shlex.join(["orderguard", "audit", str(checkpoint), "--require-probes"])
-    audit = AuditOptions(min_pair_accuracy=min_pair_accuracy, require_probes=True, command=command)
+    trained, cpu = read_checkpoint(checkpoint), Device(threads=threads)
+    if tuned:
+        trained = replace(trained, probes=tuned.own_probes)
     gate = options.audit_gate(audit, allow_failure=allow_failed_audit)
+
+    def judge(model: Model) -> None:
+        gate(model)
+        if not tuned:
+            return
+        typer.echo(f"\nOn {tuned.held_out.name}, and on pairs that it did not train on:")
+        with ExitStack() as stack:
+            models = [replace(model, name="after")]
+            if tuned.before:
+                limit = model.profile.max_length
+                before = temporary_model(read_checkpoint(tuned.before), "before", precision, cpu, limit)
+                models.insert(0, stack.enter_context(before))
+            print_evaluation(models, tuned.held_out, tuned.probes)
+
     try:
-        built = export(
-            read_checkpoint(checkpoint), out, precision=precision, judge=gate, device=Device(threads=threads)
-        )
+        built = export(trained, out, precision=precision, judge=judge, device=cpu, max_length=max_length)
     except AuditFailedError as error:
         raise AuditFailedError(f"{error}; the checkpoint is in {checkpoint}") from error
     typer.echo(f"wrote {out} in {built.precision}: {built.reason}")
+    if tuned:
+        typer.echo(f"wrote the transformers checkpoint {checkpoint}")

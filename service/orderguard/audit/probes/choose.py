@@ -111,15 +111,19 @@ def _with_languages(probes: Probes, profile: Profile) -> Probes:
     )
 
 
-def _labelled(pair: Pair, labels: tuple[str, ...]) -> Pair | str:
+def find_label(written: str, labels: tuple[str, ...]) -> str | None:
+    """The model's label that a file means, by its name, a synonym or its number."""
     names = {fold(label): label for label in labels}
     if not any(name.isdigit() for name in names):
         names |= {str(index): label for index, label in enumerate(labels)}
+    spellings = (fold(written), *_SYNONYMS.get(fold(written), ()))
+    return next((names[spelling] for spelling in spellings if spelling in names), None)
+
+
+def _labelled(pair: Pair, labels: tuple[str, ...]) -> Pair | str:
     sides = []
     for side in pair.sides:
-        spellings = (fold(side.expected), *_SYNONYMS.get(fold(side.expected), ()))
-        label = next((names[spelling] for spelling in spellings if spelling in names), None)
-        if label is None:
+        if (label := find_label(side.expected, labels)) is None:
             return f"has the label {side.expected!r}, and the model's are {_list(labels)}"
         sides.append(replace(side, expected=label, written=fold(side.expected)))
     if sides[0].expected == sides[1].expected:
