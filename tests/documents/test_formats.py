@@ -213,7 +213,7 @@ def test_an_earlier_translations_own_keys_are_kept_or_refused_by_name(format, te
         ("html", '<script src="a"/><p>Hello</p><script>b()</script><iframe/>Bye', ["Hello", "Bye"]),
         ("html", '<script src="a"/>b()</script>Bye', ["Bye"]),
         ("markdown", "See ![](a.png){ .wide width=50% } or `b`{target=_blank} now", ["See X1 or X2 now"]),
-        ("text", r"Done.\n\nOpen C:\new", ["Done.", r"X1 Open C:\new"]),
+        ("text", r"Done.\n\nOpen C:\new", ["Done.", "X1 Open X2"]),
         ("text", "No apples|[1,19] Some|:count apples", ["No apples", "Some", "X1 apples"]),
         ("text", "Find P(A|B) first", ["Find P(A|B) first"]),
     ],

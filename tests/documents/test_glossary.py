@@ -91,3 +91,12 @@ def test_a_model_s_settings_name_a_file_or_hold_the_terms(tmp_path):
     (tmp_path / "terms.csv").unlink()
     with pytest.raises(InvalidInputError, match=r"glossary: .*cannot read .*terms\.csv"):
         load_settings(config=config, environment={})
+
+
+@pytest.mark.parametrize("header", ["sw,en", "Swahili,English"])
+def test_a_header_with_one_common_language(tmp_path, header):
+    (tmp_path / "a.csv").write_text(f"{header}\nkikapu,basket\n")
+    assert (
+        translate("basket", str, glossaries=[read_glossary(tmp_path / "a.csv").between("en", "sw")])
+        == "kikapu"
+    )

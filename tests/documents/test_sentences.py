@@ -92,3 +92,8 @@ def test_each_sentence_that_ends_in_protected_text_keeps_its_own_translation(for
 )
 def test_where_sentences_end(text, sentences):
     assert split(text, knows=str.isascii).sentences == sentences
+
+
+@pytest.mark.parametrize(("format", "key"), [("html", "<b>Y</b>"), ("markdown", "**Y**"), ("text", "[Y](a)")])
+def test_a_letter_in_an_element_is_no_initial(format, key):
+    assert split(f"Press {key}. Check the cable.", format).sentences == ["Press Y.", "Y", "Check the cable."]

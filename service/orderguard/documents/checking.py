@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from sys import maxsize
 
-from orderguard.documents.passages import PLACEHOLDER, SYMBOL, Nested, Part, Passage, Read, Written
+from orderguard.documents.passages import PLACEHOLDER, PROTECTED, Nested, Part, Passage, Read, Written
+from orderguard.documents.protected import UNNUMBERED
 
-_PROTECTED = re.compile(f"[{PLACEHOLDER}{SYMBOL}]")
+_MAY_BE_MARKUP = re.compile(r"\A[\W\d]|[^\w ,.?!'’-]|_|\.\w|--")
+"""A text with none of these is only words in every format, and need not be read again."""
 
 
 def checked(parts: Iterable[Part], kept: set[int], line: int = 1, last: int = maxsize) -> Iterator[Part]:
@@ -32,14 +34,22 @@ def checked(parts: Iterable[Part], kept: set[int], line: int = 1, last: int = ma
 
 
 def _checked_text(read: Read, source: str, kept: set[int], line: int, translation: str) -> str:
-    if translation == source:
-        return source
-    (old_markup, old_protected), (markup, protected) = _outline(read(source)), _outline(read(translation))
-    # A translation may gain protected text, such as a glossary's web address or a doubled percent sign.
-    if markup == old_markup and protected >= old_protected:
+    if translation == source or _changes_only_prose(read, source, translation):
         return translation
     kept.add(line)
     return source
+
+
+def _changes_only_prose(read: Read, source: str, translation: str) -> bool:
+    if not (_MAY_BE_MARKUP.search(source) or _MAY_BE_MARKUP.search(translation)):
+        return True
+    if 0 < source.count("|") != translation.count("|"):  # The plural forms of Vue and Laravel
+        return False
+    (old_markup, old_protected), (markup, protected) = _outline(read(source)), _outline(read(translation))
+    # A translation may gain protected text, such as a glossary's web address, but no tag or argument.
+    if any(each.startswith("<") or UNNUMBERED.fullmatch(each) for each in protected - old_protected):
+        return False
+    return markup == old_markup and protected >= old_protected
 
 
 def _outline(parts: Iterable[Part]) -> tuple[Counter[tuple[str, str]], Counter[str]]:
@@ -52,7 +62,7 @@ def _outline(parts: Iterable[Part]) -> tuple[Counter[tuple[str, str]], Counter[s
             continue
         marks = ((mark.kind, _visible(mark.written)) for marks in part.marks.values() for mark in marks)
         markup.update(mark for mark in marks if mark[0] != "wrap" and mark != ("point", ""))
-        places = _PROTECTED.finditer("".join(part.characters))
+        places = PROTECTED.finditer("".join(part.characters))
         protected.update(_visible(part.spellings[place.start()]) for place in places)
     return markup, protected
 

@@ -10,7 +10,7 @@ from orderguard.cancellation import stop_if_cancelled
 from orderguard.documents.checking import checked
 from orderguard.documents.formats import read
 from orderguard.documents.glossary import Glossary, find_terms
-from orderguard.documents.passages import PLACEHOLDER, SYMBOL, Mark, Nested, Part, Passage, Written
+from orderguard.documents.passages import PLACEHOLDER, PROTECTED, SYMBOL, Mark, Nested, Part, Passage, Written
 from orderguard.documents.protected import unknown_words
 from orderguard.documents.segments import Segment, has_words, model_input
 from orderguard.documents.sentences import Span, fitting_spans, sentence_spans, trimmed
@@ -203,7 +203,7 @@ class _Cutter:
         cuts = {0, len(prose), *(cut for match in _SEPARATOR.finditer(prose) for cut in match.span())}
         cuts.update(_protected_ends(passage, prose))
         if passage.marks:
-            cuts.update(_menu_cuts(passage, prose), _line_cuts(passage, prose))
+            cuts.update(_menu_cuts(passage, prose), _line_cuts(passage, prose), _element_ends(passage, prose))
         for start, end in pairwise(sorted(cuts)):
             for first, last in sentence_spans(prose[start:end], self.language):
                 for span in _without_edge_symbols(prose, start + first, start + last):
@@ -212,9 +212,20 @@ class _Cutter:
 
 def _protected_ends(passage: Passage, prose: str) -> Iterator[int]:
     """Where protected text holds a sentence's end, such as a full stop that the vocabulary lacks."""
-    for match in re.finditer(f"[{PLACEHOLDER}{SYMBOL}]", prose):
+    for match in PROTECTED.finditer(prose):
         if isinstance(written := passage.spellings[match.start()], str) and written.endswith(_FULL_STOPS):
             yield match.end()
+
+
+def _element_ends(passage: Passage, prose: str) -> Iterator[int]:
+    """A full stop just outside an element follows no initial: Press <b>Y</b>. Then wait."""
+    for index, marks in passage.marks.items():
+        if (
+            marks[0].kind == "close"
+            and prose.startswith(". ", index)
+            and prose[index + 2 : index + 3].isupper()
+        ):
+            yield index + 1
 
 
 def _menu_cuts(passage: Passage, prose: str) -> Iterator[int]:

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from orderguard.decoding import decode
 from orderguard.errors import InvalidInputError, first_problem
-from orderguard.languages import closest_language, is_language
+from orderguard.languages import closest_language, is_language, language_code, language_name
 from orderguard.tables.formats.delimited import unsplit
 from orderguard.tables.grids import grids
 from orderguard.tables.headers import fold
@@ -199,13 +199,21 @@ def _header(rows: Sequence[Sequence[str]]) -> tuple[int, dict[str, int]]:
         if terms and translations:
             return count, {TERM: terms[0], TRANSLATION: translations[0]}
         languages = {cell: index for index, cell in enumerate(cells) if cell and is_language(cell)}
-        rare = {cell: index for index, cell in enumerate(cells) if _LANGUAGE_TAG.fullmatch(cell)}
+        rare = {cell: index for index, cell in enumerate(cells) if _names_a_language(cell)}
         if terms and languages:
             return count, {TERM: terms[0]} | languages | rare
         # Two short terms may look like languages, so those are a header only where one can stand.
-        if len(languages) > 1 and not translations and (count == 1 or not any(rows[0][1:])):
+        may_be_header = not translations and (count == 1 or not any(rows[0][1:]))
+        if may_be_header and languages and len(languages | rare) > 1:
             return count, languages | rare
     return 0, {TERM: 0, TRANSLATION: 1}
+
+
+def _names_a_language(cell: str) -> bool:
+    """Whether it is a two-letter tag or the English name of any language that has one."""
+    code = language_code(cell)
+    name = language_name(code)
+    return len(code) == 2 and name != code and (cell == name or bool(_LANGUAGE_TAG.fullmatch(cell)))
 
 
 def _check_length(text: str, *, may_be_empty: bool = False) -> None:

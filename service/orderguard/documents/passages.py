@@ -11,6 +11,7 @@ PLACEHOLDER = "\ufffc"
 """The character that replaces protected text, which must come back unchanged."""
 SYMBOL = "\ufffb"
 """The same for an image, an icon or an emoji. At a sentence's edge, it is no part of the sentence."""
+PROTECTED = re.compile(f"[{PLACEHOLDER}{SYMBOL}]")
 
 # Persian and the Indic scripts spell with the two joiners, so those are hidden only in European words.
 _INVISIBLE = re.compile(

@@ -8,7 +8,9 @@ from functools import cache
 from orderguard.documents.sentences import Span
 
 _CONVERSION = r"""
-      %(?:\([^()\n]{1,80}\)|<\w+>|\d+\$)[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@]
+      %(?:\d+\$)?\d{0,2}<PRI\w+> | %I64[diux]
+    | %(?:\([^()\n]{1,80}\)|<\w+>|\d+\$|\[\d\])[-+0\#']*(?:\*\d\$|[1-9*][\d*]*)?(?:\.\*\d\$|\.[\d*]+)?
+      (?:hh?|ll?|[Ljzt])?[a-zA-Z@]
     | %[-+0\#']*(?:[1-9*][\d*]*)?(?:\.[\d*]+)?(?:hh?|ll?|[Ljzt])?[a-zA-Z@](?![a-zA-Z])
     | (?<!\d)%[-+\#]?(?:[\d*]+|[\d*]*\.[\d*]+)(?:ll?|z)?[sdifuxXeEgG]
     | (?<!\d)%(?:[sdif]|(?:ll?|z)[du]) | %%
@@ -26,6 +28,11 @@ TEMPLATE = r"""
 """
 CODE = r"(?::[\w:-]{1,40}:)?(?:``[^`\n]{1,200}``|`[^`\n]{1,200}`)(?:__?(?!\w))?"
 """Text in backticks, with the role before it or the underscores that make it a link in reStructuredText."""
+_PATH = r"""(?a:
+      (?<![\w./~-])(?:[\w.~-]{0,80}/){1,16}[\w-]{1,80}(?:\.[a-z]\w{0,7}){1,3}\b
+    | (?<![^\s("'])(?:~|\.\.?)?(?:/[\w.-]{0,80}\w){2,16} | \b[A-Z]:\\[\w\\.-]{0,200}\w
+)"""
+"""One that ends in an extension, or starts at a root."""
 _ARGUMENT = r"\{\ ?[$\#/]?[\w.\[\]-]*\ ?(?:[:!,(|](?:[^{}]|\{\w*\}){0,200})?\}"
 FIELD = re.compile(
     rf"""(?!\s|(?<=[a-z])[a-z])(?:  # None starts at a space or inside a word, which rules out most places.
@@ -42,17 +49,19 @@ FIELD = re.compile(
     | (?<!\w)%\w\w+%(?![\w%]|\.\d) | %\#@\w+@ | {PRINTF} | (?<!\w)%L?\d\d?  # Windows, Apple, Qt
     | (?<![\w%])%[a-z]\w+ | \b[A-Za-z]{{2,40}}_(?![^\s.,;:)])                    # Drupal, reStructuredText
     | \$t\([^()]*\) | (?<!\w)\$[A-Za-z_]\w*\$? | @(?:\.\w+)?:[\w.]*\w        # i18next, Chrome, Vue
-    | (?<!\w)\$[1-9](?!\w|[.,]\d)
-    | {CODE} | (?<![\w|.!?])\|\w[\w-]{{0,40}}\|(?!\w) | \[[\#*\w-]{{1,40}}\]_        # reStructuredText
+    | (?<!\w)\$[1-9](?!\w|[.,]\d) | \$\(\w+\) | (?<![\w@])@[a-zA-Z]\w* | \b__[a-zA-Z]\w{{0,40}}__\b
+    | !?\[(?=!\[|[^\[\]]{{0,200}}\]\([^()\s]{{1,500}}\)) | \]\([^()\s]{{1,500}}\)   # A Markdown link in HTML
+    | {CODE} | (?<![\w|.!?])\|\w[\w-]{{0,40}}\|_?(?!\w) | \[[\#*\w-]{{1,40}}\]_      # reStructuredText
+    | {_PATH}
     | (?<![\w:]):[a-z][\w-]{{1,60}}: | (?<![\w:]):[a-z_]\w+                   # Emoji, Laravel
-    | (?<![\w-])--[a-z]\w*(?:-[a-z\d]\w*){{0,16}}                             # Flags
+    | (?<![\w-])--[a-z]\w*(?:-[a-z\d]\w*){{0,16}} | (?<!\S)-\w(?=,\ --)       # Flags
     | {_ESCAPE}[\d;]{{0,40}}[a-zA-Z] | [\x01-\x08\x0e-\x1b]                     # A terminal's codes
     | &(?:[a-zA-Z]\w{{1,31}}|\#\w{{1,8}}); | && | ____+ | ====+ | \*\*\*\*+ | ~~~~+ | ----+
     | [\ufffb\ufffc]
     )""",
     re.VERBOSE | re.DOTALL,
 )
-"""URLs, e-mail addresses, the fields of messages and templates, `code`, and rules such as ____."""
+"""URLs, e-mail addresses, paths, the fields of messages and templates, `code`, and rules such as ____."""
 
 CONTROL_TAG = re.compile(
     r"\{%[-+ ]*(?:if|el|end|for|empty|block|with|plural)|\{\{~? ?(?:[#/^]|else)|" + _ESCAPE
@@ -61,7 +70,8 @@ CONTROL_TAG = re.compile(
 UNNUMBERED = re.compile(r"%[-+#']*[\d*.]*[a-zA-Z@](?!\w+%)|\{(?:[:!][^{}]*)?\}")
 """A field that takes the next argument, as %s and {} do."""
 _ORDERED = re.compile(
-    rf"{CONTROL_TAG.pattern}|\{{\{{[<%]|(?:[\[\]]|==|\^\^)\Z|<[%?]|<(?!img|input)[^<>]*(?<!/)>\Z"
+    rf"{CONTROL_TAG.pattern}|\{{\{{[<%]|(?:!?\[|\]|==|\^\^)\Z|\]\(|%\d*<PRI|<[%?]"
+    r"|<(?!img|input)[^<>]*(?<!/)>\Z"
 )
 
 # These match a text of character kinds: w known letter, W unknown letter, S unknown symbol, j emoji joiner.

@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, groupby, takewhile
 
-from orderguard.documents.passages import PLACEHOLDER, SYMBOL, Escape, Mark, Written
+from orderguard.documents.passages import PROTECTED, Escape, Mark, Written
 from orderguard.documents.placement import Placed, WordIndex, arrange, emptied, filled
 from orderguard.documents.protected import SPACED_LETTER, keeps_its_order
 from orderguard.documents.sentences import Span
 
 MAX_PHRASES = 16
-_PROTECTED = re.compile(f"[{PLACEHOLDER}{SYMBOL}]")
 _PLACEHOLDER_NAME = re.compile(r"(?:X|\b[Xx] ?)(\d+)")
 _PUNCTUATION = re.compile(r"[^\w\s]+| [!?:;»]")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -37,10 +36,15 @@ def _is_letter(character: str) -> bool:
     return character.isalpha() and SPACED_LETTER.match(character) is not None
 
 
+def _joins(following: str) -> bool:
+    """Whether a character would run into a placeholder's name."""
+    return _is_letter(following) or following.isdigit()
+
+
 def model_input(text: str) -> Sequence[str]:
     """What the model reads for each character: a name such as X1 for protected text, and ordinary case."""
     capitals = _in_capitals(text)
-    if not (capitals or _PROTECTED.search(text)):
+    if not (capitals or PROTECTED.search(text)):
         return text
     cells = list(text)
     if capitals:
@@ -48,9 +52,9 @@ def model_input(text: str) -> Sequence[str]:
         cells = [cell if index in kept else cell.lower() for index, cell in enumerate(cells)]
     taken = set(_PLACEHOLDER_NAME.findall("".join(cells)))
     names = (f"X{number}" for number in count(1) if str(number) not in taken)
-    for index in (match.start() for match in _PROTECTED.finditer(text)):
+    for index in (match.start() for match in PROTECTED.finditer(text)):
         before, after = text[index - 1 : index], text[index + 1 : index + 2]
-        cells[index] = " " * _is_letter(before) + next(names) + " " * (_is_letter(after) or after.isdigit())
+        cells[index] = " " * _is_letter(before) + next(names) + " " * _joins(after)
     return cells
 
 
@@ -90,7 +94,7 @@ class Segment:
         source = model_input(text)
         self._protected = {
             source[index].strip(): (index, spellings[index])
-            for index in (match.start() for match in _PROTECTED.finditer(text))
+            for index in (match.start() for match in PROTECTED.finditer(text))
         }
         phrases = self._phrases(source)
         self._translated = tuple(
@@ -189,7 +193,7 @@ class Segment:
                 start, end = match.span()
                 # The spaces that only set the name apart for the model go again.
                 start -= _is_letter(self._text[index - 1 : index]) and text[start - 1 : start] == " "
-                end += _is_letter(self._text[index + 1 : index + 2]) and text[end : end + 1] == " "
+                end += _joins(self._text[index + 1 : index + 2]) and text[end : end + 1] == " "
                 yield start, end, written
 
     def _placed_marks(self, text: str, translations: Sequence[str]) -> Iterator[tuple[int, int, Written]]:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from orderguard.errors import InvalidTextError, OrderguardError, TextTooLongError
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
+from orderguard.inference.routing import candidate_sources, has_choice
 from orderguard.inference.tagging import Entity, TagRequest
-from orderguard.inference.translation import TranslateRequest, sources_to_detect
+from orderguard.inference.translation import TranslateRequest
 from orderguard.inference.types import Request
 from orderguard.runtime.profile import Profile
 from orderguard.types import TaskName
@@ -80,7 +81,7 @@ def answer_columns(method: Method, options: Mapping[str, Any], profile: Profile)
             Column("finish_reason", attrgetter("finish_reason"), ""),
         ]
         source = options.get("source")
-        if source == "auto" or sources_to_detect([profile], source, options.get("target")):
+        if source == "auto" or has_choice(candidate_sources([profile], source, options.get("target"))):
             columns.append(Column("detected_language", attrgetter("source"), ""))
         if options.get("alternatives"):
             columns.append(Column("alternatives", attrgetter("alternatives"), [""]))

@@ -1,8 +1,9 @@
 """Finds the language of each text to translate, and the model that reads it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from orderguard.documents.detection import Detection, detect_source
+from orderguard.documents.detection import detect_source
 from orderguard.documents.document import split_document
 from orderguard.documents.segments import Phrase, without_placeholders
 from orderguard.errors import InvalidInputError, InvalidTextError
@@ -13,9 +14,26 @@ from orderguard.inference.languages import (
     only_target,
     source_languages,
 )
-from orderguard.languages import language_name
+from orderguard.languages import ANY, language_name, language_tag
 from orderguard.runtime.model import Model
+from orderguard.runtime.profile import Profile
 from orderguard.types import TextFormat
+
+
+class Source(NamedTuple):
+    language: str
+    confidence: float | None = None
+    """From 0 to 1, where detection chose it over another language."""
+
+
+def candidate_sources(profiles: Sequence[Profile], source: str | None, target: str | None) -> tuple[str, ...]:
+    """The languages that the models read. There are none to detect among if the source is given."""
+    codes = (code for profile in profiles for code in source_languages(profile, target))
+    return tuple(dict.fromkeys(codes)) if source in (None, "", "auto") else ()
+
+
+def has_choice(languages: Sequence[str]) -> bool:
+    return ANY in languages or len(set(map(language_tag, languages))) > 1
 
 
 class Router:
@@ -25,12 +43,10 @@ class Router:
         profiles = [model.profile for model in models]
         self._models, self._asked_source, self._asked_target = models, source, target
         self.target = only_target(profiles, source, target)
-        codes = (code for profile in profiles for code in source_languages(profile, target))
-        self.candidates = tuple(dict.fromkeys(codes)) if source in (None, "", "auto") else ()
-        """The languages that the models read. There are none to detect among if the source is given."""
+        self.candidates = candidate_sources(profiles, source, target)
         self._known_readers: dict[str, list[Model]] = {}
 
-    def detect(self, index: int, text: str, format: TextFormat) -> Detection:
+    def detect(self, index: int, text: str, format: TextFormat) -> Source:
         """The language of a text's prose, since markup, keys and addresses are English in any text."""
         document = split_document(text, format=format, language=None, fits=lambda sentence: True)
         prose = (without_placeholders(each) for each in document if not isinstance(each, Phrase))
@@ -43,7 +59,8 @@ class Router:
                 f"seems to be in {language_name(language)}, and "
                 f"{'; '.join(map(describe_directions, self._models))}: set `source` if that is mistaken",
             )
-        return detection
+        was_chosen = has_choice(self.candidates) or not self.translates(language)
+        return Source(language, detection.confidence if was_chosen else None)
 
     def model_for(self, language: str) -> str:
         """The one model that translates the language. Any will do for a text that comes back as it is."""

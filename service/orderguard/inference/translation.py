@@ -10,7 +10,7 @@ from typing import Annotated, Self
 from pydantic import Field, InstanceOf, SkipValidation
 
 from orderguard.cancellation import stop_if_cancelled
-from orderguard.documents.detection import Detection, is_already_in
+from orderguard.documents.detection import is_already_in
 from orderguard.documents.document import split_document
 from orderguard.documents.glossary import Glossary, GlossaryFile
 from orderguard.documents.segments import without_placeholders
@@ -29,7 +29,7 @@ from orderguard.inference.languages import (
 )
 from orderguard.inference.prompts import Prompt
 from orderguard.inference.retries import Searches
-from orderguard.inference.routing import Router
+from orderguard.inference.routing import Router, Source, has_choice
 from orderguard.inference.search import Hypothesis
 from orderguard.inference.types import Options, Plan, Request
 from orderguard.languages import ANY, closest_language, language_tag
@@ -86,7 +86,7 @@ class TranslateRequest(TranslateOptions, Request[Translation]):
     """An earlier translation of a JSON or YAML catalogue, whose entries are kept."""
     glossary_file: InstanceOf[GlossaryFile] | None = None
     """Terms in several languages, of which some must fit the direction."""
-    detected: SkipValidation[Sequence[Detection] | None] = None
+    detected: SkipValidation[Sequence[Source] | None] = None
     """Each text's language, once `route` has found it."""
 
     def fits(self, model: Model) -> bool:
@@ -97,10 +97,11 @@ class TranslateRequest(TranslateOptions, Request[Translation]):
         return f"no model has those languages: {'; '.join(map(describe_directions, models))}"
 
     def needs_routing(self, models: Sequence[Model]) -> bool:
-        profiles = [model.profile for model in models]
-        if any(needs_no_translation(profile, self.source, self.target) for profile in profiles):
+        if any(needs_no_translation(model.profile, self.source, self.target) for model in models):
             return True
-        return bool(self.texts and sources_to_detect(profiles, self.source, self.target))
+        # Also for one model with one source: the detector is too slow to load for the event loop.
+        candidates = Router(models, self.source, self.target).candidates if self.texts else ()
+        return bool(candidates) and (has_choice(candidates) or sum(map(self.fits, models)) == 1)
 
     def route(self, models: Sequence[Model]) -> list[tuple[list[int], Self]]:
         router = Router(models, self.source, self.target)
@@ -116,14 +117,6 @@ class TranslateRequest(TranslateOptions, Request[Translation]):
             texts, found = [self.texts[i] for i in own], [detected[i] for i in own]
             parts.append((own, self.model_copy(update={"model": name, "texts": texts, "detected": found})))
         return parts
-
-
-def sources_to_detect(profiles: Sequence[Profile], source: str | None, target: str | None) -> tuple[str, ...]:
-    """The languages to choose among. There are none if the source is given, or the models read only one."""
-    if source not in (None, "", "auto"):
-        return ()
-    codes = dict.fromkeys(code for profile in profiles for code in source_languages(profile, target))
-    return tuple(codes) if ANY in codes or len(set(map(language_tag, codes))) > 1 else ()
 
 
 class TranslationTask:
@@ -161,11 +154,11 @@ class _Planner:
         self._beam_size = beam_size or max(limits.beam_size or rules.beam_size, widened)
         self._max_tokens = _within("max_tokens", request.max_tokens, rules.max_tokens)
         self._router = Router([model], request.source, request.target)
-        self._has_choice = bool(sources_to_detect([model.profile], request.source, request.target))
         self._glossary = Glossary(request.glossary or {})
         self._searches: dict[str | None, Searches | None] = {}
         self._drafts: list[tuple[Draft, str, float | None]] = []
-        if not (self._has_choice and request.texts):  # Refuses wrong languages, even with no text.
+        # Refuses wrong languages, even with no text.
+        if not (request.texts and has_choice(self._router.candidates)):
             self._searches_from(next(iter(self._router.candidates), request.source))
         self._check_glossaries()
 
@@ -215,9 +208,8 @@ class _Planner:
             attributes=request.attributes,
             existing=request.existing,
         )
-        was_chosen = request.detected or self._has_choice or not searches
         draft = Draft(document, searches, is_unread)
-        self._drafts.append((draft, language, detection.confidence if detection and was_chosen else None))
+        self._drafts.append((draft, language, detection.confidence if detection else None))
 
         def keeps(sentence: str) -> bool:
             return bool(detection) and is_already_in(target, without_placeholders(sentence), language)

@@ -50,6 +50,13 @@ def test_rolling_srt_with_blank_lines():
     assert translate(file, str.upper, "srt") == file.upper()
 
 
+def test_rolling_captions_that_start_with_two_lines():
+    cues = ["we bake\nwhite bread", "white bread\nand cake", "and cake\nall day"]
+    file = "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n\n" for n, cue in enumerate(cues))
+    assert split(file, "srt").sentences == ["we bake white bread and cake all day"]
+    assert translate(file, str.upper, "srt") == file.upper()
+
+
 def test_captions_with_no_full_stop_are_cut_into_short_runs():
     file = "".join(f"{n}\n00:00:01,000 --> 00:00:02,000\nand then {n}\n\n" for n in range(100))
     assert max(map(len, split(file, "srt"))) < 150

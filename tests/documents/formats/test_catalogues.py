@@ -27,6 +27,35 @@ def test_i18next_gets_the_targets_categories(target, added, indent):
     )
 
 
+@pytest.mark.parametrize(("target", "added"), [("de", []), ("pl", ["book_few", "book_many"])])
+def test_a_key_with_no_category_stays_the_singular(target, added):
+    text = '{"book": "A book", "book_other": "{{count}} books"}'
+    assert list(json.loads(translate(text, str.upper, "json", target=target))) == [
+        "book",
+        *added,
+        "book_other",
+    ]
+
+
+@pytest.mark.parametrize("pattern", ["MM/DD/YYYY", "h:mm a", "dd MMM yyyy", "MMMM Do, YYYY", "rtl"])
+def test_a_dates_pattern_is_no_prose(pattern):
+    assert split(json.dumps([pattern, "A day"]), "json").sentences == ["A day"]
+
+
+@pytest.mark.parametrize("field", ["%<PRIu64>", "%2$*1$d", "%I64d", "%[1]s", "@count", "$(name)", "__name__"])
+def test_the_fields_of_other_libraries(field):
+    assert split(json.dumps([f"Read {field} bytes"]), "json").sentences == ["Read X1 bytes"]
+
+
+@pytest.mark.parametrize(
+    ("message", "added"), [("Got {n} files", " %s"), ("Use <file> now", " <b>"), ("a car | cars", "|")]
+)
+def test_the_model_adds_no_field(message, added):
+    document = split(message)
+    assert document.join([text + added for text in document]) == message
+    assert document.untranslated_lines == {1}
+
+
 def test_rails_gets_them_and_keeps_those_already_written():
     text = "en:\n  book:\n    one: One book\n    other: '%{count} books'\n  sex: {male: Male, other: Other}\n"
     result = translate(text, str.upper, "yaml", target="ru", existing="ru: {book: {few: Knigi}}")
@@ -131,6 +160,18 @@ def test_po_keeps_its_escapes(escape):
 @pytest.mark.parametrize("escape", ["\033", r"\033", r"\e"])
 def test_colour_codes_keep_their_order(escape):
     assert translate(f"A {escape}[1mbig{escape}[0m dog", backwards) == f"dog {escape}[1mbig{escape}[0m A"
+
+
+@pytest.mark.parametrize("path", ["/etc/app/conf", "docs/the-page.md", "~/.config/app", r"C:\Users\me"])
+def test_a_path_is_no_prose(path):
+    assert split(f"Open and/or read {path}. Go.").sentences == ["Open and/or read X1.", "Go."]
+
+
+def test_a_target_with_only_empty_segments_is_unfinished():
+    mark = '<mrk mtype="seg" mid="1">{}</mrk>'
+    unit = f"<seg-source>{mark.format('Go home.')}</seg-source><target>{mark.format('')}</target>"
+    result = translate(f"<xliff><trans-unit>{unit}</trans-unit></xliff>", str.upper, "xliff")
+    assert f">{mark.format('GO HOME.')}</target>" in result
 
 
 @pytest.mark.parametrize(("old", "new"), [("It is shut.", "IT IS SHUT."), ("Es ist zu.", "Es ist zu.")])

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -125,6 +126,73 @@ puts the_name
 > «Quoted.»
 > :::
 """,
+    "hugo with toml": """+++
+title = "«Our shop»"
+layout = "wide page"
+[params]
+title = "a setting"
++++
+{{< figure src="a.png"
+
+  class="wide page" >}}
+
+{{< tab lang="go" >}}
+say hello
+{{< /tab >}}
+{{% tab "First" %}}
+«It holds H»~2~«O, says» @ana.
+{{% /tab %}}
+""",
+    "hugo with json": """{
+\t"title": "«Our shop»",
+\t"layout": "wide page"
+}
+
+«Hello.»
+""",
+    "mkdocs with code": """| «Name» | «Type» |
+|---|---|
+| «The size» | `int | None` |
+
+--8<--
+the/first.md
+the/second.md
+--8<--
+
+\\begin{align}
+a &= b
+\\end{align}
+""",
+    "docusaurus with jsx": """import Tabs from "@theme/Tabs"
+import {
+  one,
+} from "./parts";
+import "./style.css";
+
+export function Hello() {
+  const a = 1;
+
+  return <b>the world</b>;
+}
+
+<Tabs
+  values={[{label: "An apple", value: "a"}]} lazy>
+
+«See» <img src={require('./a b.png').default} /> «here.»
+
+<TabItem value="a">
+  «Read [the page»](docs/the-page.md) «or» [![«a badge»](a.svg)](b.md).
+</TabItem>
+
+<Button onClick={() => go(home)} />
+
+</Tabs>
+
+```js
+import a from "b";
+```
+«After the code.»
+""",
     "others": """---
 
 layout: wide page
@@ -136,12 +204,22 @@ layout: wide page
 }
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("site", PAGES)
 def test_only_the_prose_changes(site, newline):
     page = PAGES[site].replace("\n", newline)
     assert translate(source(page), str, "markdown") == source(page)
     assert translate(source(page), str.upper, "markdown") == in_capitals(page)
+
+
+@pytest.mark.parametrize(("start", "written"), [("2020. ", "2020\\. "), (">", "\\>")])
+def test_a_translation_starts_no_block(start, written):
+    assert translate("Title\n===", lambda text: start + text, "markdown") == f"{written}Title\n==="
+
+
+def test_a_string_of_toml_is_read_with_its_escapes():
+    result = translate('+++\ntitle = \'A "b" c\'\nsummary = """\nD\\u00e9"""\n+++', str.upper, "markdown")
+    assert tomllib.loads(result.strip("+")) == {"title": 'A "B" C', "summary": "DÉ"}
 
 
 def test_an_html_page_may_have_front_matter():
@@ -161,6 +239,9 @@ def test_attributes_stay_with_their_element():
         ("[a](#our-prices)\n## Our prices\n## Other", ['## <a id="our-prices"></a>OUR PRICES!', "## OTHER!"]),
         ("[a](#why-not-1)\n# Why not?\n# Why not?", ["# WHY NOT?!", '# <a id="why-not-1"></a>WHY NOT?!']),
         ("[a]: #caf%C3%A9--tea\n# Café &amp; `tea`", ['# <a id="café--tea"></a>CAFÉ & `tea`!']),
+        ("[a](../shop/#our-prices)\n# Our prices", ['# <a id="our-prices"></a>OUR PRICES!']),
+        ("[a](#prices)\n# Prices :tada:", ['# <a id="prices"></a>PRICES :tada:!']),
+        ("[a]: <#our-prices>\n# Our prices", ['# <a id="our-prices"></a>OUR PRICES!']),
         ("[a](#our-prices)\n# Our prices {#our-prices}", ["# OUR PRICES! {#our-prices}"]),
         ('[a]({{< ref "#our-prices" >}})\n# Our prices', ["# OUR PRICES! {#our-prices}"]),
     ],

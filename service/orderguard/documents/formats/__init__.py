@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePath
 
+from orderguard.documents.formats.front_matter import read_page
 from orderguard.documents.formats.html import read_html
 from orderguard.documents.formats.json import read_json
 from orderguard.documents.formats.markdown import read_markdown
@@ -11,7 +12,7 @@ from orderguard.documents.formats.plain import read_plain
 from orderguard.documents.formats.po import read_po
 from orderguard.documents.formats.subtitles import read_subtitles
 from orderguard.documents.formats.xliff import read_xliff
-from orderguard.documents.formats.yaml import read_page, read_yaml
+from orderguard.documents.formats.yaml import read_yaml
 from orderguard.documents.passages import Part
 from orderguard.errors import InvalidInputError
 from orderguard.types import TextFormat

@@ -14,8 +14,11 @@ from orderguard.documents.passages import Nested
 from orderguard.errors import InvalidInputError, MalformedFileError
 
 MAX_DEPTH = 64
-_NO_PROSE = re.compile(r"(?:[\w.~-]*/){1,64}[\w~-]+(?:\.\w+){1,8}|\.{0,2}/\S+|#[0-9a-fA-F]{3,8}|:\w+|ltr")
-"""A path, a colour, a Ruby symbol or a direction."""
+_NO_PROSE = re.compile(
+    r"(?:[\w.~-]*/){1,64}[\w~-]+(?:\.\w+){1,8}|\.{0,2}/\S+|#[0-9a-fA-F]{3,8}|:\w+|ltr|rtl"
+    r"|(?:(?:Do|([yYMdDEHhmsSaAzZ])\1{0,3})\b[ ,./:-]{0,3}){2,12}"
+)
+"""A path, a colour, a Ruby symbol, a direction, or a date's pattern such as DD MMM YYYY."""
 _SETTING = re.compile(
     r"""(?:\d+\.)?(?:[a-z]{2,3}(?:[-_]\w+)?\.)?(?:
         date\.order\.\d | (?:date|time|datetime)\.formats\.[^.]+ | time\.[ap]m
@@ -65,8 +68,11 @@ def catalogue_edits(
             plurals.setdefault(form[0], {})[form[1]] = value
     added = _earlier_forms(extra, plurals)
     copied: dict[Key, str] = {}
+    # Where `book_one` is left out, i18next's singular is `book`.
+    bare = {(*stem[:-1], str(stem[-1])[:-1]): stem for stem, forms in plurals.items() if "one" not in forms}
+    singulars = {bare[value.key]: {"one": value} for value in values() if value.key in bare} if bare else {}
     for stem, forms in plurals.items():
-        for category in _missing_forms(str(stem[-1]), forms, target):
+        for category in _missing_forms(str(stem[-1]), forms | singulars.get(stem, {}), target):
             other, key = forms["other"], (*stem[:-1], f"{stem[-1]}{category}")
             if category in forms:
                 copied[key] = other.text

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from orderguard.documents.formats.front_matter import read_page
 from orderguard.documents.formats.html import inline_tag, read_html
 from orderguard.documents.formats.markdown_anchors import Anchors
 from orderguard.documents.formats.markdown_events import Event, events
@@ -14,7 +15,6 @@ from orderguard.documents.formats.markdown_sites import MASKED_ATTRIBUTES, MASKE
 from orderguard.documents.formats.plain import inline_tokens
 from orderguard.documents.formats.source import as_bytes, read_twice
 from orderguard.documents.formats.tokens import Token, read_tokens, spelled, unescape
-from orderguard.documents.formats.yaml import read_page
 from orderguard.documents.passages import PLACEHOLDER, Nested, Part
 from orderguard.documents.protected import CONTROL_TAG
 from orderguard.errors import InvalidInputError
@@ -22,13 +22,13 @@ from orderguard.errors import InvalidInputError
 _BARE = r"\[\[[^\[\]]{1,200}\]\]|\[ \]|\[(?![^\W\d_]{2,40}\])[^\s\[\]]{0,80}\]|[\[\]\\]|[*~]+|==+|\^\^"
 """Protected, since what is text in CommonMark may be a dialect's syntax: [@citation], or ==mark==."""
 _CHARACTER = re.compile(rf"\\[!-/:-@\[-`{{-~]|&#?\w+;|(?P<bare>{_BARE})|.", re.DOTALL)
-_SYNTAX = re.compile(
-    r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|^[-+#>=](?=[-= #]*$| )|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
-)
+_SYNTAX = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|^>|^[-+#=](?=[-= #]*$| )")
+_LIST_NUMBER = re.compile(r"^\d{1,9}(?=[.)] )")
 _HTML_SYNTAX = re.compile(r"<(?=[a-zA-Z/!?])|&(?=#?\w+;)")
 """Not every site takes a backslash before these."""
 _REFERENCE = re.compile(r"\[([^\[\]]*)\](?:\[(?!\^)([^\[\]]*)\])?(?!\()")
 _LAST_BREAKS = re.compile(r"[\r\n][\s>]{0,200}\Z")
+_NOT_HTML = re.compile(r"\n[ \t]*(?:> |```)|=\{[^{}>]{0,500}>")
 _SPANS = ("Emphasis", "Strong", "Strikethrough", "Link")
 _WORDS = ("Code", "InlineMath", "DisplayMath")
 
@@ -38,7 +38,8 @@ def read_markdown(text: str) -> Iterator[Part]:
 
 
 def _escape(text: str) -> str:
-    return _HTML_SYNTAX.sub(lambda match: html.escape(match[0]), _SYNTAX.sub(r"\\\g<0>", text))
+    text = _LIST_NUMBER.sub(r"\g<0>\\", _SYNTAX.sub(r"\\\g<0>", text))
+    return _HTML_SYNTAX.sub(lambda match: html.escape(match[0]), text)
 
 
 def _escape_cell(text: str) -> str:
@@ -212,8 +213,8 @@ def _titled(line: str) -> Iterable[Part]:
 
 
 def _html_block(source: str) -> Iterable[Part]:
-    """A block that ends inside a tag, is in a quotation or holds fenced code is left alone."""
+    """A block that ends inside a tag, is in a quotation, or holds fenced code or JSX's > is left alone."""
     try:
-        return [source] if re.search(r"\n[ \t]*(?:> |```)", source) else read_twice(lambda: read_html(source))
+        return [source] if _NOT_HTML.search(source) else read_twice(lambda: read_html(source))
     except InvalidInputError:
         return [source]

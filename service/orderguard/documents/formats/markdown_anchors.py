@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from orderguard.cancellation import stop_if_cancelled
 
-_LINKED = re.compile(r"""(?:\]\(<?|\]: {0,9}|href=["']|ref ")(?:[\w./-]{1,200}\.md)?#([\w%:.-]{1,200})""")
-_NAMED = re.compile(r"""(?: id=["']|<a name=["']|\{:? ?#)([\w%:.-]{1,200})""")
+_LINKED = re.compile(r"""(?:\]\(<?|\]: {0,9}<?|href=["']|ref ")[\w./-]{0,200}#([\w%:.-]{1,200})""")
+_NAMED = re.compile(r"""(?: id=["']|<a name=["']|\{(?::|/\*)? ?#)([\w%:.-]{1,200})""")
 
 
 class Anchors:
@@ -26,9 +26,12 @@ class Anchors:
 
     def linked_names(self, heading: str) -> list[str]:
         """The names by which the page links to the next heading. A repeated heading has a number."""
-        letters = _letters(heading)
-        count, self._seen[letters] = self._seen[letters], self._seen[letters] + 1
-        return self._linked.pop(f"{letters}{count or ''}", [])
+        names: list[str] = []
+        # GitHub keeps the name of an emoji such as :rocket:, and MkDocs does not.
+        for letters in dict.fromkeys(map(_letters, (heading, re.sub(r":[\w+-]{1,60}:", "", heading)))):
+            names += self._linked.pop(f"{letters}{self._seen[letters] or ''}", [])
+            self._seen[letters] += 1
+        return names
 
     def write(self, names: list[str], old: str, new: str) -> str:
         if new.casefold() == old.casefold():

@@ -73,8 +73,7 @@ def _mark_beyond(source: bytes, start: int) -> re.Match[bytes] | None:
 
 
 def _line_start(source: bytes, index: int) -> int:
-    after_feed = source.rfind(b"\n", 0, index) + 1
-    return max(after_feed, source.rfind(b"\r", after_feed, index) + 1)
+    return source.rfind(b"\n", 0, index) + 1
 
 
 def _defined(text: str) -> Iterator[str]:

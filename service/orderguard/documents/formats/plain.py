@@ -67,11 +67,8 @@ def _read_branch(target: str | None, text: str) -> Iterator[Part]:
 
 def _escape(source: str, *, in_branch: bool) -> Escape:
     """Keeps the model from adding a field or a tag to a message."""
-    guard, printf, tags = (
-        icu_escape(source, in_branch=in_branch),
-        is_printf(source),
-        "</" in source or "<" not in source,
-    )
+    guard, printf = icu_escape(source, in_branch=in_branch), is_printf(source)
+    tags = "</" in source or "<" not in source
 
     def escape(text: str) -> str:
         text = guard(_NEW_TAG.sub("", text) if tags else text)

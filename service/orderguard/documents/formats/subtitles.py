@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import ceil
 from typing import Literal
 
@@ -108,16 +108,18 @@ def _seconds(timestamp: str) -> float:
 
 
 def _cues(text: str, blocks: Iterable[tuple[Times, list[re.Match[str]]]]) -> Iterator[_Cue]:
-    """The lines at a cue's top that the one before it showed come apart from the rest."""
+    """In rolling captions, where the next cue shows some of a cue's lines again, each line comes apart."""
     shown: dict[str, _Cue] = {}
-    for times, lines in blocks:
+    for (times, lines), (_, following) in pairwise(chain(blocks, [((0.0, 0.0), [])])):
         before, shown = shown, {}
         while lines and (original := before.get(words := _words(lines[0][0]))):
             yield replace(_cue(text, *lines.pop(0).span(), times), repeats=original)
             shown[words] = original
-        if lines and (cue := _cue(text, lines[0].start(), lines[-1].end(), times)).text:
-            yield cue
-            shown[_words(cue.text) or cue.text] = cue
+        rolls = following and _words(following[0][0]) in (_words(line[0]) for line in lines)
+        for own in [[line] for line in lines] if rolls else [lines]:
+            if own and (cue := _cue(text, own[0].start(), own[-1].end(), times)).text:
+                yield cue
+                shown[_words(cue.text) or cue.text] = cue
 
 
 def _words(text: str) -> str:

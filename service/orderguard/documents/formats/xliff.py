@@ -22,6 +22,8 @@ _UNITS = ("trans-unit", "segment")
 _TAG = re.compile(rb"""<([^\s/>]+)(?=[\s/>])[^"'>]*(?:(?:"[^"]*"|'[^']*')[^"'>]*)*>""")
 _ATTRIBUTE = re.compile(r"""(?<!\s)\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _DECLARED_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[\w-]+""", re.IGNORECASE)
+_MARKER = re.compile(r"</?mrk\b[^<>]*>")
+"""A tool may write these in a target that has no text yet."""
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
 _REVIEW = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
@@ -180,7 +182,7 @@ class _File:
     def _is_finished(self, unit: _Element, source: _Element, target: _Element) -> bool:
         default = "initial" if unit.name == "segment" else None
         state = target.attributes.get("state") or unit.attributes.get("state", default)
-        if not self._inner(target).strip():
+        if not _MARKER.sub("", self._inner(target)).strip():
             return False
         is_copy = state == "initial" and self._inner(source) == self._inner(target)
         return unit.attributes.get("approved") == "yes" or not (

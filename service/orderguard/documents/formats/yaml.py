@@ -1,7 +1,7 @@
-"""YAML catalogues, as Rails and Symfony write them, and a page's front matter."""
+"""YAML catalogues, as Rails and Symfony write them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -23,8 +23,6 @@ from orderguard.documents.formats.source import Edit, as_bytes, edited, malforme
 from orderguard.documents.passages import Part
 from orderguard.languages import is_language, language_code
 
-_FRONT_MATTER = re.compile(r"(---|[+]{3})[ \t]*(?:\r\n?|\n)(?=[^\r\n]|\s{1,80}\w+:)")
-_FRONT_MATTER_KEYS = ("title", "subtitle", "description", "summary", "excerpt", "sidebar_label")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+){0,2}")
 _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{2}|[A-Z][a-z]{3}|\d{3})){0,3}")
 _RUBY_SYMBOLS = re.compile(r"order: *\[( *:\w+(?:, *:\w+){1,8} *)\]")
@@ -32,7 +30,7 @@ _RUBY_SYMBOLS = re.compile(r"order: *\[( *:\w+(?:, *:\w+){1,8} *)\]")
 
 
 def read_yaml(text: str, *, existing: str | None, language: str | None, target: str | None) -> Iterator[Part]:
-    finished = finished_messages(_values, existing)
+    finished = finished_messages(yaml_values, existing)
     renamed: list[Edit] = []
     # Rails puts each catalogue under its own language.
     root = _locale_key(text)
@@ -41,28 +39,7 @@ def read_yaml(text: str, *, existing: str | None, language: str | None, target: 
             finished = {(key[0], root.text, *key[2:]): each for key, each in finished.items()}
         if (name := earlier.text if earlier else target) and name != root.text:
             renamed.append((root.start, root.end, root.write(name)))
-    return edited(text, chain(renamed, catalogue_edits(text, partial(_values, text), finished, target)))
-
-
-def read_page(text: str, read_body: Callable[[str], Iterable[Part]]) -> Iterator[Part]:
-    """A site's page, which may start with YAML or TOML."""
-    if front := _FRONT_MATTER.match(text):
-        closing = re.compile(rf"[\r\n]({re.escape(front[1])}|\.\.\.)[ \t]*(?![^\r\n])")
-        if end := closing.search(text, front.end() - 1):
-            matter = text[: end.start(1)]
-            yield from _read_front_matter(matter) if front[1] == "---" else [matter]
-            yield text[end.start(1) : end.end()]
-            text = text[end.end() :]
-    yield from read_body(text)
-
-
-def _read_front_matter(text: str) -> Iterator[Part]:
-    """Only the values that readers see are prose."""
-
-    def shown() -> Iterator[Value]:
-        return (value for value in _values(text) if value.key[1:] and value.key[1] in _FRONT_MATTER_KEYS)
-
-    return edited(text, catalogue_edits(text, shown, {}, None))
+    return edited(text, chain(renamed, catalogue_edits(text, partial(yaml_values, text), finished, target)))
 
 
 @dataclass(slots=True)
@@ -81,7 +58,7 @@ class _Level:
         return self.is_mapping and self.count % 2 == 0
 
 
-def _values(text: str) -> Iterator[Value]:
+def yaml_values(text: str) -> Iterator[Value]:
     levels, newline = [_Level(is_mapping=False, in_flow=False)], newline_of(text)
     for event in _events(text):
         if isinstance(event, yaml.CollectionStartEvent):
