@@ -11,10 +11,11 @@ from orderguard.documents.passages import Part
 
 SHOWN = ("title", "subtitle", "linkTitle", "description", "summary", "excerpt", "sidebar_label")
 
+_TOML = "+" * 3
 _OPENING = re.compile(
     r"(---|[+]{3})[ \t]*(?:\r\n?|\n)(?=[^\r\n]|\s{1,80}\w+ ?[:=])|(\{)(?:\r\n?|\n)(?=[ \t]+\"\w+\":)"
 )
-_CLOSINGS = {"---": r"---|\.\.\.", "+++": r"[+]{3}", "{": r"\}"}
+_CLOSINGS = {"---": r"---|\.\.\.", _TOML: r"[+]{3}", "{": r"\}"}
 _TOML_ENTRY = re.compile(
     r"""(?<=[\r\n])[ \t]*(?: (?P<table>\[+[\w.-]+\]+[ \t]*(?=[\r\n\#]))
         | (?P<name>[\w.-]+)[ \t]*=[ \t]*
@@ -30,7 +31,7 @@ def read_page(text: str, read_body: Callable[[str], Iterable[Part]]) -> Iterator
         if end := closing.search(text, opening.end() - 1):
             # JSON is YAML too, and its closing mark is a part of it.
             matter = text[: end.end(1) if mark == "{" else end.start(1)]
-            values = _toml_values if mark == "+++" else yaml_values
+            values = _toml_values if mark == _TOML else yaml_values
             shown = [value for value in values(matter) if value.key[1:] and value.key[1] in SHOWN]
             yield from edited(text[: end.end()], catalogue_edits(matter, lambda: shown, {}, None))
             text = text[end.end() :]
