@@ -190,6 +190,20 @@ def test_int8_bears_a_massive_activation_in_one_token(tmp_path, monkeypatch):
     assert max(start_token_errors("rounded")) > 0.1
 
 
+def test_int8_bears_an_outlier_in_a_token_s_embedding(tmp_path):
+    @torch.no_grad()
+    def add_outlier(network):
+        network.embed_tokens.weight[START, 0] = 10
+        network.layers[0].input_layernorm.weight[0] = 0
+        return network
+
+    source = read(make("llama", tmp_path / "source", EMBEDDER), add_outlier)
+    exact = open_model(build(source, tmp_path / "fp32"))
+    for model in layouts(build(source, tmp_path / "int8", "int8")):
+        found, wanted = (each.engine.trace([Encoding([START])])[0]["embedded"] for each in (model, exact))
+        assert error(found, wanted) < 0.05
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_audit_passes_a_healthy_model_in_int8(exported, family):
     assert not misjudged(exported(family, "int8"), is_blind=False)

@@ -16,7 +16,7 @@ class DequantizedLayers(Layers):
     ONNX Runtime folds each Cast and Mul into a float weight once, as it loads the graph.
     """
 
-    def embed(self, table: Floats, ids: Value, scale: float) -> Value:
+    def _look_up(self, table: Floats, ids: Value, scale: float) -> Value:
         op = self.graph.op
         integers, scales = quantize_rows(table)
         rows = op("Gather", op("Cast", integers, to=TensorProto.FLOAT), ids)
@@ -24,7 +24,7 @@ class DequantizedLayers(Layers):
 
     def multiply(self, x: Value, weight: Floats) -> Value:
         op = self.graph.op
-        if self.spreads_outliers and hadamard.fits(weight):
+        if self.spreads(weight):
             x, weight = hadamard.of_tokens(self.graph, x), hadamard.of_weight(weight)
         integers, scales = quantize_rows(weight, in_pairs=True)
         return op("MatMul", x, op("Mul", op("Cast", integers.T, to=TensorProto.FLOAT), scales))

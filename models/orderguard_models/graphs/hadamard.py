@@ -18,10 +18,6 @@ BLOCK = 64
 MATRIX = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6) / BLOCK**0.5).astype(np.float32)
 
 
-def fits(weight: Floats) -> bool:
-    return not weight.shape[1] % BLOCK
-
-
 def of_weight(weight: Floats) -> Floats:
     return np.reshape(weight.reshape(-1, BLOCK) @ MATRIX, weight.shape)
 

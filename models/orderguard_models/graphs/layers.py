@@ -6,6 +6,7 @@ import numpy as np
 from onnx import TensorProto
 
 from orderguard.types import Floats, Precision
+from orderguard_models.graphs import hadamard
 from orderguard_models.graphs.graph import Graph, Value
 from orderguard_models.spec import Activation, Linear, Norm, Smoothing
 
@@ -36,7 +37,15 @@ class Layers:
     spreads_outliers: bool = False
     """Whether int8 weights and their inputs go through a Hadamard transform: see `hadamard.py`."""
 
+    def spreads(self, weight: Floats) -> bool:
+        return self.spreads_outliers and not weight.shape[1] % hadamard.BLOCK
+
     def embed(self, table: Floats, ids: Value, scale: float) -> Value:
+        if self.spreads(table):  # ModernBERT's special tokens have outliers even here.
+            return hadamard.of_tokens(self.graph, self._look_up(hadamard.of_weight(table), ids, scale))
+        return self._look_up(table, ids, scale)
+
+    def _look_up(self, table: Floats, ids: Value, scale: float) -> Value:
         rows = self.graph.op("Gather", table, ids)
         return rows if scale == 1 else self.graph.op("Mul", rows, scale)
 

@@ -39,7 +39,7 @@ def quantize_rows(weight: Floats, *, in_pairs: bool = False) -> tuple[NDArray[np
 
 
 class QuantizedLayers(Layers):
-    def embed(self, table: Floats, ids: Value, scale: float) -> Value:
+    def _look_up(self, table: Floats, ids: Value, scale: float) -> Value:
         op = self.graph.op
         integers, scales = quantize_rows(table)
         rows = op("Cast", op("Gather", integers, ids), to=TensorProto.FLOAT)
@@ -84,7 +84,7 @@ class QuantizedLayers(Layers):
     def _quantized_product(self, x: Value, layer: Linear) -> tuple[Operand, ...]:
         smoothing = (layer.smoothing.centre, layer.smoothing.factors) if layer.smoothing else (None, None)
         name, body = "Quantize", quantize
-        if self.spreads_outliers and hadamard.fits(layer.weight):
+        if self.spreads(layer.weight):
             name, body = "HadamardQuantize", hadamard_quantize
             layer = replace(layer, weight=hadamard.of_weight(layer.weight))
         tokens, peaks = self.graph.call(name, body, x, *smoothing, zero_point=SIGNED)
