@@ -149,7 +149,7 @@ class EncoderSpec:
     output: Linear | None = None
 
     def limited_to(self, length: int) -> "EncoderSpec":
-        """The network for texts of up to `length` tokens. Rotary tables for more can outweigh a small model."""
+        """The network for texts of up to `length` tokens. Longer rotary tables can take 100 MB."""
 
         @cache  # Layers that share their embeddings still do.
         def limited(rotary: Rotary | None) -> Rotary | None:

@@ -1,41 +1,5 @@
-"""OpenVINO on sorted batches, with mean pooling: `python openvino_embedder.py FOLDER STREAMS THREADS`."""
+"""The mean of each text's hidden states, by OpenVINO."""
 
-import sys
+from openvino_queue import answer_with
 
-import openvino
-from batches import by_length, feeds_for, load_tokenizer
-from piped import answer_requests
-
-folder, streams, threads = sys.argv[1], *map(int, sys.argv[2:])
-settings = {
-    "PERFORMANCE_HINT": "THROUGHPUT",
-    "NUM_STREAMS": streams,
-    "INFERENCE_NUM_THREADS": streams * threads,
-}
-model = openvino.compile_model(f"{folder}/openvino_model.xml", "CPU", settings)
-# Two requests for each stream, so that none waits for Python.
-queue, tokenizer = openvino.AsyncInferQueue(model, 2 * streams), load_tokenizer(folder)
-
-
-def pool(request, batch):
-    rows, vectors = batch
-    states = request.get_output_tensor(0).data
-    vectors.extend(tokens[: len(row)].mean(axis=0) for row, tokens in zip(rows, states, strict=True))
-
-
-def embed(batches):
-    answers = [[] for _ in batches]
-    for rows, theirs in zip(batches, answers, strict=True):
-        queue.start_async(feeds_for(model, rows), (rows, theirs))
-    queue.wait_all()
-    return answers
-
-
-def prepare(max_batch_size):
-    return lambda texts: by_length(
-        [row.ids for row in tokenizer.encode_batch_fast(texts)], max_batch_size, embed
-    )
-
-
-queue.set_callback(pool)
-answer_requests(prepare)
+answer_with(lambda rows, states: [states[at, : len(row)].mean(axis=0) for at, row in enumerate(rows)])
