@@ -23,7 +23,6 @@ app = typer.Typer()
 
 
 def run(folder, line):
-    line += f" --threads {threads}" if (threads := os.environ.get("OMP_NUM_THREADS")) else ""
     print(f"\n$ orderguard {line}", flush=True)
     before, started = os.times(), time.monotonic()
     subprocess.run([sys.executable, "-m", "orderguard", *shlex.split(line)], cwd=folder, check=True)

@@ -112,7 +112,7 @@ def test_a_bare_encoder_gets_a_head_with_the_table_s_labels(checkpoint, tmp_path
     assert np.mean(found == [row.expected == "up" for row in tuned.held_out.rows]) > 0.9
 
 
-@pytest.mark.parametrize("kind", ["head", "modules", "yes and no"])
+@pytest.mark.parametrize("kind", ["head", "modules", pytest.param("yes and no", marks=pytest.mark.large)])
 def test_a_reranker_learns_which_order_scores_higher(checkpoint, tmp_path, kind):
     source = tmp_path / "source"
     if kind == "head":

@@ -58,7 +58,8 @@ def evaluate(
             raise InvalidInputError(
                 f"{model.name} is for {_kind(model)}, and {first.name} for {_kind(first)}"
             )
-    scoring = dataset and scoring_for(dataset, first.profile, is_remote=isinstance(first, RemoteModel))
+    is_remote = isinstance(first, RemoteModel)
+    scoring = scoring_for(dataset, first.profile, is_remote=is_remote) if dataset else None
     if dataset and not dataset.has_answers and len(models) == 1:
         column = COLUMNS[first.profile.task][1]
         raise InvalidInputError(f"{dataset.name} has no column {column}, so it can only compare two models")

@@ -27,7 +27,8 @@ def _shuffled(text: str, spans: Collection[Span], rng: random.Random) -> tuple[s
     order = words[:]
     while order == words and len(words) > 1:
         rng.shuffle(order)
-    pieces, moved, length = [], [], 0
+    pieces: list[str] = []
+    moved, length = [], 0
     for start, end in order:
         gap = " " if pieces and not (UNSPACED.match(pieces[-1][-1]) and UNSPACED.match(text[start])) else ""
         shift = length + len(gap) - start
