@@ -66,6 +66,7 @@ def llama_server(folder, slots):
     flags = ["--model", folder / "model.gguf", "--port", port, "--embeddings", "--pooling", "mean"]
     flags += ["--threads", CORES, "--parallel", slots, "--ctx-size", slots * MOST_TOKENS]
     flags += ["--batch-size", MOST_TOKENS, "--ubatch-size", MOST_TOKENS, "--cache-ram", 0, "--offline"]
+    flags += ["--kv-unified"]  # Without it, a text's mean depends on the texts in the other slots.
     with daemon("llama-server", *flags, log=folder / f"{slots}.log", ready=f"{url}/health") as process:
 
         def contender(callers, a_request):
