@@ -14,6 +14,7 @@ KEY = "s3cret-ключ"
 AUTHORIZED = {"authorization": f"Bearer {KEY}".encode()}
 OPEN = {"/", "/health", "/health/live", "/health/ready", "/metrics", "/status.css", "/status.js"}
 OPEN |= {
+    "/ping",
     "/v2/health/live",
     "/v2/health/ready",
     "/v2/models/sorter/ready",

@@ -11,9 +11,9 @@ def test_a_model_removed_while_its_request_is_parsed_is_not_found(monkeypatch):
     with serve({"direction": "direction"}) as server:
         read_json = oip.read_json
 
-        def remove_then_read(content):
+        def remove_then_read(*arguments):
             server.service.models = {}
-            return read_json(content)
+            return read_json(*arguments)
 
         monkeypatch.setattr(oip, "read_json", remove_then_read)
         tensor = {"name": "text", "shape": [1], "datatype": "BYTES", "data": ["send 50 from Ana to me"]}
