@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from orderguard.audit import render, runner
+from orderguard.audit.checks.remote.truncation import find_limit, truncation
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.runtime.remote import RemoteModel
 from tests.support.stand_in import stand_in, toy_embedder, toy_vector
@@ -84,6 +85,14 @@ def test_a_silent_cut_is_a_warning(kept, says):
     report = audit(each_text(lambda words: toy_vector(words[kept])), max_length=400)
     assert (report.verdict, statuses(report)["length"]) == ("warn", "pass")
     assert says in report.diagnosis
+
+
+@pytest.mark.parametrize(("source_words", "cause"), [(90, None), (250, "early cut")])
+def test_a_cut_fails_if_the_source_reads_further(source_words, cause):
+    with stand_in(each_text(lambda words: toy_vector(words[:90]))) as server:
+        model = RemoteModel(f"{server.url}/embed")
+        check = truncation(model, find_limit(model), source_words)
+    assert (check.status, check.cause) == ("fail" if cause else "pass", cause)
 
 
 def test_a_dropped_mask_fails_padding_and_answers_out_of_order_fail_batch():
