@@ -75,6 +75,12 @@ def test_a_change_in_a_share_gets_mcnemar_s_exact_test(gained, lost):
     assert found.p == pytest.approx(stats.binomtest(gained, gained + lost).pvalue)
 
 
+def test_a_perfect_score_on_few_rows_is_not_certain():
+    counts = np.array([2, 1, 3, 2])
+    before, after = Measure.share(counts, counts), Measure.share(counts[:3], counts[:3])
+    assert before.interval()[0] < 0.6 and change(before, after).interval[0] < -0.3
+
+
 def rate(trial, count):
     rng = np.random.default_rng(1)
     return np.mean([trial(rng) for _ in range(count)])

@@ -62,9 +62,9 @@ class Measure:
         return self.score is ratio and bool((self.values[:, 1] == 1).all())
 
     def interval(self) -> Interval:
-        """Wilson's interval where each row is right or wrong, and otherwise the percentile bootstrap's."""
-        if self.is_binomial:
-            return wilson_interval(int(self.values[:, 0].sum()), len(self.rows))
+        """Wilson's interval where each row is wholly right or wrong, else the percentile bootstrap's."""
+        if self.is_binomial or (self.score is ratio and self.value in (0, 1)):
+            return wilson_interval(round(self.value * len(self.rows)), len(self.rows))
         return _percentiles([self.score(self.values[drawn]) for drawn in _resamples(len(self.rows))])
 
 
@@ -85,6 +85,8 @@ def change(before: Measure, after: Measure) -> Change:
     rows, score = np.union1d(before.rows, after.rows), after.score
     old, new = (_spread(measure, rows) for measure in (before, after))
     interval = _percentiles([score(new[drawn]) - score(old[drawn]) for drawn in _resamples(len(rows))])
+    if score is ratio and interval == (0, 0):  # No resample can show a change that no row has.
+        interval = _bonett_price(0, 0, len(rows))
     # A permutation test. Its tail is taken as normal, so that p can be less than one in RESAMPLES.
     rng = np.random.default_rng(0)
     swaps = (rng.random((len(rows), 1)) < 0.5 for _ in range(RESAMPLES))
