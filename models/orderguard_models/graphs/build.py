@@ -83,9 +83,9 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
 
     if spec.shortlist and kernels is FusedKernels:
         ids, logits = shortlist(layers, rows("shortlist_slots"), spec.output, spec.shortlist)
-        builder.taps["shortlist_logits"] = logits
+        builder.hooks["shortlist_logits"] = logits
         graph.output("shortlist", ids, element=TensorProto.INT64)
-    hidden = builder.taps["hidden"] = rows("slots")
+    hidden = builder.hooks["hidden"] = rows("slots")
     logits = layers.linear(hidden, spec.output)
     if kernels is PortableKernels:  # On a CPU the host reads the logits where they are.
         output_ranking(graph, logits, len(spec.output.weight))
@@ -93,7 +93,7 @@ def _decoder(spec: TranslatorSpec, layers: Layers, kernels: type[Kernels]) -> by
 
 
 def _finish(builder: StackBuilder, output: Value) -> bytes:
-    for name, value in ({"output": output} | builder.taps).items():
+    for name, value in ({"output": output} | builder.hooks).items():
         builder.graph.output(name, value)
     for name, value in builder.kernels.cache_outputs.items():
         builder.graph.output(name, value, 4, builder.kernels.cache_type)

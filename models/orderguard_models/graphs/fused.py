@@ -39,8 +39,10 @@ class FusedKernels(Kernels):
         return self._step(qkv, self._cache("self", layer), *self._target_lengths, None, self._decoder_bias)
 
     def cross_attend_step(self, query: Value, layer: int) -> Value:
-        nothing = self.graph.input("nothing", TensorProto.FLOAT, ["rows", 0, self.heads * self.head_size])
-        return self._step(query, self._cache("cross", layer), *self._source_lengths, nothing, None)
+        empty = self.graph.input(
+            "empty_key_value", TensorProto.FLOAT, ["rows", 0, self.heads * self.head_size]
+        )
+        return self._step(query, self._cache("cross", layer), *self._source_lengths, empty, None)
 
     def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
         op, width, group = self.graph.op, self.kv_heads * self.head_size, self.heads // self.kv_heads
@@ -136,7 +138,7 @@ def cached_attention(
     values: Value,
     last: Value,
     longest: Value,
-    nothing: Value | None,
+    empty: Value | None,
     bias: Value | None,
     *,
     heads: int,
@@ -145,10 +147,10 @@ def cached_attention(
 ) -> list[Value]:
     """One token's attention to its row of the caches, up to `last`, and then the caches.
 
-    `x` holds its query, then a key and a value to write at `last`. With `nothing` for those, it only reads.
+    `x` holds its query, then a key and a value to write at `last`. With `empty` for those, it only reads.
     """
     step = graph.op("Unsqueeze", x, [1])
-    inputs: list[Operand] = [step, nothing, nothing, keys, values, last, longest, None, None, None, bias]
+    inputs: list[Operand] = [step, empty, empty, keys, values, last, longest, None, None, None, bias]
     options = {}
     if cache_step:
         inputs += None, [cache_step], [cache_step]

@@ -37,7 +37,7 @@ class StackBuilder:
             relative_bias=stack.relative_bias,
             int8=layers.precision == "int8",
         )
-        self.taps: dict[str, Value] = {}
+        self.hooks: dict[str, Value] = {}
         self.linear_inputs: dict[str, Value] = {}  # for calibration
         # What depends only on positions is computed once, for all the layers that have it.
         self._rotation = cache(self.kernels.rotation)
@@ -70,7 +70,7 @@ class StackBuilder:
             context = self.kernels.cross_attend_step(query, index)
             x = self._feedforward(self._add_attention(x, context, cross), block.feedforward, index)
         if self.layers.precision == "fp32" and not self.stack.norm_first:
-            self.taps |= self.linear_inputs
+            self.hooks |= self.linear_inputs
         return self.layers.normalize(x, self.stack.final_norm)
 
     def output_cross_cache(self, encoded: Value) -> None:
@@ -108,7 +108,7 @@ class StackBuilder:
             qkv = self._normalize_heads(qkv, attention.head_norms)
         context = attend(self._rotation(attention.rotary)(qkv) if attention.rotary else qkv)
         if not index:
-            self.taps |= {"embedded": x, "attended": context}
+            self.hooks |= {"embedded": x, "attended": context}
         return context
 
     def _normalize_heads(self, qkv: Value, norms: tuple[Norm, Norm]) -> Value:

@@ -7,13 +7,13 @@ import numpy as np
 
 from orderguard.audit.report import Check, CheckName, Component
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Tap, Trace
+from orderguard.runtime.engine import HookPoint, Trace
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
-Gaps = dict[Tap, float]
+Gaps = dict[HookPoint, float]
 
-TAP_NAMES: dict[Tap, str] = {
+HOOK_NAMES: dict[HookPoint, str] = {
     "embedded": "at the input",
     "mixed": "after the first convolution or recurrence",
     "attended": "after the first attention",
@@ -27,7 +27,7 @@ INT8_TOLERANCE = 0.25
 
 @dataclass(frozen=True)
 class Measurement:
-    tap: Tap
+    hook: HookPoint
     value: float
     threshold: float
 
@@ -36,7 +36,7 @@ class Measurement:
         return self.value > self.threshold
 
     def __str__(self) -> str:
-        return f"a gap of {self.value:.2g} {TAP_NAMES[self.tap]}"
+        return f"a gap of {self.value:.2g} {HOOK_NAMES[self.hook]}"
 
     def passing(self, name: CheckName, component: Component, detail: str) -> Check:
         return Check(
@@ -66,14 +66,16 @@ def gap(a: Floats, b: Floats) -> float:
 
 
 def gaps(a: Trace, b: Trace) -> Gaps:
-    """The gap at each tap that both traces have, earliest first."""
-    return {tap: gap(a[tap], b[tap]) for tap in TAP_NAMES if tap in a and tap in b}
+    """The gap at each hook that both traces have, earliest first."""
+    return {hook: gap(a[hook], b[hook]) for hook in HOOK_NAMES if hook in a and hook in b}
 
 
-def by_tap(trials: Iterable[Gaps]) -> dict[Tap, list[float]]:
+def by_hook(trials: Iterable[Gaps]) -> dict[HookPoint, list[float]]:
     trials = list(trials)
     return {
-        tap: [trial[tap] for trial in trials] for tap in TAP_NAMES if all(tap in trial for trial in trials)
+        hook: [trial[hook] for trial in trials]
+        for hook in HOOK_NAMES
+        if all(hook in trial for trial in trials)
     }
 
 
@@ -82,25 +84,25 @@ def lower_quartile(values: Sequence[float]) -> float:
     return sorted(values)[len(values) // 4]
 
 
-def noise_floor(model: Model, tap: Tap) -> float:
+def noise_floor(model: Model, hook: HookPoint) -> float:
     """The largest gap that adding the same numbers in another order can cause. It grows with depth."""
     if model.precision == "fp16":
-        return FP16_EPSILON * (8 if tap == "output" else 2)
-    return FP32_EPSILON * (256 if tap == "output" else 32)
+        return FP16_EPSILON * (8 if hook == "output" else 2)
+    return FP32_EPSILON * (256 if hook == "output" else 32)
 
 
-def tolerance(model: Model, tap: Tap, *, same_arithmetic: bool) -> float:
+def tolerance(model: Model, hook: HookPoint, *, same_arithmetic: bool) -> float:
     """The gap allowed between two runs that should agree. Other shapes are summed in other orders."""
-    if model.precision == "int8" and tap == "output" and not same_arithmetic:
+    if model.precision == "int8" and hook == "output" and not same_arithmetic:
         return INT8_TOLERANCE
     return 2e-2 if model.precision == "fp16" else 1e-4
 
 
 def compare_runs(model: Model, trials: Iterable[Gaps], *, same_arithmetic: bool) -> Measurement:
-    """The first tap at which runs that should agree differ in nearly every trial, or else the closest."""
+    """The first hook at which runs that should agree differ in nearly every trial, or else the closest."""
     return first_moved(
-        Measurement(tap, lower_quartile(values), tolerance(model, tap, same_arithmetic=same_arithmetic))
-        for tap, values in by_tap(trials).items()
+        Measurement(hook, lower_quartile(values), tolerance(model, hook, same_arithmetic=same_arithmetic))
+        for hook, values in by_hook(trials).items()
     )
 
 

@@ -24,8 +24,8 @@ def observe(model: Model, component: Component, cases: Sequence[Case]) -> list[T
 
 
 def select(trace: Trace, index: int | slice | tuple[int | slice, ...]) -> Trace:
-    return {tap: tensor[index] for tap, tensor in trace.items()}
+    return {hook: tensor[index] for hook, tensor in trace.items()}
 
 
 def stack(traces: Sequence[Trace]) -> Trace:
-    return {tap: np.stack([trace[tap] for trace in traces]) for tap in traces[0]}
+    return {hook: np.stack([trace[hook] for trace in traces]) for hook in traces[0]}

@@ -17,7 +17,7 @@ from orderguard.audit.report import Check, Host, Report
 from orderguard.audit.verdict import diagnose, verdict
 from orderguard.runtime.devices import Device, cpu_name
 from orderguard.runtime.foreign import Graph, unserved
-from orderguard.runtime.foreign.taps import output_name
+from orderguard.runtime.foreign.hooks import output_name
 from orderguard.testing import permutation_gap
 from orderguard.types import Floats, Precision
 
@@ -37,7 +37,7 @@ def audit_graph(path: Path, device: Device, *, is_language_model: bool, seed: in
         shuffle, feeds = _shuffle_tokens, unserved.random_tokens(graph, rng)
     else:
         shuffle, feeds = _shuffle_patches, unserved.random_image(graph, files.json("config.json"), rng)
-    if "attended" in graph.taps:
+    if "attended" in graph.hooks:
         check = shuffle(graph, feeds, seed)
     else:
         check = _check(detail="").warning("could not decide: no attention was found in the graph")

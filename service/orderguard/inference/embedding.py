@@ -64,7 +64,7 @@ class EmbeddingTask:
         rules = pooling_of(model.profile)
         if request.prompt_name not in (None, *rules.prompts):
             raise InvalidInputError(
-                f"`prompt_name` is none of {model.name}'s prompts: it has {', '.join(rules.prompts) or 'none'}"
+                f"`prompt_name` is not a prompt of {model.name}: it has {', '.join(rules.prompts) or 'none'}"
             )
         skip, model = prompt_tokens(model, request.prompt_name), prompted(model, request.prompt_name)
         postprocess = partial(pool, rules, skip=skip)

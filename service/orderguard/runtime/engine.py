@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple, Protocol
 from orderguard.errors import ModelError
 from orderguard.types import Floats, Integers, Side
 
-Tap = Literal["embedded", "attended", "mixed", "output"]
-Trace = dict[Tap, Floats]
+HookPoint = Literal["embedded", "attended", "mixed", "output"]
+Trace = dict[HookPoint, Floats]
 """Tensors of the graph that answers requests. Only `output` is always there.
 
 embedded: each token before it has met another.

@@ -9,7 +9,7 @@ from onnx.external_data_helper import set_external_data
 from orderguard.errors import ModelError
 from orderguard.runtime.devices import Device
 from orderguard.runtime.foreign.graph import Graph
-from orderguard.runtime.foreign.taps import output_name
+from orderguard.runtime.foreign.hooks import output_name
 
 TABLE = np.arange(8, dtype=np.float32).reshape(4, 2)
 UNSORTED = """
@@ -34,9 +34,9 @@ def move_out(tensor, array, offset):
     tensor.ClearField("raw_data")
 
 
-def test_taps_are_found_in_an_unsorted_graph_and_unused_nodes_are_ignored():
+def test_hooks_are_found_in_an_unsorted_graph_and_unused_nodes_are_ignored():
     graph = load(onnx.parser.parse_model(UNSORTED))
-    assert graph.taps == ["embedded"]
+    assert graph.hooks == ["embedded"]
     assert (graph.run({"input_ids": [1, 3]}, [output_name("embedded")])[0] == 2 * TABLE[[1, 3]]).all()
     assert not graph.depends_on_batch
 

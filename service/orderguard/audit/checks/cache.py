@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from orderguard.audit.gaps import INT8_TOLERANCE, Gaps, Measurement, by_tap, first_moved, gaps, tolerance
+from orderguard.audit.gaps import INT8_TOLERANCE, Gaps, Measurement, by_hook, first_moved, gaps, tolerance
 from orderguard.audit.observe import observe, select, stack
 from orderguard.audit.positions import curve
 from orderguard.audit.report import Check
 from orderguard.audit.samples import Samples
-from orderguard.runtime.engine import Encoding, Tap, Trace
+from orderguard.runtime.engine import Encoding, HookPoint, Trace
 from orderguard.runtime.model import Model
 
 STEPS = 136
@@ -51,12 +51,14 @@ def _against_uncached(
     model: Model, samples: Samples, source: Encoding, targets: list[list[int]], uncached: Trace
 ) -> Check:
     cached = observe(model, "decoder", [(source, target) for target in targets])[0]
-    steps = by_tap(_by_step(cached, uncached))
-    limits = {tap: tolerance(model, tap, same_arithmetic=False) for tap in steps}
+    steps = by_hook(_by_step(cached, uncached))
+    limits = {hook: tolerance(model, hook, same_arithmetic=False) for hook in steps}
     if model.traits.depends_on_batch:
         limits |= _int8_limits(model, source, targets, uncached)
-    measured = first_moved(Measurement(tap, _sustained(values), limits[tap]) for tap, values in steps.items())
-    values = steps[measured.tap]
+    measured = first_moved(
+        Measurement(hook, _sustained(values), limits[hook]) for hook, values in steps.items()
+    )
+    values = steps[measured.hook]
     check = measured.passing("cache", "decoder", f"{len(values)} cached steps leave {measured}")
     check.curve = curve(range(len(values)), values, max)
     if not measured.moved:
@@ -74,15 +76,15 @@ def _against_uncached(
 
 def _int8_limits(
     model: Model, source: Encoding, targets: list[list[int]], uncached: Trace
-) -> dict[Tap, float]:
-    """Limits for the taps that stock int8 rounds differently at each step, measured on shorter runs."""
+) -> dict[HookPoint, float]:
+    """Limits for the hooks that stock int8 rounds differently at each step, measured on shorter runs."""
     trials = []
     for count in (2, 5, 16):
         shorter = model.engine.trace_uncached([source] * 2, [target[:count] for target in targets])
         assert shorter is not None
         trials += _by_step(select(shorter, 0), uncached)
-    noise = {tap: INT8_MARGIN * max(values) for tap, values in by_tap(trials).items()}
-    limits: dict[Tap, float] = {"output": max(noise["output"], INT8_TOLERANCE)}
+    noise = {hook: INT8_MARGIN * max(values) for hook, values in by_hook(trials).items()}
+    limits: dict[HookPoint, float] = {"output": max(noise["output"], INT8_TOLERANCE)}
     # With a table, the first layer's input and so its scale differ from step to step.
     two_vectors = "embedded" in uncached and len(np.unique(uncached["embedded"], axis=0)) <= 2
     tight = tolerance(model, "attended", same_arithmetic=True)
@@ -116,8 +118,8 @@ def _against_itself(model: Model, samples: Samples, source: Encoding) -> Check:
         steps.append(select(decoding.trace(tokens), slot))
 
     measured = first_moved(
-        Measurement(tap, _sustained(values), tolerance(model, tap, same_arithmetic=False))
-        for tap, values in by_tap(_by_step(alone, stack(steps))).items()
+        Measurement(hook, _sustained(values), tolerance(model, hook, same_arithmetic=False))
+        for hook, values in by_hook(_by_step(alone, stack(steps))).items()
     )
     detail = f"admitting a row late, moving and forking it leave {measured}"
     check = measured.passing("cache", "decoder", detail)

@@ -116,6 +116,6 @@ def _more_padding(model: Model, samples: Samples, leak: Measurement) -> Measurem
         words, count = samples.short(3), max(1, _pad_count(samples) - 1 - trial)
         mate = samples.row(samples.source.draw(len(words) + count - 1))
         rows = [samples.row(words, [model.profile.pad_id] * pads) for pads in (count, count + 1)]
-        values.append(gaps(*(model.engine.trace([row, mate])[0] for row in rows))[leak.tap])
-    smallest = Measurement(leak.tap, min(values), leak.threshold / 10)
+        values.append(gaps(*(model.engine.trace([row, mate])[0] for row in rows))[leak.hook])
+    smallest = Measurement(leak.hook, min(values), leak.threshold / 10)
     return leak if smallest.moved else smallest

@@ -1,6 +1,6 @@
 """Checks that order reaches the model: shuffles the tokens, undoes the shuffle, and measures the gap.
 
-The first tap at which more than noise is left is where positions enter. Under a causal mask only the
+The first hook at which more than noise is left is where positions enter. Under a causal mask only the
 last word and the first layer count: deeper layers tell some order from the mask alone (Haviv et al., 2022).
 """
 
@@ -10,13 +10,22 @@ from typing import Literal
 import numpy as np
 
 from orderguard.audit.equivariance import shuffle_gap
-from orderguard.audit.gaps import TAP_NAMES, Gaps, Measurement, by_tap, gap, gaps, lower_quartile, noise_floor
+from orderguard.audit.gaps import (
+    HOOK_NAMES,
+    Gaps,
+    Measurement,
+    by_hook,
+    gap,
+    gaps,
+    lower_quartile,
+    noise_floor,
+)
 from orderguard.audit.observe import observe, select
 from orderguard.audit.positions import DESCRIPTIONS
 from orderguard.audit.report import Check, Component, Entry, Kind
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Encoding, Tap, Trace
+from orderguard.runtime.engine import Encoding, HookPoint, Trace
 from orderguard.runtime.model import Model
 
 TRIALS = 8
@@ -47,7 +56,7 @@ def _findings(
     detail = f"shuffling tokens leaves {measured}, where noise reaches {measured.threshold:.2g}"
     check = measured.passing("permutation", component, detail)
     if kind == "nowhere":
-        detail += CAUSAL_NOTE if _guesses_order(model) and measured.tap == "attended" else ""
+        detail += CAUSAL_NOTE if _guesses_order(model) and measured.hook == "attended" else ""
         advice = ADVICE + (INT8_NOTE if model.precision == "int8" else "")
         check = check.failing(f"the {component} is order-blind: {detail}", advice, inputs, from_token=1)
     elif component == "decoder" and kind == "unknown":
@@ -64,11 +73,11 @@ def _guesses_order(model: Model) -> bool:
     return model.traits.causal or model.traits.stacks > 1
 
 
-def _measure_taps(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[Tap, Measurement]:
-    limits = {tap: NOISE_MARGIN * lower_quartile(values) for tap, values in by_tap(controls).items()}
+def _measure_hooks(model: Model, trials: list[Gaps], controls: list[Gaps]) -> dict[HookPoint, Measurement]:
+    limits = {hook: NOISE_MARGIN * lower_quartile(values) for hook, values in by_hook(controls).items()}
     return {
-        tap: Measurement(tap, lower_quartile(values), max(noise_floor(model, tap), limits.get(tap, 0)))
-        for tap, values in by_tap(trials).items()
+        hook: Measurement(hook, lower_quartile(values), max(noise_floor(model, hook), limits.get(hook, 0)))
+        for hook, values in by_hook(trials).items()
     }
 
 
@@ -81,8 +90,8 @@ def shuffle_gaps(model: Model, samples: Samples, words: list[int], order: list[i
     if model.traits.causal:
         for trace in (plain, shuffled):
             trace["attended"] = trace["attended"][samples.lead + len(words) - 1]
-    taps = [tap for tap in TAP_NAMES if tap in plain and tap in shuffled]
-    return {tap: shuffle_gap(plain[tap], [(moved, shuffled[tap])], gap) for tap in taps}
+    hooks = [hook for hook in HOOK_NAMES if hook in plain and hook in shuffled]
+    return {hook: shuffle_gap(plain[hook], [(moved, shuffled[hook])], gap) for hook in hooks}
 
 
 def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, list[str]]:
@@ -94,7 +103,7 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
     trials = [shuffle_gaps(model, samples, *trial) for trial in zip(phrases, orders, strict=True)]
     rows = map(samples.row, phrases[:NOISE_TRIALS])
     controls = [gaps(model.engine.trace([row])[0], model.engine.trace([row, row])[0]) for row in rows]
-    measurements = _measure_taps(model, trials, controls)
+    measurements = _measure_hooks(model, trials, controls)
     inputs = [samples.source.text(words) for words in (phrases[2], [phrases[2][at] for at in orders[2]])]
 
     output = measurements.pop("output")
@@ -112,14 +121,14 @@ def measure_encoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
 
     # Positions can enter and still be lost on the way. Only fp32 is fine enough to show it.
     largest = Measurement("output", max(trial["output"] for trial in trials), noise_floor(model, "embedded"))
-    if model.precision == "fp32" and first.tap == "embedded" and not largest.moved:
+    if model.precision == "fp32" and first.hook == "embedded" and not largest.moved:
         return "nowhere", largest, inputs
-    if first.tap == "attended":
+    if first.hook == "attended":
         return "attention", first, inputs
     return _order_source(model, samples, first), first, inputs
 
 
-def measure_distance(model: Model, samples: Samples) -> dict[Tap, Measurement]:
+def measure_distance(model: Model, samples: Samples) -> dict[HookPoint, Measurement]:
     """Measures a causal model on two words, side by side and with a masked word between them.
 
     No layer can tell the two rows apart without positions, not even by rounding, as a sum of two terms has
@@ -131,17 +140,17 @@ def measure_distance(model: Model, samples: Samples) -> dict[Tap, Measurement]:
         rows = [Encoding([word, a, b], hidden=[0]) for word in masked]
         rows += [Encoding([a, word, b], hidden=[1]) for word in masked]
         near, near_again, far, far_again = (
-            {tap: tensor[-1] if tensor.ndim == 2 else tensor for tap, tensor in trace.items()}
+            {hook: tensor[-1] if tensor.ndim == 2 else tensor for hook, tensor in trace.items()}
             for trace in model.engine.trace(rows)
         )
         if not np.isfinite(near["output"]).all():  # A masked first word has nothing to attend to.
             near, near_again = far, far_again
         trials.append(gaps(near, far))
         controls += [gaps(near, near_again), gaps(far, far_again)]
-    obeyed = [tap for tap, values in by_tap(controls).items() if max(values) <= noise_floor(model, tap)]
+    obeyed = [hook for hook, values in by_hook(controls).items() if max(values) <= noise_floor(model, hook)]
     return {
-        tap: Measurement(tap, median(values) if tap in obeyed else 0, noise_floor(model, tap))
-        for tap, values in by_tap(trials).items()
+        hook: Measurement(hook, median(values) if hook in obeyed else 0, noise_floor(model, hook))
+        for hook, values in by_hook(trials).items()
     }
 
 
@@ -171,12 +180,12 @@ def _order_source(
     middle = len(words) // 2
     changed = [*words[:middle], *samples.source.draw(1, without=[words[middle]]), *words[middle + 1 :]]
     try:
-        a, b = (model.engine.trace([samples.row(x)])[0][first.tap] for x in (words, changed))
+        a, b = (model.engine.trace([samples.row(x)])[0][first.hook] for x in (words, changed))
     except (ModelError, KeyError):  # The length check says why this row is too long.
-        return "table" if first.tap == "embedded" else "convolution"
+        return "table" if first.hook == "embedded" else "convolution"
     effects = [gap(*pair) for pair in zip(a, b, strict=True)]
     reached = [effect for effect in effects if effect > first.threshold]
-    if first.tap == "embedded" and len(reached) <= 1:
+    if first.hook == "embedded" and len(reached) <= 1:
         return "table"
     ends = [effects[0], effects[-1]]
     sharp = max(ends) <= first.threshold and min(reached, default=1) > max(effects) / 100
@@ -184,7 +193,7 @@ def _order_source(
 
 
 def _decode(model: Model, source: Encoding, prefixes: list[list[int]]) -> list[Trace]:
-    """Traces each prefix, with `embedded` sorted by token id and the other taps at the last token."""
+    """Traces each prefix, with `embedded` sorted by token id and the other hooks at the last token."""
     start = model.generation.start_id
     traces = observe(model, "decoder", [(source, [start, *prefix]) for prefix in prefixes])
     lasts = [select(trace, -1) for trace in traces]
@@ -206,7 +215,7 @@ def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
     swapped = [[b, a, c] for a, b, c in plain]
     first, second, doubled = (_decode(model, source, batch) for batch in (plain, swapped, plain * 2))
     trials, controls = (list(map(gaps, first, other)) for other in (second, doubled))
-    measurements = _measure_taps(model, trials, controls)
+    measurements = _measure_hooks(model, trials, controls)
     inputs = [samples.target.text(prefix) for prefix in (plain[0], swapped[0])]
 
     decisive = measurements.get("attended", measurements["output"])
@@ -214,4 +223,4 @@ def measure_decoder(model: Model, samples: Samples) -> tuple[Kind, Measurement, 
         return "nowhere", decisive, inputs
     if "embedded" in measurements and measurements["embedded"].moved:
         return "table", measurements["embedded"], inputs
-    return "attention" if decisive.tap == "attended" else "unknown", decisive, inputs
+    return "attention" if decisive.hook == "attended" else "unknown", decisive, inputs

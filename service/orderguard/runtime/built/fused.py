@@ -93,8 +93,11 @@ class FusedDecoding(BuiltDecoding):
         """The caches, with room for one more token in every row."""
         count = len(self.slots)
         self._own.fit(count, int(self.positions.max()) + 1, self.positions)
-        nothing = np.zeros((count, 0, self.heads * self.head_size), np.float32)
-        return {"nothing": nothing} | self._own.feeds(count) | self._cross.feeds(count)
+        empty = np.zeros((count, 0, self.heads * self.head_size), np.float32)
+        # Folders before version 3 call that input `nothing`.
+        return (
+            {"empty_key_value": empty, "nothing": empty} | self._own.feeds(count) | self._cross.feeds(count)
+        )
 
     def _fit(self, slots: int, longest_source: int = 1) -> None:
         self._own.fit(slots, int(self.positions.max(initial=0)) + 1, self.positions)

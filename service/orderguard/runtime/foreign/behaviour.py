@@ -32,7 +32,9 @@ def pools_last_column(run: Run) -> bool:
     """Whether the graph masks padding, yet takes its answer from the end of the padded row."""
     paddings = [OTHER, OTHER], [ANOTHER, OTHER], [OTHER, ANOTHER]
     plain, inner, last = run([Encoding(ROW, masked=padding) for padding in paddings], "right")
-    return all(_same(plain[tap], inner[tap]) for tap in plain) and not _same(plain["output"], last["output"])
+    return all(_same(plain[hook], inner[hook]) for hook in plain) and not _same(
+        plain["output"], last["output"]
+    )
 
 
 def harmless_side(run: Run, pad_id: int, precision: Precision) -> Side | None:
@@ -43,7 +45,9 @@ def harmless_side(run: Run, pad_id: int, precision: Precision) -> Side | None:
     sides: tuple[Side, ...] = ("right", "left")
     for side in sides:
         [padded] = run([Encoding(ROW, masked=[pad_id] * PADDING)], side)
-        if all(_same(alone[tap], padded[tap], ROUNDING[precision]) for tap in alone.keys() & padded.keys()):
+        if all(
+            _same(alone[hook], padded[hook], ROUNDING[precision]) for hook in alone.keys() & padded.keys()
+        ):
             return side
     return None
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Encoding, Engine, Tap, Trace, Traits
+from orderguard.runtime.engine import Encoding, Engine, HookPoint, Trace, Traits
 from orderguard.runtime.foreign import behaviour
 from orderguard.runtime.foreign.graph import Graph
-from orderguard.runtime.foreign.taps import output_name
+from orderguard.runtime.foreign.hooks import output_name
 from orderguard.types import Floats, Integers, Side
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids", "global_attention_mask")
@@ -21,7 +21,7 @@ OUTPUTS = ("logits", "sentence_embedding", "last_hidden_state")
 """The output to read, in order of preference. A graph with none of these is read at its first."""
 
 Layout = Callable[[Floats, int], Floats]
-"""Brings a tap's tensor for a number of rows to [rows, tokens, width], or raises ValueError."""
+"""Brings a hook's tensor for a number of rows to [rows, tokens, width], or raises ValueError."""
 
 LAYOUTS: tuple[Layout, ...] = (
     lambda tensor, rows: tensor.reshape(rows, -1, tensor.shape[-1]),
@@ -91,7 +91,7 @@ class GraphEncoder(Engine):
         everywhere = (positions == self._first_position) & (len(self.traits.output_shape) == 1)
         return dict(zip(INPUTS, (ids, mask, segments, positions, everywhere), strict=True))
 
-    def _run_groups(self, rows: Sequence[Encoding], layouts: dict[Tap, Layout]) -> list[Trace]:
+    def _run_groups(self, rows: Sequence[Encoding], layouts: dict[HookPoint, Layout]) -> list[Trace]:
         """Runs together the rows that the graph can take together."""
         groups = defaultdict(list)
         for index, row in enumerate(rows):
@@ -105,19 +105,19 @@ class GraphEncoder(Engine):
             traces.update(zip(group, run, strict=True))
         return [traces[index] for index in range(len(rows))]
 
-    def _run(self, rows: Sequence[Encoding], side: Side, layouts: dict[Tap, Layout]) -> list[Trace]:
+    def _run(self, rows: Sequence[Encoding], side: Side, layouts: dict[HookPoint, Layout]) -> list[Trace]:
         feeds = self.feeds(rows, side)
         result, *tensors = self.graph.run(feeds, [self.traits.output, *map(output_name, layouts)])
         count, tokens = feeds["input_ids"].shape
         if len(result) != count or (result.ndim == 3 and result.shape[1] != tokens):
             raise ModelError(f"the graph answers {count} rows of {tokens} tokens with shape {result.shape}")
         batch: Trace = {"output": np.asarray(result[:, None] if result.ndim == 1 else result, np.float32)}
-        for (tap, layout), tensor in zip(layouts.items(), tensors, strict=True):
+        for (hook, layout), tensor in zip(layouts.items(), tensors, strict=True):
             if (arranged := arrange(layout, tensor, count, tokens)) is not None:
-                batch[tap] = arranged
+                batch[hook] = arranged
         spans = (slice(len(row.ids)) if side == "right" else slice(-len(row.ids), None) for row in rows)
         return [
-            {tap: of[index, span] if of.ndim == 3 else of[index] for tap, of in batch.items()}
+            {hook: of[index, span] if of.ndim == 3 else of[index] for hook, of in batch.items()}
             for index, span in enumerate(spans)
         ]
 
@@ -131,17 +131,17 @@ class GraphEncoder(Engine):
             side = behaviour.harmless_side(run, self._pad_id, self.graph.precision)
             self.traits = replace(self.traits, padding_side=side)
 
-    def _find_layouts(self) -> dict[Tap, Layout]:
-        """Each tap's axes, told by running one row alone and then beside others."""
-        taps = self.graph.taps
+    def _find_layouts(self) -> dict[HookPoint, Layout]:
+        """Each hook's axes, told by running one row alone and then beside others."""
+        hooks = self.graph.hooks
         # A count that is no model's width or number of heads, of ids that every vocabulary has.
         tokens = 7
         rows = [Encoding([1 + (at * step) % tokens for at in range(tokens)]) for step in (1, 2, 3)]
-        names = [output_name(tap) for tap in taps]
+        names = [output_name(hook) for hook in hooks]
         try:
             runs = [self.graph.run(self.feeds(batch), names) for batch in (rows[:1], rows)]
         except ModelError:  # A shape is baked into the graph. The audit says so.
-            return dict.fromkeys(taps, LAYOUTS[0])
+            return dict.fromkeys(hooks, LAYOUTS[0])
 
         def error(layout: Layout, alone: Any, together: Any) -> float:
             one, three = arrange(layout, alone, 1, tokens), arrange(layout, together, len(rows), tokens)
@@ -150,8 +150,8 @@ class GraphEncoder(Engine):
             return float(np.nan_to_num(np.abs(one[0] - three[0])).sum(dtype=np.float64))
 
         layouts = {}
-        for tap, alone, together in zip(taps, *runs, strict=False):
+        for hook, alone, together in zip(hooks, *runs, strict=False):
             errors = [error(layout, alone, together) for layout in LAYOUTS]
             if min(errors) < np.inf:
-                layouts[tap] = LAYOUTS[errors.index(min(errors))]
+                layouts[hook] = LAYOUTS[errors.index(min(errors))]
         return layouts

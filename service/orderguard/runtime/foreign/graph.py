@@ -1,4 +1,4 @@
-"""One ONNX graph of unknown origin: loaded from memory, tapped, and fed in the types that it asks for."""
+"""One ONNX graph of unknown origin: loaded from memory, hooked, and fed in the types that it asks for."""
 
 import posixpath
 from collections import Counter
@@ -16,7 +16,7 @@ from onnx.external_data_helper import ExternalDataInfo
 from orderguard.errors import ModelError, first_line
 from orderguard.runtime.devices import Device
 from orderguard.runtime.files import Files
-from orderguard.runtime.foreign.taps import add_taps, find_structure
+from orderguard.runtime.foreign.hooks import add_hooks, find_structure
 from orderguard.runtime.sessions import Session
 from orderguard.types import Precision
 
@@ -50,7 +50,7 @@ class Graph:
         self.sizes = _sizes(graph)
         """The whole numbers that the graph holds. A length that was baked in is one of them."""
         self.stacks, self.reads_past_mask = find_structure(graph)
-        self.taps = add_taps(graph)
+        self.hooks = add_hooks(graph)
         external = _gather_external(graph, name, read_external)
         content = _serialize(model, graph)
         del model

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Encoding, Engine, Tap, Trace
+from orderguard.runtime.engine import Encoding, Engine, HookPoint, Trace
 from orderguard.runtime.foreign.encoder import LAYOUTS, GraphEncoder, arrange
 from orderguard.runtime.foreign.graph import Graph
-from orderguard.runtime.foreign.taps import output_name
+from orderguard.runtime.foreign.hooks import output_name
 from orderguard.types import Floats, Integers
 
 PAST, PRESENT = "past_key_values.", "present."
@@ -43,7 +43,7 @@ class GraphTranslator(Engine):
             depends_on_padding=False,
             padding_side="right",
         )
-        self._taps = [tap for tap in first.taps if tap in self._later.taps]
+        self._hooks = [hook for hook in first.hooks if hook in self._later.hooks]
 
     def run(self, rows: Sequence[Encoding]) -> list[Floats]:
         return self.encoder.run(rows)
@@ -55,7 +55,7 @@ class GraphTranslator(Engine):
         return GraphDecoding(self)
 
     def trace_uncached(self, rows: Sequence[Encoding], targets: Sequence[Sequence[int]]) -> Trace:
-        return self.decode(self.encode(rows), np.array(targets), tapped=True)[0]
+        return self.decode(self.encode(rows), np.array(targets), hooked=True)[0]
 
     def encode(self, rows: Sequence[Encoding]) -> Arrays:
         feeds = self.encoder.feeds(rows)
@@ -63,7 +63,7 @@ class GraphTranslator(Engine):
         return {"encoder_hidden_states": hidden, "encoder_attention_mask": feeds["attention_mask"]}
 
     def decode(
-        self, state: Arrays, tokens: Integers, *, start: int = 0, tapped: bool
+        self, state: Arrays, tokens: Integers, *, start: int = 0, hooked: bool
     ) -> tuple[Trace, Arrays]:
         """Runs `tokens` after the `start` cached ones. Returns their tensors, and the cache's new entries."""
         graph = self._later if start else self._first
@@ -85,17 +85,17 @@ class GraphTranslator(Engine):
             )
         # After the first step the source's keys and values stay as they are, and come back empty.
         pasts = [name for name in self._pasts if not (start and ".encoder." in name)]
-        taps: list[Tap] = self._taps if tapped else []
-        wanted = [graph.output("logits"), *map(output_name, taps), *(self._pasts[name] for name in pasts)]
+        hooks: list[HookPoint] = self._hooks if hooked else []
+        wanted = [graph.output("logits"), *map(output_name, hooks), *(self._pasts[name] for name in pasts)]
         logits, *rest = graph.run(feeds, wanted)
         if logits.shape[:-1] != tokens.shape:
             raise ModelError(f"the decoder answers {rows} rows of {count} tokens with shape {logits.shape}")
         trace: Trace = {"output": np.asarray(logits, np.float32)}
-        for tap, tensor in zip(taps, rest, strict=False):
+        for hook, tensor in zip(hooks, rest, strict=False):
             layout = LAYOUTS[tensor.shape[:2] == (count, rows) != (rows, count)]
             if (arranged := arrange(layout, tensor, rows, count)) is not None:
-                trace[tap] = arranged
-        return trace, dict(zip(pasts, rest[len(taps) :], strict=True))
+                trace[hook] = arranged
+        return trace, dict(zip(pasts, rest[len(hooks) :], strict=True))
 
 
 class GraphDecoding:
@@ -128,15 +128,15 @@ class GraphDecoding:
         self._sources, self._fed = sources, self._fed[rows]
 
     def step(self, tokens: Sequence[int]) -> Floats:
-        return self._advance(tokens, tapped=False)["output"]
+        return self._advance(tokens, hooked=False)["output"]
 
     def trace(self, tokens: Sequence[int]) -> Trace:
-        return self._advance(tokens, tapped=True)
+        return self._advance(tokens, hooked=True)
 
-    def _advance(self, tokens: Sequence[int], *, tapped: bool) -> Trace:
+    def _advance(self, tokens: Sequence[int], *, hooked: bool) -> Trace:
         fed = np.column_stack([self._fed, np.array(tokens, int)])
         start = self._fed.shape[1] if self._engine.traits.cached else 0
-        trace, cache = self._engine.decode(self._state, fed[:, start:], start=start, tapped=tapped)
+        trace, cache = self._engine.decode(self._state, fed[:, start:], start=start, hooked=hooked)
         self._state |= cache
         self._fed = fed
-        return {tap: np.ascontiguousarray(tensor[:, -1]) for tap, tensor in trace.items()}
+        return {hook: np.ascontiguousarray(tensor[:, -1]) for hook, tensor in trace.items()}

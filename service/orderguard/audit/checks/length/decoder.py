@@ -13,7 +13,7 @@ from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Decoding, Tap
+from orderguard.runtime.engine import Decoding, HookPoint
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
@@ -60,7 +60,7 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
 
     found, collision, table = outcome
     nearest = min(found.gaps) if collision or not found.duplicates else min(search.retests)
-    measured = Measurement(short.tap, nearest, search.threshold)
+    measured = Measurement(short.hook, nearest, search.threshold)
     reach = f"{limit} tokens" if limit <= MAX_STEPS else f"the first {MAX_STEPS} of its {limit} tokens"
     check = measured.passing("length", "decoder", f"over {reach}, the two most alike places leave {measured}")
     check.curve = curve(found.indices[1:], found.gaps, min)
@@ -72,11 +72,11 @@ def decoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
 class _Search:
     def __init__(self, model: Model, samples: Samples, short: Measurement, length: int) -> None:
         self._model, self._samples, self.length = model, samples, length
-        self._tap: Tap = short.tap
+        self._hook: HookPoint = short.hook
         self._source = samples.row(samples.short(1))
         self._plain, self._marked = samples.target.phrase(2)
         # In fp16, one token among hundreds moves a mean by less than the last digit.
-        exact = self._tap == "embedded" or model.precision == "fp16"
+        exact = self._hook == "embedded" or model.precision == "fp16"
         self.threshold = IDENTICAL if exact else short.threshold
         self.retests: list[float] = []
 
@@ -85,12 +85,12 @@ class _Search:
         if self._model.engine.trace_uncached([self._source], [[self._plain]]) is None:
             return None
         try:
-            return self._uncached_table() if self._tap == "embedded" else self._uncached_attention()
+            return self._uncached_table() if self._hook == "embedded" else self._uncached_attention()
         except ModelError as error:
             raise TooLongError(first_true(2, self.length, self._cannot_run) - 1, error) from error
 
     def stepwise(self) -> Outcome:
-        if self._tap == "attended":
+        if self._hook == "attended":
             found = self._scan_marked_rows()
             return Outcome(found, collisions.find(found, self.length, self._collides_stepwise))
         decoding = self._start(1)
@@ -101,7 +101,7 @@ class _Search:
     def _run_uncached(self, targets: Sequence[Sequence[int]]) -> Floats:
         trace = self._model.engine.trace_uncached([self._source] * len(targets), targets)
         assert trace is not None
-        return trace[self._tap]
+        return trace[self._hook]
 
     def _cannot_run(self, length: int) -> bool:
         try:
@@ -178,6 +178,6 @@ class _Search:
 
     def _step(self, decoding: Decoding, at: int, tokens: Sequence[int]) -> Floats:
         try:
-            return decoding.trace(tokens)[self._tap].copy()
+            return decoding.trace(tokens)[self._hook].copy()
         except ModelError as error:
             raise TooLongError(at, error) from error

@@ -1,6 +1,6 @@
 """The length check of an encoder, which costs a healthy model one run at full length.
 
-Copies of one token in one row differ only through their positions, at the tap where positions enter.
+Copies of one token in one row differ only through their positions, at the hook where positions enter.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from orderguard.audit.positions import curve, table_entry
 from orderguard.audit.report import Check, Entry
 from orderguard.audit.samples import Samples
 from orderguard.errors import ModelError
-from orderguard.runtime.engine import Tap
+from orderguard.runtime.engine import HookPoint
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
 
@@ -27,36 +27,38 @@ MIN_SIGNAL_TO_NOISE = 100
 
 
 def encoder(model: Model, samples: Samples) -> Iterator[Check | Entry]:
-    tap: Tap = "output"
+    hook: HookPoint = "output"
     try:
         kind, short, _ = measure_encoder(model, samples)
-        tap = short.tap
+        hook = short.hook
         if kind == "nowhere":
             yield collisions.skipped_check("encoder")
-        elif model.traits.causal and tap == "attended":
+        elif model.traits.causal and hook == "attended":
             yield causal.by_swaps(model, samples, short)
-        elif model.traits.causal and tap == "output":
-            _run(model, samples, tap, samples.source.draw(samples.room))
+        elif model.traits.causal and hook == "output":
+            _run(model, samples, hook, samples.source.draw(samples.room))
             detail = "could not decide: positions enter past the first layer, where the mask too shows order"
             yield Check(name="length", component="encoder", status="warn", detail=detail, advice=COMPARE)
-        elif tap == "output":
+        elif hook == "output":
             yield _by_output(model, samples, short)
         else:
-            yield from _by_duplicates(model, samples, tap, table=kind == "table")
+            yield from _by_duplicates(model, samples, hook, table=kind == "table")
     except ModelError as error:
-        yield _by_runnable_lengths(model, samples, tap, error)
+        yield _by_runnable_lengths(model, samples, hook, error)
 
 
-def _run(model: Model, samples: Samples, tap: Tap, words: list[int]) -> Floats:
+def _run(model: Model, samples: Samples, hook: HookPoint, words: list[int]) -> Floats:
     trace = model.engine.trace([samples.row(words)])[0]
-    if tap not in trace:
+    if hook not in trace:
         raise ModelError("the graph silently drops the tokens past that")
     require_finite(trace["output"])
-    return trace[tap]
+    return trace[hook]
 
 
-def _by_duplicates(model: Model, samples: Samples, tap: Tap, *, table: bool) -> Iterator[Check | Entry]:
-    run, limit = partial(_run, model, samples, tap), model.profile.max_length
+def _by_duplicates(
+    model: Model, samples: Samples, hook: HookPoint, *, table: bool
+) -> Iterator[Check | Entry]:
+    run, limit = partial(_run, model, samples, hook), model.profile.max_length
     [token] = samples.source.draw(1)
     retests = []
 
@@ -77,7 +79,7 @@ def _by_duplicates(model: Model, samples: Samples, tap: Tap, *, table: bool) -> 
     collision = collisions.find(found, limit, collides)
 
     nearest = min(found.gaps, default=1.0) if collision or not retests else min(retests)
-    measured = Measurement(tap, nearest, IDENTICAL)
+    measured = Measurement(hook, nearest, IDENTICAL)
     detail = f"over {limit} tokens, the two most alike places leave {measured}"
     check = measured.passing("length", "encoder", detail)
     check.curve = curve(indices[1:], found.gaps, min)
@@ -116,12 +118,12 @@ def _by_output(model: Model, samples: Samples, short: Measurement) -> Check:
     return collisions.judge(check, collision, samples, limit)
 
 
-def _by_runnable_lengths(model: Model, samples: Samples, tap: Tap, error: ModelError) -> Check:
+def _by_runnable_lengths(model: Model, samples: Samples, hook: HookPoint, error: ModelError) -> Check:
     """Finds the lengths at which the graph runs. Raises `error` again if length is not its cause."""
 
     def fails(length: int) -> bool:
         try:
-            _run(model, samples, tap, samples.source.draw(length - samples.special))
+            _run(model, samples, hook, samples.source.draw(length - samples.special))
         except ModelError:
             return True
         return False

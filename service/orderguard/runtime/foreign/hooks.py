@@ -1,10 +1,10 @@
-"""Taps: the inner tensors that the audit reads, found from a graph's structure alone and made outputs."""
+"""Hook points: the inner tensors that the audit reads, found from a graph's structure and made outputs."""
 
 from typing import NamedTuple
 
 import onnx_ir as ir
 
-from orderguard.runtime.engine import Tap
+from orderguard.runtime.engine import HookPoint
 
 TOKEN_INPUTS = ("input_ids", "decoder_input_ids")
 LOOKUPS = {
@@ -18,28 +18,28 @@ QUANTISERS = {"DynamicQuantizeLinear", "QuantizeLinear", "DequantizeLinear"}
 RECURRENCES = {"LSTM", "GRU", "RNN", "DynamicQuantizeLSTM"}
 
 
-def output_name(tap: Tap) -> str:
-    return f"orderguard.{tap}"
+def output_name(hook: HookPoint) -> str:
+    return f"orderguard.{hook}"
 
 
-def add_taps(graph: ir.Graph) -> list[Tap]:
-    """Adds an output for each tap that it finds in a sorted graph, and returns those taps."""
-    if tensors := _Dataflow(graph).find_taps(graph):
-        for tap, tensor in tensors.items():
-            _expose(graph, tensor, output_name(tap))
+def add_hooks(graph: ir.Graph) -> list[HookPoint]:
+    """Adds an output for each hook that it finds in a sorted graph, and returns those hooks."""
+    if tensors := _Dataflow(graph).find_hooks(graph):
+        for hook, tensor in tensors.items():
+            _expose(graph, tensor, output_name(hook))
         return list(tensors)
 
     # A merged decoder is one If, with a whole decoder in each branch.
     for node in graph:
         if node.op_type != "If":
             continue
-        branches = [(branch, _Dataflow(graph).find_taps(graph, branch)) for branch in _subgraphs(node)]
-        if shared := [tap for tap in branches[0][1] if all(tap in found for _, found in branches)]:
-            for tap in shared:
+        branches = [(branch, _Dataflow(graph).find_hooks(graph, branch)) for branch in _subgraphs(node)]
+        if shared := [hook for hook in branches[0][1] if all(hook in found for _, found in branches)]:
+            for hook in shared:
                 for index, (branch, found) in enumerate(branches):
-                    _expose(branch, found[tap], f"{output_name(tap)}.{index}")
+                    _expose(branch, found[hook], f"{output_name(hook)}.{index}")
                 node.resize_outputs(len(node.outputs) + 1)
-                node.outputs[-1].name, node.outputs[-1].dtype = output_name(tap), ir.DataType.FLOAT
+                node.outputs[-1].name, node.outputs[-1].dtype = output_name(hook), ir.DataType.FLOAT
                 graph.outputs.append(node.outputs[-1])
             return shared
     return []
@@ -98,8 +98,8 @@ class _Dataflow:
         self.attended: set[ir.Value] = set()  # on an attention
         self.stacks: set[frozenset[ir.Node]] = set()  # the lookups behind each first attention
 
-    def find_taps(self, *graphs: ir.Graph) -> dict[Tap, ir.Value]:
-        found: dict[Tap, ir.Value] = {}
+    def find_hooks(self, *graphs: ir.Graph) -> dict[HookPoint, ir.Value]:
+        found: dict[HookPoint, ir.Value] = {}
         for node in (node for graph in graphs for node in _live_nodes(graph)):
             if operand := self._weighted_operand(node):
                 if operand in self.attended:
