@@ -40,6 +40,7 @@ def test_the_ending_or_the_name_picks_the_protocol(path, named, protocol):
     [
         ("http://127.0.0.1:1", "--protocol"),
         ("http://me:pw@127.0.0.1:1/embed", "password"),
+        ("http://me:pw/d@127.0.0.1:1/embed", "not a URL"),
         ("http://", "whole"),
     ],
 )
@@ -56,6 +57,7 @@ def test_a_url_that_cannot_be_used_is_refused_unsent(url, says):
         (503, "0.5", [0.5, 0.5]),
         (429, None, [1, 2]),
         (429, "soon", [1, 2]),
+        (429, "Wed, 21 Oct 99999999999999999999 07:28:00 GMT", [1, 2]),
         (429, "date", [30, 30]),
     ],
 )
@@ -81,6 +83,7 @@ def test_retries_count_towards_the_limit():
     [
         ((307, {"location": "/elsewhere"}, b""), "no redirect is followed"),
         ((429, {"retry-after": "3600"}, b""), "a wait of 3600 s"),
+        ((429, {"retry-after": "9" * 400}, b""), "a wait of inf s"),
         ((401, {}, b"no"), "ORDERGUARD_SERVER_KEY"),
         ((200, {}, b"<html>\x1b[2J"), r"not answer with JSON: <html>\[2J"),
         ((200, {}, b"[" * 3000), "not answer with JSON"),

@@ -2,11 +2,13 @@
 
 import os
 import signal
+import time
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
+from orderguard.audit import runner
 from orderguard.serving import watching
 from orderguard.serving.watching import Watcher
 from tests.support.server import run_command, serve, serve_command, wait_for
@@ -127,6 +129,32 @@ def test_the_report_counts_every_request_also_while_a_failure_is_repeated():
     with watched(BLIND) as client:
         before = len(client.other.seen)
         assert audit(client).json()["requests"] == len(client.other.seen) - before <= 200
+
+
+def test_repeats_share_the_limit_and_a_failure_still_stands_and_is_lifted(monkeypatch):
+    def verdict(client):
+        before = len(client.other.seen)
+        report = audit(client).json()
+        assert report["requests"] == len(client.other.seen) - before <= runner.MAX_REQUESTS
+        return report["verdict"]
+
+    with watched(HEALTHY) as client:
+        monkeypatch.setattr(runner, "MAX_REQUESTS", audit(client).json()["requests"] + 8)
+        client.answer_with(toy_embedder(limit=40, position=lambda at: min(at, 16)))
+        assert [verdict(client), verdict(client)] == ["fail", "fail"]
+        with monkeypatch.context() as patch:
+            patch.setattr(runner, "MAX_REQUESTS", 12)
+            assert verdict(client) == "fail"
+        client.answer_with(HEALTHY)
+        assert verdict(client) != "fail"
+        assert (verdict(client), changes(client)) == ("pass", 0)
+
+
+def test_the_timer_waits_for_a_busy_server(monkeypatch):
+    monkeypatch.setattr(watching, "RETRY_SECONDS", 0.01)
+    with watched(lambda _: (429, {"retry-after": "3600"}, b""), audit_interval=0.01) as client:
+        time.sleep(0.3)
+        assert (health(client)["stale"], len(client.other.seen)) == (True, 1)
 
 
 def test_the_key_is_read_anew_and_shows_nowhere(tmp_path, caplog):

@@ -4,7 +4,7 @@ import secrets
 import shlex
 import time
 from collections.abc import Collection
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from typing import get_args
 
@@ -21,6 +21,7 @@ from orderguard.runtime import device_health
 from orderguard.runtime.devices import cpu_name
 from orderguard.runtime.model import Model
 from orderguard.runtime.remote import RemoteModel, RequestLimitError
+from orderguard.runtime.remote.client import Client
 
 CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 SLOW_CHECKS: tuple[CheckName, ...] = ("length", "paired_order", "reference", "cache", "order_sensitivity")
@@ -31,6 +32,11 @@ MAX_REQUESTS = 200
 
 def fresh_seed() -> int:
     return secrets.randbelow(2**31)
+
+
+def request_limit(model: Model | RemoteModel) -> AbstractContextManager[Client | None]:
+    """Makes the runs inside it one audit, as far as another server's requests are counted."""
+    return model.client.limited_to(MAX_REQUESTS) if isinstance(model, RemoteModel) else nullcontext()
 
 
 def run_audit(
@@ -50,7 +56,7 @@ def run_audit(
     if recorded := audit.reference_file:
         check_kinds(recorded.source, recorded.task, recorded.labels, model)
     forms = [form for name in CHECKS if only is None or name in only for form in strongest_forms(name, model)]
-    with model.client.limited_to(MAX_REQUESTS) if isinstance(model, RemoteModel) else nullcontext() as client:
+    with request_limit(model) as client:
         findings = [finding for form in forms for finding in _run(form, audit)]
         requests = client and client.requests
     checks = [finding for finding in findings if isinstance(finding, Check)]

@@ -9,7 +9,7 @@ from orderguard.audit.report import Report, Trigger
 from orderguard.audit.runner import AuditOptions
 from orderguard.errors import InvalidInputError
 from orderguard.runtime.remote import RemoteModel, ServerError, is_url
-from orderguard.runtime.remote.client import Client
+from orderguard.runtime.remote.client import BusyError, Client
 from orderguard.runtime.remote.protocols import find_protocol
 from orderguard.serving.audited import AuditedModel
 from orderguard.serving.auditor import Auditor
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 15
 """How soon a server that does not answer its first request is asked again."""
+LONGEST_REST = 24 * 3600
+"""The most of a busy server's Retry-After that the timer honours."""
 
 
 class WatchedModel(AuditedModel):
@@ -39,6 +41,7 @@ class WatchedModel(AuditedModel):
         self._fingerprint: Fingerprint | None = None
         self._change: str | None = None
         self._is_down = False
+        self._busy_until = 0.0
         metrics.reloads.labels(name, "changed")
 
     @property
@@ -89,16 +92,23 @@ class WatchedModel(AuditedModel):
         if options.settings and self.needs_swap_for(options.settings):
             self.settings, self._options = options.settings, AuditOptions.from_settings(options.settings)
             self.model = self._auditor = self._fingerprint = self._change = None
+            self._busy_until = 0.0
         return self._audit("manual")
 
     def try_out(self, settings: ModelSettings) -> None:
         _check_url(self.name, settings)
         AuditOptions.from_settings(settings)
 
+    def _record_unfinished(self, trigger: Trigger, error: Exception) -> None:
+        if isinstance(error, BusyError):
+            self._busy_until = time.monotonic() + min(error.seconds, LONGEST_REST)
+        super()._record_unfinished(trigger, error)
+
     def _schedule(self) -> None:
         super()._schedule()
         if self._is_down:
             self._due = min(self._due, time.monotonic() + RETRY_SECONDS)
+        self._due = max(self._due, self._busy_until)
 
 
 def _check_url(name: str, settings: ModelSettings) -> None:

@@ -135,3 +135,37 @@ def test_a_translator_that_reads_a_bag_of_words_fails():
 
     report = audit(reply, route="translate")
     assert report.diagnosis.startswith("the model is order-blind")
+
+
+def test_a_translator_too_noisy_to_judge_gets_no_pass():
+    rng = np.random.default_rng(0)
+
+    def reply(body):
+        return {"translatedText": [" ".join(rng.permutation(text.split())) for text in body["q"]]}
+
+    report = audit(reply, only=[*ORDER, "reference"], route="translate", target="ja")
+    assert list(statuses(report).values()) == ["skipped", "skipped", "warn"]
+    assert render.not_checked(report).startswith("Not checked: order in a short text; order far into")
+
+
+@pytest.mark.parametrize("value", [0, 1])
+def test_a_server_with_one_answer_fails_and_passes_nothing(value):
+    def reply(body):
+        return [[value] * 4] * len(body["inputs"]) if all(body["inputs"]) else (400, {}, b"an empty text")
+
+    report = audit(reply, max_length=64)
+    assert report.diagnosis.startswith("the model is order-blind")
+    assert "pass" not in statuses(report).values() and statuses(report)["truncation"] == "skipped"
+
+
+@pytest.mark.parametrize("kept", [None, 300])
+def test_rounded_scores_that_are_equal_by_luck_are_no_cut(kept):
+    def reply(body):
+        """As a reranker in half precision: every text that is beside the point scores about the same."""
+        query = set(body["query"].split()) - {"the", "in"}
+        texts = [text.split()[:kept] for text in body["texts"]]
+        scores = [sum(word in query for word in words) + (len(words) > 200) for words in texts]
+        return [{"index": at, "score": score - 11} for at, score in enumerate(scores)]
+
+    [check] = audit(reply, only=["truncation"], route="rerank", max_length=600).checks
+    assert (check.status, check.value) == ("warn" if kept else "pass", pytest.approx(kept or 525, rel=0.03))

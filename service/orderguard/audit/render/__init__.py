@@ -21,6 +21,7 @@ SMALLEST_GAP = 1e-9
 _STYLES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "skipped": "dim", "measured": ""}
 _LONGEST_INPUT = 400
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_HIDDEN_BY_A_SKIP = {"permutation": "order in a short text", "length": "order far into a long text"}
 
 
 def printable(text: str) -> str:
@@ -53,7 +54,11 @@ def not_checked(report: Report) -> str:
     """What to say beside the verdict of the faults that the audit could not have found, if any."""
     lacks_reference = any((check.name, check.status) == ("reference", "skipped") for check in report.checks)
     cure = " Most of these show with a --reference." if lacks_reference else ""
-    return f"Not checked: {'; '.join(report.unchecked)}.{cure}" if report.unchecked else ""
+    skipped = {
+        check.name for check in report.checks if (check.component, check.status) == ("model", "skipped")
+    }
+    faults = [*(fault for name, fault in _HIDDEN_BY_A_SKIP.items() if name in skipped), *report.unchecked]
+    return f"Not checked: {'; '.join(faults)}.{cure}" if faults else ""
 
 
 def findings(report: Report) -> list[Check]:

@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ CONNECT_SECONDS, REPLY_SECONDS = 10, 120
 MAX_REPLY_BYTES = 32 * 2**20
 RETRIES, LONGEST_WAIT = 5, 120
 QUOTED_CHARACTERS = 300
-SHORTEST_TOKEN = 8
+SHORTEST_TOKEN = 4
 
 
 class ServerError(UnavailableError):
@@ -25,6 +26,14 @@ class ServerError(UnavailableError):
 
 class RefusedError(ServerError):
     """The server is up, and would not answer this input."""
+
+
+class BusyError(ServerError):
+    """The server is not to be asked again for `seconds`."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
 
 
 class RequestLimitError(ServerError):
@@ -39,8 +48,8 @@ class Client:
     def __init__(self, url: str, key: str | None = None) -> None:
         try:
             self._url = httpx.URL(url)
-        except httpx.InvalidURL as error:
-            raise InvalidInputError(f"that is not a URL: {first_line(error)}") from None
+        except httpx.InvalidURL:  # Its message may quote part of a password.
+            raise InvalidInputError("that is not a URL: check its host and its port") from None
         if not (is_url(url) and self._url.host):
             raise InvalidInputError("a server's URL is its whole route, as http://localhost:8080/embed")
         if self._url.userinfo:
@@ -69,12 +78,19 @@ class Client:
 
     @contextmanager
     def limited_to(self, requests: int) -> Iterator[Self]:
-        """Bounds `requests`, which starts again from 0 afterwards."""
+        """Bounds `requests`, which starts again from 0 afterwards. An inner block shares the bound."""
+        if self._max_requests is not None:
+            yield self
+            return
         self._max_requests = max(requests, self.requests)
         try:
             yield self
         finally:
             self.requests, self._max_requests = 0, None
+
+    @property
+    def is_at_limit(self) -> bool:
+        return self.requests == self._max_requests
 
     def post(self, body: dict[str, Any]) -> Any:
         """The reply's JSON. A busy server is asked again after the time that it names."""
@@ -86,8 +102,8 @@ class Client:
             if not (reply.status_code == 429 or (reply.status_code == 503 and asked is not None)):
                 break
             wait = 2.0**attempt if asked is None else asked
-            if wait > LONGEST_WAIT:
-                raise ServerError(f"{self.url} is busy, and asks for a wait of {wait:.0f} s")
+            if wait > LONGEST_WAIT or attempt == RETRIES:
+                raise BusyError(f"{self.url} is busy, and asks for a wait of {wait:.6g} s", wait)
         if not reply.is_success:
             raise self._error(reply.status_code, content)
         try:
@@ -104,7 +120,7 @@ class Client:
         return "".join(filter(str.isprintable, " ".join(text[:QUOTED_CHARACTERS].split())))
 
     def _send(self, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
-        if self.requests == self._max_requests:
+        if self.is_at_limit:
             raise RequestLimitError(f"the audit has sent its {self.requests} requests")
         self.requests += 1
         content, deadline = bytearray(), time.monotonic() + REPLY_SECONDS
@@ -141,6 +157,7 @@ def _retry_after(header: str) -> float | None:
     """The seconds to wait, from a number or a date."""
     if header.strip().replace(".", "", 1).isdecimal():
         return float(header)
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(header)
+        return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
     return None

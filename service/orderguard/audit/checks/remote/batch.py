@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from orderguard.audit.checks.remote.order import skipped
 from orderguard.audit.effects import (
     LINKS,
     answers,
@@ -36,7 +37,9 @@ def batch(model: RemoteModel, rng: np.random.Generator) -> Check:
 
 
 def padding(model: RemoteModel, most_words: int, rng: np.random.Generator) -> Check:
-    return _alone_and_together("padding", model, min(LONG_WORDS, most_words // 2), rng)
+    if (mate_words := min(LONG_WORDS, most_words // 2)) <= WORDS + 1:
+        return skipped("padding", f"the server reads only {most_words} words")
+    return _alone_and_together("padding", model, mate_words, rng)
 
 
 def _alone_and_together(
@@ -51,6 +54,8 @@ def _alone_and_together(
     own = slice(REPEATS + MATES // 2, 2 * REPEATS + MATES // 2)
     differences, others = rows[own] - rows[:REPEATS], np.delete(rows, own, axis=0)[REPEATS:]
     effect = effect_of(differences[None], rms_length(others - rows[0]), design_for(model).rounds[REPEATS])
+    if not (effect.scale or differences.any()):
+        return skipped(name, "other words do not move the answer, so a leak would not show")
 
     value, threshold = min(rms_length(differences) / max(effect.scale, 1e-12), 1e9), WRONG
     if effect.is_repeatable:

@@ -17,12 +17,13 @@ _check = partial(Check, name="reference", component="model")
 
 
 def without_reference(model: RemoteModel, *, order_is_proved: bool) -> Check:
+    why, advice = "no reference was given to compare answers with", RECORD
     if model.profile.task == "translation":
-        return _check(status="skipped", detail="translations vary with the search, so none is compared")
+        why, advice = "translations vary with the search, so none is compared", "Audit its checkpoint."
     if order_is_proved:
-        return _check(status="skipped", detail="no reference was given to compare answers with")
-    detail = "nothing shows that the positions are right: shuffles could not, and there is no reference"
-    return _check(status="warn", detail=detail, advice=RECORD)
+        return _check(status="skipped", detail=why)
+    detail = f"nothing shows that the positions are right: shuffles could not, and {why}"
+    return _check(status="warn", detail=detail, advice=advice)
 
 
 def reference(model: RemoteModel, recorded: ReferenceFile, limit: Limit) -> Check:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
 from orderguard.audit.effects import answers, as_input, long_text, rms_length, shown
@@ -10,7 +11,7 @@ from orderguard.audit.report import Check
 from orderguard.runtime.remote import RefusedError, RemoteModel
 from orderguard.types import Floats
 
-SHORTEST = 8
+SHORTEST, REPEATS = 8, 4
 TRANSLATED_WORDS = 256
 """The longest text for a translator, which has to write it all."""
 TOPIC = ("the", "weather", "in", "the", "mountains", "today")
@@ -20,7 +21,7 @@ _check = partial(Check, name="truncation", component="model", status="pass")
 class Limit(NamedTuple):
     words: int
     """The most words that were all read."""
-    beyond: Literal["refused", "end cut", "start cut", "untried"]
+    beyond: Literal["refused", "end cut", "start cut", "untried", "unknown"]
 
 
 def _words(model: RemoteModel) -> list[str]:
@@ -45,12 +46,19 @@ def find_limit(model: RemoteModel) -> Limit:
         except RefusedError:
             return None
 
-    first, again = ask(words[:SHORTEST]), ask(words[:SHORTEST])
-    noise = 2 * rms_length(first - again)
+    first, *again = (ask(words[:SHORTEST]) for _ in range(REPEATS))
+    noise = 2 * max(rms_length(first - each) for each in again)
 
     def same(a: Floats | None, b: Floats | None) -> bool:
         return a is not None and b is not None and rms_length(a - b) <= noise
 
+    def is_cut(longer: int, count: int) -> bool:
+        # Rounded scores are often equal by luck, but not also to one whose last words match the query.
+        return same(answer(count), answer(longer)) and same(
+            answer(longer), ask([*words[:count], *islice(cycle(TOPIC), longer - count)])
+        )
+
+    can_see_cuts = not all(same(first, ask(other)) for other in (list(TOPIC), words[-SHORTEST:]))
     doubled = [SHORTEST << power for power in range(1, len(words).bit_length())]
     last = [len(words) - 1 - len(words) // 32, len(words)]
     counts = [
@@ -62,10 +70,11 @@ def find_limit(model: RemoteModel) -> Limit:
     for shorter, read, longer in zip(counts, counts[1:], counts[2:], strict=False):
         if answer(longer) is None:
             return Limit(_last_false(read, longer, lambda count: answer(count) is None), "refused")
-        if same(answer(read), answer(longer)):
-            is_whole = partial(same, answer(longer))
-            return Limit(_last_false(shorter, read, lambda count: is_whole(answer(count))), "end cut")  # noqa: B023
-    without_start = ask([*TOPIC[:2], *words[4:]])
+        if can_see_cuts and is_cut(longer, read):
+            return Limit(_last_false(shorter, read, partial(is_cut, longer)), "end cut")
+    if not can_see_cuts:
+        return Limit(len(words), "unknown")
+    without_start = ask([*TOPIC, *words[SHORTEST:]])
     return Limit(len(words), "start cut" if same(without_start, answer(len(words))) else "untried")
 
 
@@ -80,6 +89,8 @@ def _last_false(low: int, high: int, test: Callable[[int], bool]) -> int:
 def truncation(model: RemoteModel, limit: Limit, source_words: int | None) -> Check:
     """`source_words` is how many of the same words a reference's source reads."""
     count = limit.words
+    if limit.beyond == "unknown":
+        return _check(status="skipped", detail="other words do not move the answer, so a cut would not show")
     if limit.beyond == "untried":
         return _check(value=count, detail=f"a text of {count} words, the longest tried, is read to both ends")
     if limit.beyond == "refused":
