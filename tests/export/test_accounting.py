@@ -2,13 +2,16 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
 from orderguard.errors import ModelError
-from orderguard_models.readers import read_checkpoint
+from orderguard.runtime.config import Config
+from orderguard.runtime.files import Files
+from orderguard_models.readers import accounting, read_checkpoint
 from tests.support.checkpoints import write_json
 
 
@@ -46,6 +49,8 @@ def test_a_relative_key_bert_as_transformers_4_saved_it(changed):
         ("bert", "config.json", {"pre_layer_norm": True}),
         ("distilbert", "config.json", {"use_alibi": True}),
         ("bert", "config.json", {"auto_map": {"AutoModel": "modeling_mine.BertModel"}}),
+        ("bert", "config.json", {"auto_map": {"AutoConfig": "mine.BertConfig", "AutoModel": "mine.MyBert"}}),
+        ("bert", "config.json", {"use_position_embeddings": False}),
         ("t5", "generation_config.json", {"a_new_penalty": 2.0}),
         ("bert", "tokenizer_config.json", {"add_bos_token": True, "bos_token": "<unk>"}),
         ("bert+embedder", "sentence_bert_config.json", {"a_new_option": True}),
@@ -76,12 +81,39 @@ def test_a_weight_that_would_be_left_out_is_named(changed, family, settings, wei
         read_checkpoint(changed(family, settings=settings, weights=weights))
 
 
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"architectures": ["LlamaBiModel"]}, "LlamaBiModel"),
+        ({"causal_attention": False}, "causal_attention"),
+        ({"use_rope": False}, "use_rope"),
+        ({"architectures": ["LLaMAForCausalLM"], "rope_interleaved": False, "is_causal": False}, None),
+        ({"architectures": ["FSDPLlamaForCausalLM"], "use_mrope": False}, None),
+    ],
+)
+def test_a_decoder_that_was_changed_by_its_own_code_is_named(tmp_path, settings, named):
+    write_json(tmp_path / "config.json", {"model_type": "llama"} | settings)
+    with pytest.raises(ModelError, match=named) if named else nullcontext():
+        accounting.refuse_ignored_settings(Config(Files(tmp_path)))
+
+
+def test_an_override_that_is_false_is_named(changed):
+    source = changed(
+        "bert+embedder", "sentence_bert_config.json", {"tokenizer_args": {"do_lower_case": False}}
+    )
+    with pytest.raises(ModelError, match="do_lower_case"):
+        read_checkpoint(source)
+
+
 def test_what_published_checkpoints_leave_behind_is_let_through(changed):
     settings = {
         "position_embedding_type": "absolute",
         "pruned_heads": {},
         "output_past": True,
         "my_note": "x",
+        "properties": {"composition": "news"},
+        "causal": False,
+        "use_rope": False,
     }
     settings |= {"finetuning_task": "sst-2", "directionality": "bidi", "pooler_type": "first_token_transform"}
     names = "cls.predictions.bias", "cls.seq_relationship.weight", "bert.pooler.dense.bias"

@@ -16,6 +16,7 @@ import tokenizers
 import torch
 import transformers
 from transformers import masking_utils, modeling_rope_utils
+from transformers.models.auto import modeling_auto
 
 from orderguard.errors import ModelError
 from orderguard.runtime.config import LENGTH_KEYS, Config
@@ -34,11 +35,17 @@ UNUSED_WEIGHTS = re.compile(
 TASK_HEADS = re.compile(r"^(classifier|pre_classifier|score|qa_outputs|head)\.")
 """Unused only by an embedder, which reads the states before them."""
 SHAPES_ANSWERS = re.compile(
-    r"position|rope|rotary|alibi|causal|bidirectional|sliding_window$|softcap|pruned_heads"
+    r"(?<![a-z])(position|m?rope)|rotary|alibi|causal|bidirectional|sliding_window$|softcap|pruned_heads"
     r"|pre_?(layer_?)?norm$|pre_ln|norm_type|att(n|ention)_type|feed_forward_type|tie_encoder_decoder"
 )
 """The settings of config.json that describe a network's computation. Any other may be someone's note."""
-DESCRIPTIVE = {*LENGTH_KEYS, "static_position_embeddings"}
+DESCRIPTIVE = {*LENGTH_KEYS, "static_position_embeddings", "max_source_positions", "max_target_positions"}
+SWITCHES = {
+    "rotary": re.compile(r"(use_)?(rope|rotary)(_\w*emb\w*)?"),
+    "table": re.compile(r"(use|add)_position(al)?_(emb|enc)\w*"),
+    "causal": re.compile(r"(use_)?causal(_attn|_attention|_mask)?"),
+}
+"""Settings that matter when they are false, if they switch off what the architecture has."""
 
 
 def refuse_ignored_settings(config: Config) -> None:
@@ -53,17 +60,43 @@ def refuse_ignored_settings(config: Config) -> None:
     # A model that transformers has since adopted still names its first code, with the same config class.
     if own_code and not str(own_code.get("AutoConfig")).endswith(f".{native.__name__}"):
         raise ModelError(f"{path} names the model's own code in auto_map, which is never run")
+    _refuse_own_network(config)
     shared = (transformers.PreTrainedConfig, masking_utils, modeling_rope_utils)
     sources = [*Path(inspect.getfile(native)).parent.glob("*.py"), *map(Path, map(inspect.getfile, shared))]
     read = set(re.findall(r"\w+", "".join(source.read_text("utf-8") for source in sources))) | DESCRIPTIVE
     is_rotary = hasattr(native, "rope_parameters")
     usual = ("absolute", *(("rope", "rotary", "sans_pos") if is_rotary else ()))
+    has = ["rotary" if is_rotary else "table", *["causal"] * _is_decoder_only(config)]
     for key, value in config.values.items():
-        if value and value not in usual and key not in read and SHAPES_ANSWERS.search(key):
+        switches_off = value is False and any(SWITCHES[part].fullmatch(key) for part in has)
+        is_unusual = value and value not in usual and SHAPES_ANSWERS.search(key)
+        if key not in read and (switches_off or is_unusual):
             raise ModelError(
                 f"{path} sets {key} to {json.dumps(value)}, which {LIBRARY} ignores "
                 f"for {config.family}, so the answers would not be the model's own"
             )
+
+
+def _refuse_own_network(config: Config) -> None:
+    """A subclass can keep every weight and setting and still compute otherwise, as without a causal mask."""
+    named = {"auto_map": (config.values.get("auto_map") or {}).get("AutoModel")}
+    if _is_decoder_only(config):
+        named["architectures"] = re.sub(r"^(TF|Flax|FSDP)", "", config.head)
+    known = {name.casefold() for name in dir(transformers)}
+    for key, name in named.items():
+        if name and str(name).rpartition(".")[2].casefold() not in known:
+            raise ModelError(
+                f"{config.files.folder / 'config.json'} names {name} in {key}, which {LIBRARY} lacks, "
+                "and a model's own code is never run"
+            )
+
+
+def _is_decoder_only(config: Config) -> bool:
+    return (
+        config.family in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+        and config.family not in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+        and config.family not in modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+    )
 
 
 def refuse_ignored_weights(

@@ -39,7 +39,10 @@ TRANSFORMER_SETTINGS = (
     *("max_seq_length", "do_lower_case", "transformer_task", "modality_config", "module_output_name"),
     *("unpad_inputs", "backend"),
 )
-_LOADING = "trust_remote_code", "dtype", "torch_dtype", "attn_implementation", "padding_side"
+_LOADING = (
+    *("trust_remote_code", "local_files_only", "use_fast", "use_cache"),
+    *("dtype", "torch_dtype", "attn_implementation", "padding_side"),
+)
 NESTED_SETTINGS = {
     "processing_kwargs": ("chat_template",),
     **dict.fromkeys(["model_args", "tokenizer_args", "config_args"], _LOADING),
@@ -190,7 +193,9 @@ def _transformer(files: Files, tasks: list[str]) -> dict[str, Any]:
     settings = files.json(name)
     refuse_unknown(files, name, settings, [*TRANSFORMER_SETTINGS, *NESTED_SETTINGS])
     for key, known in NESTED_SETTINGS.items():
-        refuse_unknown(files, name, settings.get(key) or {}, known)
+        # These override the checkpoint's own, so false counts too, as in is_causal or do_lower_case.
+        given = {each: value or value is False for each, value in (settings.get(key) or {}).items()}
+        refuse_unknown(files, name, given, known)
     if (task := settings.get("transformer_task", "feature-extraction")) not in tasks:
         raise ModelError(f"{files.folder / name} has the transformer_task {task}, which is not supported")
     for kind, call in settings.get("modality_config", {}).items():
