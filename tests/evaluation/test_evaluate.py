@@ -12,6 +12,7 @@ from orderguard.inference.tagging import TagRequest
 from orderguard.inference.tasks import answer
 from tests.support.checkpoints import sentences
 from tests.support.server import serve
+from tests.support.stand_in import stand_in
 from tests.training.tables import write
 
 NAMES = ["Ana", "Ben", "Carla", "Dev", "Eva", "Finn"]
@@ -105,6 +106,29 @@ def test_an_empty_class_is_named_and_labels_may_be_numbers(results, tmp_path):
     found = results("direction --data one.tsv")
     assert found["models"][0]["recall"] == {"incoming": 1}
     assert "No row has the label 'outgoing', so its recall is unknown." in found["notes"]
+
+
+def test_rows_on_one_line_keep_their_slices(results, tmp_path):
+    rows = [dict(zip(("text", "label", "verb"), row, strict=True)) for row in ROWS]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    [model] = results("direction --data rows.json --by verb")["models"]
+    assert model["rows"]["accuracy_by_slice"] == {"move": 12, "send": 12, "transfer": 12}
+
+
+def test_a_comparison_says_that_it_found_no_answers(results, tmp_path):
+    write(tmp_path / "gold.tsv", ROWS, ("text", "stars", "verb"))
+    assert "has no column label" in results("direction direction --data gold.tsv")["notes"][0]
+
+
+def test_a_reranker_with_one_score_fails_the_gate_and_a_named_url_hides_its_query(command, tmp_path):
+    def scoring(score):
+        return lambda body: [{"index": at, "score": score(text)} for at, text in enumerate(body["texts"])]
+
+    write(tmp_path / "ranks.tsv", [("q", "a " * n, str(n)) for n in range(2, 12)], ("text", "pair", "score"))
+    with stand_in(scoring(len)) as old, stand_in(scoring(lambda _: 3)) as new:
+        urls = f"old={old.url}/rerank?key=s3cret {new.url}/rerank?key=s3cret"
+        status, printed = command(f"evaluate {urls} --data ranks.tsv --fail-on-regression")
+    assert status == 1 and "has no spearman" in printed and "s3cret" not in printed, printed
 
 
 def test_a_server_scores_as_its_model_does(results, command, tmp_path):

@@ -6,6 +6,7 @@ import sacrebleu
 from scipy import stats
 from sklearn import metrics
 
+from orderguard.errors import InvalidInputError
 from orderguard.evaluation import measures
 from orderguard.evaluation.comparing import differences, neighbour_overlap
 from orderguard.evaluation.dataset import Dataset, Row, Span, read_spans, spans_cell
@@ -13,6 +14,8 @@ from orderguard.evaluation.measures import Measure, change, spearman
 from orderguard.evaluation.shuffling import shuffled
 from orderguard.evaluation.tasks import scoring_for
 from orderguard.runtime.profile import Profile
+
+TAGS = "O", "B-PER", "I-PER"
 
 
 def figures(task, expected, answers, labels=()):
@@ -48,7 +51,7 @@ def test_entity_f1_is_scikit_learn_s():
     def spans(row):
         return {Span(at, at + 1, "PER") for at in map(int, np.flatnonzero(row))}
 
-    found = figures("tagging", [spans_cell(spans(row)) for row in wanted], list(map(spans, given)))
+    found = figures("tagging", [spans_cell(spans(row)) for row in wanted], list(map(spans, given)), TAGS)
     assert found["f1", ""].value == pytest.approx(metrics.f1_score(wanted.ravel(), given.ravel()))
     assert found["recall", "PER"].value == pytest.approx(metrics.recall_score(wanted.ravel(), given.ravel()))
 
@@ -79,6 +82,29 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
     counts = np.array([2, 1, 3, 2])
     before, after = Measure.share(counts, counts), Measure.share(counts[:3], counts[:3])
     assert before.interval()[0] < 0.6 and change(before, after).interval[0] < -0.3
+
+
+@pytest.mark.parametrize("rows", [3, 4, 5])
+def test_a_few_changed_rows_are_no_surer_than_their_signs(rows):
+    before, after = (Measure.share(np.r_[[hits] * rows, [2] * 20], 2) for hits in (2, 0))
+    assert change(before, after).p == pytest.approx(2 * 0.5**rows, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("task", "expected", "message"),
+    [
+        ("translation", ["uno", ""], "line 1 has no answer"),
+        (
+            "tagging",
+            [spans_cell([Span(0, 2, "PERSON")])],
+            "'PERSON', which is unknown; the model's are 'PER'",
+        ),
+        ("tagging", [spans_cell([Span(2, 9, "PER")])], "not within its text"),
+    ],
+)
+def test_an_answer_that_no_model_could_match_is_named(task, expected, message):
+    with pytest.raises(InvalidInputError, match=message):
+        figures(task, expected, [], TAGS)
 
 
 def rate(trial, count):

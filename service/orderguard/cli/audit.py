@@ -69,6 +69,8 @@ def audit(
 ) -> None:
     """Check that a model reads word order. Exit 0: pass or warn. 1: fail. 2: could not run."""
     flags["task"] = task
+    if not is_url(source) and is_url(url := source.partition("=")[2]):  # As `watch` takes it.
+        source = url
     own_texts = {"--texts": texts, "--column": column, "--pair-column": pair_column}
     for_graphs = {flag_of(name): flags[name] for name in (*GRAPH_SETTINGS, "device")} | own_texts
     for_servers = {flag_of(name): flags[name] for name in URL_SETTINGS}

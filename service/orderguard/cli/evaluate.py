@@ -67,11 +67,11 @@ def evaluate(
     for_servers = {name: flags.pop(name) for name in SERVER_FLAGS}
 
     def open_one(source: str) -> Model | RemoteModel:
-        if is_url(source):
-            languages = {"source_language": source_language, "target_language": target}
-            _, own, _ = options.one_model(f"server={source}", **for_servers, **languages)
-            return RemoteModel.from_settings(own)
         name, own, settings = options.one_model(source, **flags)
+        if is_url(own.source):
+            languages = {"source_language": source_language, "target_language": target}
+            _, own, _ = options.one_model(source, **for_servers, **languages)
+            return RemoteModel.from_settings(own, None if source == own.source else name)
         device = choose_device(settings.device, settings.threads)
         model = load_model(name, Source(own.source), own, device, settings.cache_dir)
         return replace(model, name=source if source == own.source else name)
@@ -90,7 +90,7 @@ def evaluate(
             stream.write(render.html(evaluation).encode())
     if out:
         _write_rows(evaluation, out)
-    if fail_on_regression and not all(each.differences for each in evaluation.comparisons):
+    if fail_on_regression and not all(each.differences or each.regression for each in evaluation.comparisons):
         raise InvalidInputError(
             "--fail-on-regression had no figure to compare: give right answers or --probes"
         )

@@ -87,12 +87,12 @@ def read_dataset(path: Path, task: TaskName, by: str | None = None) -> Dataset:
     optional = ["pair"] if task in ("classification", "embedding") else []
     rows = _read(path, text, answers, optional)
     answer = next((column for column in answers if column in rows[0].cells), "")
-    slices = _slices(path, text, by) if by else {}
+    slices = _slices(path, text, by) if by else [""] * len(rows)
     return Dataset(
         str(path),
         [
-            Row(row.line, row[text], row["pair"] or None, row[answer], slices.get(row.line, ""))
-            for row in rows
+            Row(row.line, row[text], row["pair"] or None, row[answer], name)
+            for row, name in zip(rows, slices, strict=True)
         ],
     )
 
@@ -119,8 +119,8 @@ def _lines(path: Path, column: str) -> list[TableRow]:
     return [] if any("\t" in row[column] for row in rows) else rows
 
 
-def _slices(path: Path, text: str, by: str) -> dict[int, str]:
+def _slices(path: Path, text: str, by: str) -> list[str]:
     rows = read_table(path, [text], optional=[by], headerless=False)
     if by not in rows[0].cells:
         raise InvalidInputError(f"{path} has no column {by}, which --by names")
-    return {row.line: row[by] or "(empty)" for row in rows}
+    return [row[by] or "(empty)" for row in rows]

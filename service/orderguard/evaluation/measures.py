@@ -87,12 +87,13 @@ def change(before: Measure, after: Measure) -> Change:
     interval = _percentiles([score(new[drawn]) - score(old[drawn]) for drawn in _resamples(len(rows))])
     if score is ratio and interval == (0, 0):  # No resample can show a change that no row has.
         interval = _bonett_price(0, 0, len(rows))
-    # A permutation test. Its tail is taken as normal, so that p can be less than one in RESAMPLES.
+    # A permutation test. A normal tail lets p be less than one in RESAMPLES, but is too thin for a few rows.
     rng = np.random.default_rng(0)
     swaps = (rng.random((len(rows), 1)) < 0.5 for _ in range(RESAMPLES))
     by_chance = [score(np.where(swap, old, new)) - score(np.where(swap, new, old)) for swap in swaps]
     spread = math.sqrt(np.nanmean(np.square(by_chance)))
-    return Change(size, interval, math.erfc(abs(size) / spread / math.sqrt(2)) if spread else 1.0)
+    normal = math.erfc(abs(size) / spread / math.sqrt(2)) if spread else 1.0
+    return Change(size, interval, max(normal, float(np.mean(np.abs(by_chance) >= abs(size) - 1e-12))))
 
 
 def _spread(measure: Measure, rows: Integers) -> Floats:

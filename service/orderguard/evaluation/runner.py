@@ -60,10 +60,14 @@ def evaluate(
             )
     is_remote = isinstance(first, RemoteModel)
     scoring = scoring_for(dataset, first.profile, is_remote=is_remote) if dataset else None
-    if dataset and not dataset.has_answers and len(models) == 1:
-        column = COLUMNS[first.profile.task][1]
-        raise InvalidInputError(f"{dataset.name} has no column {column}, so it can only compare two models")
-    paired, notes = paired_measures(models, probes)
+    notes = []
+    if dataset and not dataset.has_answers:
+        lack = f"{dataset.name} has no column {COLUMNS[first.profile.task][1]}"
+        if len(models) == 1:
+            raise InvalidInputError(f"{lack}, so it can only compare two models")
+        notes.append(f"{lack}, so its rows are compared, and not scored.")
+    paired, on_pairs = paired_measures(models, probes)
+    notes += on_pairs
     if not (dataset or any(paired)):
         raise InvalidInputError(" ".join(["there is nothing to score: give --data.", *notes]))
     runs = [_run(model, scoring, asking or Asking()) if scoring else Run(model) for model in models]
@@ -150,11 +154,13 @@ def _compare(scoring: Scoring | None, old: Run, new: Run, before: Scored, after:
     if isinstance(scoring, Similarities):
         vectors = ([vector for vector, _ in run.answers] for run in (old, new))
         overlap = neighbour_overlap([row.text for row in scoring.dataset.rows], *vectors)
+    # A model with one answer for every row has no correlation, and so no difference to test.
+    lost_its_score = ("spearman", "") in old.measures.keys() - new.measures.keys()
     return Comparison(
         baseline=before.model,
         model=after.model,
         differences=found,
-        regression=any(each.beyond_chance and each.difference < 0 for each in found),
+        regression=lost_its_score or any(each.beyond_chance and each.difference < 0 for each in found),
         changed=changed_rows(scoring, before, after) if scoring and not isinstance(scoring, Scores) else None,
         neighbour_overlap=overlap,
     )

@@ -16,7 +16,7 @@ from orderguard.evaluation.shuffling import UNSPACED
 from orderguard.inference.classification import ClassifyRequest
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.pooling import unit
-from orderguard.inference.tagging import TagRequest
+from orderguard.inference.tagging import OUTSIDE, TagRequest, split_label
 from orderguard.inference.tasks import answer
 from orderguard.inference.translation import TranslateRequest
 from orderguard.runtime.model import Model
@@ -137,14 +137,20 @@ class Similarities(Scores):
 
 
 class Entities(Scoring):
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, profile: Profile) -> None:
         super().__init__(dataset)
+        kinds = sorted({split_label(label)[1] for label in profile.labels} - {OUTSIDE})
         for row in dataset.rows:
             try:
-                read_spans(row.expected)
+                spans = read_spans(row.expected)
             except (KeyError, TypeError, ValueError) as error:
                 fault = "needs a JSON list as its entities, each with label, start and end"
                 raise dataset.error(row, fault) from error
+            if unknown := sorted({span.label for span in spans}.difference(kinds)):
+                fault = f"has the label {show(unknown)}, which is unknown; the model's are {show(kinds)}"
+                raise dataset.error(row, fault)
+            if not all(0 <= span.start < span.end <= len(row.text) for span in spans):
+                raise dataset.error(row, "has an entity whose start and end are not within its text")
 
     def answers(self, model: Model | RemoteModel, rows: Sequence[Row], asking: Asking) -> list[Any]:
         assert isinstance(model, Model)  # No protocol of another server's tags.
@@ -192,12 +198,12 @@ class Translations(Scoring):
 
 def scoring_for(dataset: Dataset, profile: Profile, *, is_remote: bool = False) -> Scoring:
     """Raises InvalidInputError if the table's answers do not suit such a model."""
-    if profile.task == "translation":
-        return Translations(dataset)
     if profile.task == "tagging":
-        return Entities(dataset)
+        return Entities(dataset, profile)
     if dataset.has_answers and (blank := next((row for row in dataset.rows if not row.expected), None)):
         raise dataset.error(blank, "has no answer, and other rows do")
+    if profile.task == "translation":
+        return Translations(dataset)
     if profile.task == "embedding":
         return Similarities(dataset)
     if len(profile.labels) == 1 and not {row.expected for row in dataset.rows} <= {"", "0", "1"}:

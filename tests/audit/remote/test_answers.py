@@ -7,6 +7,7 @@ from orderguard.audit import render, runner
 from orderguard.audit.checks.remote.truncation import find_limit, truncation
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.runtime.remote import RemoteModel
+from tests.support.server import run_command
 from tests.support.stand_in import stand_in, toy_embedder, toy_vector
 
 ORDER = ("permutation", "length")
@@ -169,3 +170,9 @@ def test_rounded_scores_that_are_equal_by_luck_are_no_cut(kept):
 
     [check] = audit(reply, only=["truncation"], route="rerank", max_length=600).checks
     assert (check.status, check.value) == ("warn" if kept else "pass", pytest.approx(kept or 525, rel=0.03))
+
+
+def test_a_url_may_have_a_name_and_its_query_is_not_shown():
+    with stand_in(toy_embedder(limit=40)) as server:
+        process = run_command("audit", f"search={server.url}/embed?key=s3cret", "--json")
+    assert process.returncode == 0 and "s3cret" not in process.stdout + process.stderr
