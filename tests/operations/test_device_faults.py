@@ -50,7 +50,9 @@ def test_a_failed_device_fails_liveness_and_not_the_model(releases, faulty, tmp_
         assert 200 not in {server.get(route).status_code for route in ROUTES}
         assert server.get("/health/live").status_code == 503
         assert server.metric("orderguard_model_ready") == 0
-        assert server.get("/health").json()["models"] == [before | {"stale": True}]
+        (after,) = server.get("/health").json()["models"]
+        assert "the WebGPU device has failed" in after["unfinished"]
+        assert after == before | {"stale": True, "unfinished": after["unfinished"]}
         assert server.metric("orderguard_audit_runs_total", trigger="manual", verdict="fail") == 0
         assert "GPU failed" in server.get("/status").text
         server.process.terminate()

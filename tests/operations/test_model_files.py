@@ -97,6 +97,9 @@ def test_a_checkpoint_runs_none_of_its_code(checkpoint, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     config["auto_map"] = dict.fromkeys(["AutoConfig", "AutoModelForSequenceClassification"], "custom.Network")
     (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ModelError, match="auto_map"):
+        read_checkpoint(folder)
+    shutil.copy(checkpoint("bert") / "config.json", folder)
     with pytest.raises(ModelError, match=r"(?i)weights.only|pickle"):
         read_checkpoint(folder)
     assert not marker.exists()

@@ -13,7 +13,7 @@ from orderguard.inference.batching import Job, run_jobs
 from orderguard.inference.embedding import EmbedRequest
 from orderguard.inference.encoder import outputs
 from orderguard.inference.search import Search
-from orderguard.inference.tasks import answer
+from orderguard.inference.tasks import answer, task_of
 from orderguard.inference.templates import prompted
 from orderguard.runtime.model import Model
 from orderguard.types import Floats
@@ -86,7 +86,7 @@ def _labels(lower: Model, exact: Model) -> Figure:
     texts, profile = _texts(TEXTS), exact.profile
     # Every other text has a pair, since a classifier does not say which of the two it is for.
     pairs: Sequence[str | None] = [
-        texts[at - 1] if at % 2 and profile.task != "tagging" else None for at in range(len(texts))
+        texts[at - 1] if at % 2 and task_of(profile).takes_pairs else None for at in range(len(texts))
     ]
     encode = prompted(exact).tokenizer.encode
     rows = [encode(text, pair, limit=profile.max_length) for text, pair in zip(texts, pairs, strict=True)]

@@ -9,6 +9,7 @@ from orderguard.audit.effects import long_text, rms_length
 from orderguard.audit.mistakes import spread_of, text_answers
 from orderguard.audit.references import Mistake, RecordedText, ReferenceFile, check_kinds, comparable
 from orderguard.inference.probing import probing_of
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import LONGEST_BY_DEFAULT
 from orderguard.runtime.remote import Input
@@ -44,26 +45,26 @@ def record_reference(
         max_words=max_words,
         **(
             _by_texts(checkpoint, source, max_words)
-            if profile.task in ("embedding", "classification")
+            if profile.pooling or task_of(profile).takes_pairs
             else {}
         ),
     )
 
 
 def _by_texts(checkpoint: Checkpoint, source: Model, max_words: int) -> dict[str, Any]:
-    task, limit = source.profile.task, source.profile.max_length
+    labels, limit = source.profile.labels, source.profile.max_length
     inputs = [
         each for each in _inputs(source, min(max_words, LONGEST_WORDS)) if _tokens(source, each) <= limit
     ]
     if len(inputs) < 2:
         return {}
     whole = text_answers(source, inputs)
-    right = comparable(task, whole)
+    right = comparable(whole, labels)
     mistakes = [
-        Mistake(cause=cause, detail=detail, answers=_rounded(comparable(task, found), 3))
+        Mistake(cause=cause, detail=detail, answers=_rounded(comparable(found, labels), 3))
         for cause, detail, found in mistaken_answers(checkpoint, source, inputs)
         if found.shape == whole.shape
-        and rms_length(comparable(task, found) - right) > LEAST_EFFECT * spread_of(right)
+        and rms_length(comparable(found, labels) - right) > LEAST_EFFECT * spread_of(right)
     ]
     texts = [
         RecordedText(text=text, pair=pair, tokens=_tokens(source, (text, pair))) for text, pair in inputs
@@ -81,7 +82,7 @@ def _inputs(source: Model, most_words: int) -> Iterator[Input]:
         yield from ((" ".join(text.split()[-len(TOPIC) :]), text) for text in long)
         return
     yield from ((text, None) for text in (*queries[:4], *passages, *REVIEWS[:4], *long))
-    if source.profile.task == "classification":
+    if task_of(source.profile).takes_pairs:
         yield from ((text, None) for text in REVIEWS[4:])
         yield from zip(passages, queries, strict=True)
 

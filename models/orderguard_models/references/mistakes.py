@@ -14,6 +14,7 @@ from transformers import PreTrainedModel
 
 from orderguard.audit.mistakes import text_answers
 from orderguard.errors import first_line
+from orderguard.inference.tasks import task_of
 from orderguard.runtime.engine import Encoding
 from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Template
@@ -95,7 +96,7 @@ def _in_inputs(checkpoint: Checkpoint, source: Model) -> Iterator[Variant]:
     def fed(edit: Callable[[Encoding], Encoding]) -> Model:
         return replace(source, engine=SourceEngine(checkpoint, edit))
 
-    if source.profile.task == "classification":
+    if task_of(source.profile).takes_pairs:
         unsegmented = fed(lambda row: Encoding(row.ids, row.segments and [0] * len(row.ids)))
         yield Variant("no segment ids", "both texts of a pair get token type 0", unsegmented)
     yield Variant("no special tokens", "none is added", fed(partial(without, lambda at, row: True)))

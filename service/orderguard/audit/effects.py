@@ -51,7 +51,7 @@ class Effect:
 
 
 def design_for(model: RemoteModel) -> Design:
-    return VECTORS if model.profile.task == "embedding" else SCORES
+    return VECTORS if model.profile.pooling else SCORES
 
 
 def effect_of(differences: Floats, scale: float, critical: float) -> Effect:
@@ -70,17 +70,17 @@ def rms_length(vectors: Floats) -> float:
 
 def answers(model: RemoteModel, inputs: Sequence[Input]) -> Floats:
     """Each answer as a vector: an embedding at length 1, scores, or a translation's word pairs."""
-    if model.profile.task == "translation":
+    if model.profile.directions:
         return np.stack([_word_pairs(text) for text in model.translations([text for text, _ in inputs])])
     rows = model.scores(inputs)
-    if model.profile.task == "embedding":
+    if model.profile.pooling:
         return np.stack([unit(row) for row in rows])
     return rows
 
 
 def as_logits(model: RemoteModel, scores: Floats) -> Floats:
     """Undoes a sigmoid, whose flat ends hide differences. Only the scores' range tells that there is one."""
-    if model.profile.task != "classification" or scores.min() < 0 or scores.max() > 1:
+    if not model.profile.labels or scores.min() < 0 or scores.max() > 1:
         return scores
     shares = scores.clip(1e-12, 1 - 1e-7)
     return np.asarray(np.log(shares / (1 - shares)))

@@ -79,7 +79,7 @@ def spread_of(answers: Floats) -> float:
 def text_answers(model: Model, inputs: Sequence[Input]) -> Floats:
     """An embedder's vectors or a classifier's logits, as a request would get them."""
     texts, pairs = zip(*inputs, strict=True)
-    if model.profile.task == "embedding":
+    if model.profile.pooling:
         return np.array([each.vector for each in answer(model, EmbedRequest(texts=texts, truncate=True))])
     results = answer(model, ClassifyRequest(texts=texts, pairs=pairs, head="identity", truncate=True))
     return np.array([[result.scores[label] for label in model.profile.labels] for result in results])
@@ -130,5 +130,5 @@ def _answers(
     if readings[0].shape[1] != reference.width:
         return None
     return min(
-        (comparable(reference.task, rows) for rows in readings), key=lambda rows: rms_length(rows - source)
+        (comparable(rows, reference.labels) for rows in readings), key=lambda rows: rms_length(rows - source)
     )

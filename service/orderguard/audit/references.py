@@ -58,9 +58,9 @@ class ReferenceFile(Reference):
         return self
 
 
-def comparable(task: TaskName, answers: Floats) -> Floats:
+def comparable(answers: Floats, labels: tuple[str, ...]) -> Floats:
     """What is recorded of answers. A vector's length and the offset of several logits vary by protocol."""
-    if task == "embedding":
+    if not labels:
         answers = np.stack([unit(row) for row in answers])
     elif answers.shape[1] > 1:
         answers = answers - answers.mean(axis=1, keepdims=True)
@@ -85,7 +85,7 @@ def check_kinds(source: str, task: TaskName, labels: tuple[str, ...], model: Mod
     if task != model.profile.task:
         raise InvalidInputError(f"{source} is for {task}, and {name} for {model.profile.task}")
     if isinstance(model, RemoteModel):
-        if task == "translation":
+        if model.profile.directions:
             raise InvalidInputError("a translator's reference is for its ONNX folder, and cannot judge a URL")
         if len(own) != len(labels) or (len(own) > 1 and set(own) != set(labels)):
             raise InvalidInputError(

@@ -35,7 +35,7 @@ def unchecked(model: Model | RemoteModel, *, has_reference: bool) -> list[str]:
     """The faults that an audit of this kind of model could not have found."""
     if has_reference or (isinstance(model, Model) and model.reference):
         return []
-    if isinstance(model, RemoteModel) and model.profile.task == "translation":
+    if isinstance(model, RemoteModel) and model.profile.directions:
         return ["the decoder's positions and cache", "positions that are distinct but wrong, or lost far on"]
     faults = [
         "positions that are distinct but wrong",

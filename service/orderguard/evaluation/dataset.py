@@ -84,7 +84,7 @@ class Dataset:
 def read_dataset(path: Path, task: TaskName, by: str | None = None) -> Dataset:
     """`by` names the column that slices the rows."""
     text, *answers = COLUMNS[task]
-    optional = ["pair"] if task in ("classification", "embedding") else []
+    optional = ["pair"] if "score" in answers else []
     rows = _read(path, text, answers, optional)
     answer = next((column for column in answers if column in rows[0].cells), "")
     slices = _slices(path, text, by) if by else [""] * len(rows)

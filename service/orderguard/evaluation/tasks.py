@@ -1,7 +1,7 @@
 """How each kind of model answers a table's rows, and how its answers are scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.profile import Profile
 from orderguard.runtime.remote import RemoteModel
 from orderguard.tables.reading import show
-from orderguard.types import Floats
+from orderguard.types import Floats, TaskName
 
 Key = tuple[str, str]
 """A figure's metric, and its class or slice. That is empty for the whole table."""
@@ -198,17 +198,26 @@ class Translations(Scoring):
 
 def scoring_for(dataset: Dataset, profile: Profile, *, is_remote: bool = False) -> Scoring:
     """Raises InvalidInputError if the table's answers do not suit such a model."""
-    if profile.task == "tagging":
-        return Entities(dataset, profile)
-    if dataset.has_answers and (blank := next((row for row in dataset.rows if not row.expected), None)):
-        raise dataset.error(blank, "has no answer, and other rows do")
-    if profile.task == "translation":
-        return Translations(dataset)
-    if profile.task == "embedding":
-        return Similarities(dataset)
-    if len(profile.labels) == 1 and not {row.expected for row in dataset.rows} <= {"", "0", "1"}:
+    scorings: dict[TaskName, Callable[[], Scoring]] = {
+        "classification": lambda: _labels_or_scores(dataset, profile, is_remote),
+        "embedding": lambda: Similarities(_with_every_answer(dataset)),
+        "tagging": lambda: Entities(dataset, profile),
+        "translation": lambda: Translations(_with_every_answer(dataset)),
+    }
+    return scorings[profile.task]()
+
+
+def _labels_or_scores(dataset: Dataset, profile: Profile, is_remote: bool) -> Scoring:
+    answers = {row.expected for row in _with_every_answer(dataset).rows}
+    if len(profile.labels) == 1 and not answers <= {"", "0", "1"}:
         return Scores(dataset)
     return Labels(dataset, profile, knows_order=not is_remote)
+
+
+def _with_every_answer(dataset: Dataset) -> Dataset:
+    if dataset.has_answers and (blank := next((row for row in dataset.rows if not row.expected), None)):
+        raise dataset.error(blank, "has no answer, and other rows do")
+    return dataset
 
 
 def _logits(model: Model | RemoteModel, rows: Sequence[Row], asking: Asking) -> Floats:

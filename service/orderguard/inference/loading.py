@@ -147,6 +147,8 @@ def _open(
 
 def _pools(engine: Engine) -> bool:
     """Whether a graph gives one vector for a whole text. One that declares no shape is asked."""
+    if engine.traits.output == "logits":  # It is about to be refused, and not for want of a pooling.
+        return True
     return len(engine.traits.output_shape or engine.run([Encoding([1, 2, 3])])[0].shape) == 1
 
 

@@ -16,6 +16,7 @@ from orderguard.inference.pooling import unit
 from orderguard.inference.probing import probing_of
 from orderguard.inference.tagging import TagRequest
 from orderguard.inference.tasks import answer
+from orderguard.inference.translation import TranslateRequest
 from orderguard.inference.types import Request
 from orderguard.runtime.model import Model
 from orderguard.settings import ModelOptions
@@ -84,9 +85,9 @@ class RecentInputs:
         """A vector, or a reranker's score, must move by more than rounding can move it."""
         profile = self._model.profile
         noise = max(probing_of(profile).noise[model.precision] for model in (self._model, candidate))
-        if request.task == "translation":
+        if isinstance(request, TranslateRequest):
             return bool(old.text != new.text)
-        if request.task == "tagging":
+        if isinstance(request, TagRequest):
             spans = [[(each.label, each.start, each.end) for each in side.entities] for side in (old, new)]
             return spans[0] != spans[1]
         if isinstance(request, ClassifyRequest):

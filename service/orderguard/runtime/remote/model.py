@@ -51,13 +51,13 @@ class RemoteModel:
         self._fields: dict[str, str] = {"model": model} if model else {}
         self.profile = Profile(task=self.protocol.task, max_length=max_length or LONGEST_BY_DEFAULT, pad_id=0)
         self._labels: list[str] = []
-        if self.protocol.task == "translation":
+        if self.protocol.takes_languages:
             self._fields |= {"api_key": key} if key else {}
             direction = self._find_direction(source or "en", [target] if target else TARGETS)
             self._describe(directions=(direction,))
         elif source or target:
             raise InvalidInputError("--source and --target are only for a translator")
-        elif self.protocol.task == "embedding":
+        elif self.protocol.gives_vectors:
             self._request([(FIRST_TEXTS[0], None)])
             self._describe(pooling=Pooling())
         else:

@@ -21,6 +21,8 @@ class Protocol:
     """One answer for each input: a list of numbers, a score for each label, or a translation."""
     one_query: bool = False
     """Whether all the inputs of a request share their first text."""
+    takes_languages: bool = False
+    gives_vectors: bool = False
 
 
 def _texts(inputs: Sequence[Input]) -> list[str]:
@@ -41,6 +43,7 @@ PROTOCOLS = (
         name="openai",
         endings=("/v1/embeddings", "/embeddings"),
         task="embedding",
+        gives_vectors=True,
         body=lambda inputs: {"input": _texts(inputs), "encoding_format": "float"},
         read=lambda reply: [item["embedding"] for item in _in_order(reply["data"])],
     ),
@@ -48,6 +51,7 @@ PROTOCOLS = (
         name="ollama",
         endings=("/api/embed",),
         task="embedding",
+        gives_vectors=True,
         body=lambda inputs: {"input": _texts(inputs)},
         read=lambda reply: reply["embeddings"],
     ),
@@ -55,6 +59,7 @@ PROTOCOLS = (
         name="tei-embed",
         endings=("/embed",),
         task="embedding",
+        gives_vectors=True,
         body=lambda inputs: {"inputs": _texts(inputs)},
         read=lambda reply: reply,
     ),
@@ -88,6 +93,7 @@ PROTOCOLS = (
         name="libretranslate",
         endings=("/translate",),
         task="translation",
+        takes_languages=True,
         body=lambda inputs: {"q": _texts(inputs), "format": "text"},
         read=lambda reply: reply["translatedText"],
     ),

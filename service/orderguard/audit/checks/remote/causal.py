@@ -17,7 +17,7 @@ def looks_causal(model: RemoteModel, rng: np.random.Generator) -> str | None:
     """Why the model seems to be causal, if it does. Answers cannot prove that it is not."""
     if family := LANGUAGE_MODELS.search(model.served_name.rpartition("/")[2]):
         return f"its name says {family[0]}"
-    if model.profile.task != "embedding":
+    if not model.profile.pooling:
         return None
     # Under a mask the first word reaches every token and the last only itself, which may be the one pooled.
     # The words that change are digits, which take as many tokens as each other and so move no others.

@@ -97,7 +97,7 @@ def permutation(short: Shuffled, causal: str | None) -> Check:
 def why_length_is_hidden(model: RemoteModel, short: Shuffled, causal: str | None) -> str | None:
     if short.outcome != "read":
         return "no order was seen even in a short text: see the permutation check"
-    if model.profile.task == "translation":
+    if model.profile.directions:
         return "a translator splits a long text, or loses its way in it, so its output shows no positions"
     return UNSEEN if causal else None
 

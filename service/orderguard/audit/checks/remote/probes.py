@@ -18,7 +18,7 @@ MOST_PAIRS, MOST_RERANKED_PAIRS = 500, 40
 
 
 def within_request_limit(model: RemoteModel, probes: Probes) -> Probes:
-    if model.profile.task == "embedding" or model.protocol.one_query:
+    if model.profile.pooling or model.protocol.one_query:
         probes = probes.sift(lambda pair: pair if pair.a.pair else "has no pair to score its text against")
     most = MOST_RERANKED_PAIRS if model.protocol.one_query else MOST_PAIRS
     rest = (f"line {pair.line} is past the {most} pairs that one audit sends" for pair in probes.pairs[most:])
@@ -27,9 +27,9 @@ def within_request_limit(model: RemoteModel, probes: Probes) -> Probes:
 
 def score_probes(model: RemoteModel, probes: Sequence[Input]) -> Floats:
     """As `Probing.score_probes`. With no likelihoods, a target scores by its likeness to the output."""
-    if model.profile.task == "classification":
+    if model.profile.labels:
         return as_logits(model, answers(model, probes))
-    if model.profile.task == "translation":
+    if model.profile.directions:
         texts = list(dict.fromkeys(text for text, _ in probes))
         written = dict(zip(texts, model.translations(texts), strict=True))
         return np.array([[_likeness(written[text], target or "")] for text, target in probes])

@@ -18,7 +18,7 @@ _check = partial(Check, name="reference", component="model")
 
 def without_reference(model: RemoteModel, *, order_is_proved: bool) -> Check:
     why, advice = "no reference was given to compare answers with", RECORD
-    if model.profile.task == "translation":
+    if model.profile.directions:
         why, advice = "translations vary with the search, so none is compared", "Audit its checkpoint."
     if order_is_proved:
         return _check(status="skipped", detail=why)

@@ -27,7 +27,7 @@ class Limit(NamedTuple):
 def _words(model: RemoteModel) -> list[str]:
     # Some words take two tokens.
     most = model.profile.max_length * 7 // 8
-    if model.profile.task == "translation":
+    if model.profile.directions:
         return " ".join(sample_sentences()).split()[: min(most, TRANSLATED_WORDS)]
     return long_text(most)
 
