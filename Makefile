@@ -2,7 +2,7 @@ PYTHON ?= python3
 TORCH := 2.13.0
 BIN := .venv/bin
 OLDEST_PYTHON ?= /usr/bin/python3
-OLDEST_TESTS := tests/documents tests/tables tests/api/test_native.py tests/api/test_options.py tests/released/test_stored.py
+OLDEST_TESTS := tests/documents tests/tables tests/api/test_native.py tests/api/test_options.py
 PEERS := optimum ctranslate2 litserve openvino fastembed sentence-transformers
 ifneq ($(findstring --device,$(ARGS)),)
 PEERS := torch ctranslate2

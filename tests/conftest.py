@@ -14,6 +14,27 @@ from tests.support.folders import made
 # Test processes share the cores, and torch's idle threads would spin on them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+SLOW_TESTS = (
+    *(
+        "api/test_files",
+        "api/test_page",
+        "audit/remote/",
+        "audit/test_",
+        "deploy/",
+        "evaluation/test_evaluate",
+    ),
+    *(
+        "export/",
+        "operations/",
+        "released/",
+        "serving/test_watching",
+        "testing/test_permutation",
+        "training/",
+    ),
+    *("test_installation", "test_platforms"),
+)
+"""These start many processes, or train or export models of their own."""
+
 
 @pytest.fixture(autouse=True)
 def restored_logging():
@@ -93,7 +114,8 @@ def pytest_make_parametrize_id(val, argname):
 
 
 def pytest_collection_modifyitems(items):
-    """Marks the tests that make or download a model, so that `make check` can leave them out."""
+    """Marks the tests that take long or need a download, so that `make check` can leave them out."""
     for item in items:
-        if {"shared", "hub"} & set(item.fixturenames) or item.get_closest_marker("hub"):
+        needs_a_model = {"shared", "hub"} & set(item.fixturenames) or item.get_closest_marker("hub")
+        if needs_a_model or item.nodeid.removeprefix("tests/").startswith(SLOW_TESTS):
             item.add_marker(pytest.mark.slow)

@@ -43,7 +43,8 @@ def translation(options):
                 "one_by_one": callers == 1,
             }
             peers = _peers(layouts, batches, prefix=PREFIX, **settings)
-            request = {"target": "de", "split": False, "beam_size": beam_size, "max_tokens": MOST_TOKENS}
+            request = {"split": False, "beam_size": beam_size, "max_tokens": MOST_TOKENS}
+            request |= {"source": "en", "target": "de"}
             contenders = [
                 ours(server, "translate", callers, **request),
                 fastest(peers, texts[: len(texts) // 2]),

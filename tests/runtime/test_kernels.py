@@ -11,7 +11,7 @@ import onnx
 import pytest
 from onnx import helper
 
-from orderguard.audit.runner import STRUCTURAL, AuditOptions, run_audit
+from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
 from orderguard.inference.ranking import rank
@@ -393,7 +393,8 @@ def test_ranking_does_not_hide_a_logit_that_is_not_finite(use, build, value):
 def test_a_folder_passes_its_audit_whichever_runs_it(built, use, build, family):
     folder = built(family, "int8")
     use(build)
-    model, checks = open_model(folder, device=Device(threads=1)), [*STRUCTURAL, "reference"]
+    model = open_model(folder, device=Device(threads=1))
+    checks = ["permutation", "length", "padding", "batch", "causality", "cache", "reference"]
     report = run_audit(model, AuditOptions(), seed=0, trigger="manual", only=checks)
     assert {check.status for check in report.checks} - {"skipped"} == {"pass"}
 

@@ -170,7 +170,7 @@ def test_cancelled_requests_cost_no_more_than_the_batches_already_formed(request
     ],
 )
 def test_admission_at_ten_texts_a_second(limits, queue, texts, admitted):
-    admission = Admission("model", ModelOptions(**limits), workers=1)
+    admission = Admission("model", ModelOptions(**limits), batches=1)
     for _ in range(10):
         admission.observe(0.8, finished=8)
     if admitted:

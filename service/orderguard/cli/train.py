@@ -51,7 +51,9 @@ def train(
     held_out: Annotated[float | None, typer.Option(help="The share of rows.", show_default=SIZED)] = None,
     epochs: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
     batch_tokens: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
-    learning_rate: Annotated[float | None, typer.Option(show_default="0.002, or 0.0005 with --from")] = None,
+    learning_rate: Annotated[
+        float | None, typer.Option(help="With --from, the default is 0.0005.  [default: 0.002]")
+    ] = None,
     dropout: float = 0.1,
     width: Annotated[int | None, typer.Option(show_default=SIZED)] = None,
     layers: Annotated[int | None, typer.Option(show_default=SIZED)] = None,

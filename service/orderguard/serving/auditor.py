@@ -49,7 +49,7 @@ class Auditor:
         """Audits again, and confirms or lifts failures. If this raises, the last report stays."""
         with request_limit(self.model) as client:
             report, confirmed = self._audit(trigger, throttle)
-            report.requests = client and client.requests
+            report.requests = client.requests if client else None
         self.report, self._confirmed = merge(self.report, report), confirmed
         return self.report
 
