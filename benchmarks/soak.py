@@ -113,10 +113,8 @@ class Mix:
 
 
 def swap(server, name):
-    """The reply's status, unless the release is rightly refused for scoring below the one that runs."""
-    reply = server.post(f"/v1/models/{name}/reload")
-    is_lower = "down from the baseline" in reply.text and "the encoder is order-blind" not in reply.text
-    return "scores lower" if reply.status_code == 409 and is_lower else reply.status_code
+    """The releases have other weights, so their vectors move. A blind one must be refused all the same."""
+    return server.post(f"/v1/models/{name}/reload", json={"accept_changes": True}).status_code
 
 
 def write_settings(scratch, start=""):
@@ -192,8 +190,7 @@ def run(scratch, minutes, rate, swap_seconds, audit_seconds):
         not wrong
         and not audits["fail"]
         and audits["pass"] + audits["warn"] > 0
-        # By chance, the first embedder and tagger get fewer probes right than the second.
-        and swaps.keys() - {("first", "scores lower")} == {("first", 200), ("second", 200), ("blind", 409)}
+        and swaps.keys() == {("first", 200), ("second", 200), ("blind", 409)}
         and changed.keys() == {(change, True) for change in CHANGES}
         and fifths[-1] <= fifths[1] * (1 + GROWTH_LIMIT)
     )
