@@ -1,7 +1,7 @@
 """A passage whose translation would change more than its prose keeps its source text, with its line."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from markdown_it import MarkdownIt
 
 from tests.documents.test_formats import WORDS, quick, strings
@@ -80,6 +80,7 @@ def elements(page):
 
 @settings(quick, max_examples=200)
 @given(strings(*WORDS[:6], " ", " ", "*", "**", "_", "`", "[", "](/a)", "!", "\n", "\n\n", "- ", "> ", "# "))
+@example("word``word`")
 def test_another_parser_finds_the_same_elements(page):
     document = split(f"\n{page}", "markdown")
     assert elements(document.join([*map(backwards, document)])) == elements(f"\n{page}")

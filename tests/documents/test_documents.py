@@ -321,7 +321,9 @@ def test_plain_text_loses_no_character(text, limit, cut):
     assert document.join(document.sentences) == text
     assert not cut or all(len(sentence) <= limit for sentence in document.sentences)
     changed = document.join([sentence + "§" for sentence in document.sentences])
-    assert "".join(changed.replace("§", "").split()) == "".join(text.replace("§", "").split())
+    # A translated sentence has no soft hyphens or zero-width characters.
+    dropped = re.compile(r"[\s§\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+    assert dropped.sub("", changed) == dropped.sub("", text)
     assert changed.count("\n") == text.count("\n")
 
 

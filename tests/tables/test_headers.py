@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from orderguard.errors import InvalidInputError
@@ -123,6 +123,7 @@ def tables(draw):
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(tables())
+@example(("Ticket text,id\r\ntext,\r\n", "Ticket text", ["text"]))
 def test_no_table_is_misread(table):
     data, name, expected = table
     assert texts(data, name) == expected

@@ -111,6 +111,8 @@ def _is_header(above: Sequence[Row], row: Row, below: Sequence[Row], wanted: Wan
     if not _is_wide(row):
         if is_chosen:
             return lone_titles or is_set_off
+        if not is_set_off and any(_could_head(title, row) for title in above):
+            return False
         return not _is_table(below) and (not above or _are_titles_of_a_list(above, certain, is_set_off))
     if not above:
         return True
@@ -127,6 +129,11 @@ def _is_header(above: Sequence[Row], row: Row, below: Sequence[Row], wanted: Wan
     return is_named and (
         not rivals or (is_set_off and (len(wanted.required) > 1 or all(map(_is_caption, rivals))))
     )
+
+
+def _could_head(title: Row, row: Row) -> bool:
+    """Whether a row with one filled cell may be data under this title, and not its header."""
+    return _is_wide(title) and len(title.cells) == len(row.cells) and not _is_caption(title)
 
 
 def _are_titles_of_a_list(above: Sequence[Row], certain: bool, is_set_off: bool) -> bool:
