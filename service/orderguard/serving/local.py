@@ -262,10 +262,19 @@ class LocalModel:
 def _serve(loop: asyncio.AbstractEventLoop, services: list[Service], owner: Callable[[], object]) -> None:
     """Runs a model's calls until it is closed or dropped. The list lets go of the Service before the end."""
     loop.run_forever()
+    while asyncio.all_tasks(loop):  # A cancelled call takes a few more turns to end.
+        loop.run_until_complete(_cancel_others())
     services.pop().stop()
     loop.close()
     if owner() is None:
         gc.collect()  # The weights are held by cycles, and are too few objects to prompt a collection.
+
+
+async def _cancel_others() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
 
 
 def _texts(text: Iterable[str]) -> list[str]:
