@@ -35,7 +35,7 @@ test: .venv/developing .venv-optimum/ready
 	$(PYTEST) $(ARGS)
 
 test-oldest: .venv-oldest/ready
-	.venv-oldest/bin/pytest -m 'not large and not hub' $(OLDEST_TESTS) $(ARGS)
+	PYTHONPATH=$(CURDIR)/service:$(CURDIR)/models .venv-oldest/bin/pytest -m 'not large and not hub' $(OLDEST_TESTS) $(ARGS)
 
 test-sanitized: .venv/developing
 	tests/runtime/sanitize-kernels $(ARGS)
