@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import FiniteFloat, ValidationError, model_validator
+from pydantic import FiniteFloat, model_validator
 
-from orderguard.decoding import decode
-from orderguard.errors import InvalidInputError, first_problem
+from orderguard.audit.stored import read_stored
+from orderguard.errors import InvalidInputError
 from orderguard.inference.pooling import unit
 from orderguard.runtime.manifest import Reference
 from orderguard.runtime.model import Model
@@ -68,15 +68,7 @@ def comparable(answers: Floats, labels: tuple[str, ...]) -> Floats:
 
 
 def load_reference(path: Path) -> ReferenceFile:
-    wrong = f"{path} is not a file from `orderguard reference`"
-    try:
-        return ReferenceFile.model_validate_json(decode(path.read_bytes()))
-    except OSError as error:
-        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{wrong}: not text") from error
-    except ValidationError as error:
-        raise InvalidInputError(f"{wrong}: {first_problem(error)}") from error
+    return read_stored(path, ReferenceFile, "a file from `orderguard reference`")
 
 
 def check_kinds(source: str, task: TaskName, labels: tuple[str, ...], model: Model | RemoteModel) -> None:

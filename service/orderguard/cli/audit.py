@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from pydantic import ValidationError
 from rich.console import Console
 
 from orderguard.audit import render
@@ -16,13 +15,13 @@ from orderguard.audit.checks.order_sensitivity import Texts
 from orderguard.audit.options import GRAPH_SETTINGS
 from orderguard.audit.report import Report
 from orderguard.audit.runner import AuditOptions, fresh_seed, run_audit
+from orderguard.audit.stored import read_stored
 from orderguard.cli import options
 from orderguard.cli.answering import ColumnName
 from orderguard.cli.inputs import TABLE_SUFFIXES, Input
 from orderguard.cli.reference import record_source
 from orderguard.cli.rows import Reading, read_texts
-from orderguard.decoding import decode
-from orderguard.errors import InvalidInputError, ModelError, first_problem
+from orderguard.errors import InvalidInputError, ModelError
 from orderguard.inference.loading import load_model
 from orderguard.runtime.manifest import MANIFEST
 from orderguard.runtime.model import Model
@@ -169,15 +168,7 @@ def _read_texts(path: Path, column: str | None, pair_column: str | None) -> Text
 
 
 def _read_report(path: Path) -> Report:
-    try:
-        return Report.model_validate_json(decode(path.read_bytes()))
-    except OSError as error:
-        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from error
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: not text") from error
-    except ValidationError as error:
-        cause = first_problem(error)
-        raise InvalidInputError(f"{path} is not a report from `orderguard audit --json`: {cause}") from error
+    return read_stored(path, Report, "a report from `orderguard audit --json`")
 
 
 def _write(path: Path, text: str) -> None:
