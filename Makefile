@@ -21,7 +21,7 @@ cpu_torch = $(1)/bin/pip install --quiet --no-compile torch==$(TORCH)+cpu \
 	|| ($(1)/bin/pip install --quiet --no-compile uv \
 		&& $(1)/bin/uv pip install --python $(1) --torch-backend cpu torch==$(TORCH))
 
-.PHONY: serve export-extra check test test-large test-oldest test-sanitized lint lock gpu webgpu bundled benchmark sweep
+.PHONY: serve export-extra check test test-large test-oldest test-sanitized test-arm64 lint lock gpu webgpu bundled benchmark sweep
 
 serve: .venv/serving
 	$(BIN)/orderguard serve $(ARGS)
@@ -38,7 +38,10 @@ test-oldest: .venv-oldest/ready
 	PYTHONPATH=$(CURDIR)/service:$(CURDIR)/models .venv-oldest/bin/pytest -m 'not large and not hub' $(OLDEST_TESTS) $(ARGS)
 
 test-sanitized: .venv/developing
-	tests/runtime/sanitize-kernels $(ARGS)
+	tests/runtime/kernels/sanitize $(ARGS)
+
+test-arm64: .venv-arm64/ready
+	qemu-aarch64 -L /usr/aarch64-linux-gnu .venv-arm64/bin/python -m pytest -m 'not slow' tests/runtime/kernels $(ARGS)
 
 test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready .venv-infinity/ready
 	$(BIN)/pytest -m large $(ARGS)
@@ -94,6 +97,16 @@ benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 	$(BIN)/uv venv --quiet --clear --seed --python $(OLDEST_PYTHON) $(@D)
 	$(call cpu_torch,$(@D))
 	$(BIN)/uv pip install --quiet --python $(@D) --resolution lowest-direct '.[dev]'
+	touch $@
+
+# An arm64 Python from conda-forge, with a wheel that is cross-compiled for it.
+.venv-arm64/ready: .venv/developing
+	rm -rf $(@D)
+	micromamba create --yes --quiet --no-pyc --prefix $(CURDIR)/$(@D) --platform linux-aarch64 \
+		--override-channels --channel conda-forge python=3.11
+	_PYTHON_HOST_PLATFORM=linux-aarch64 $(BIN)/uv build --quiet --wheel --out-dir $(@D)
+	$(BIN)/uv pip install --quiet --target $(@D)/lib/python3.11/site-packages --constraint constraints.txt \
+		--python-version 3.11 --python-platform aarch64-manylinux_2_28 $(@D)/*.whl psutil pytest
 	touch $@
 
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.

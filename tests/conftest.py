@@ -20,6 +20,7 @@ SLOW_TESTS = (
         "api/test_page",
         "audit/remote/",
         "audit/test_",
+        "cli/test_bench",
         "deploy/",
         "evaluation/test_evaluate",
     ),

@@ -153,7 +153,7 @@ def test_webgpu_gives_the_source_s_logits(tmp_path, webgpu):
     source = read(make("gemma3_text", tmp_path / "source"))
     model = open_model(build(source, tmp_path / "built", "int8"), device=webgpu)
     rows = rows_of(model)[-4:]
-    assert model.engine.session.placement["CPUExecutionProvider"] == {"Shape"}
+    assert set(model.traits.nodes_on_cpu) == {"Shape"}
     assert error(model.engine.run(rows), layouts(tmp_path / "built")[1].engine.run(rows)) < 1e-4
 
 

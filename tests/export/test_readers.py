@@ -66,7 +66,7 @@ def test_what_a_reader_cannot_describe_is_traced(tmp_path, family, config):
 def test_webgpu_gives_the_source_s_logits(checkpoint, built, webgpu, family):
     model, source = open_model(built(family), device=webgpu), read(checkpoint(family))
     rows = rows_of(model)[-4:]
-    assert model.engine.session.placement["CPUExecutionProvider"] == {"Shape"}
+    assert set(model.traits.nodes_on_cpu) == {"Shape"}
     np.testing.assert_allclose(model.engine.run(rows), [source.logits(row, ()) for row in rows], atol=1e-4)
 
 

@@ -46,10 +46,7 @@ def test_a_named_adapter_that_is_not_there_is_an_error(webgpu, monkeypatch):
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_matrix_products_and_attention_are_on_the_device(webgpu, built, precision):
-    decoding = open_model(built("t5", precision), device=webgpu).engine.start()
-    for session in (decoding.encoder, decoding.decoder):
-        assert {"MatMul", "Softmax"} <= session.placement[webgpu.provider]
-        assert session.placement.get("CPUExecutionProvider", set()) <= {"Shape"}
+    assert set(open_model(built("t5", precision), device=webgpu).traits.nodes_on_cpu) == {"Shape"}
 
 
 def test_a_graph_whose_products_would_stay_on_the_cpu_is_refused(webgpu, specimens, tmp_path):

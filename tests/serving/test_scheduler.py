@@ -84,7 +84,10 @@ def run(requests, room, workers=1, cancelled=(), hold=True, models=1):
         if not hold:
             go.set()
         meters = Metrics(list).add_model("model")
-        model, pool = SimpleNamespace(name="model", provider="CPU", on_gpu=False), Pool(workers)
+        model, pool = (
+            SimpleNamespace(name="model", provider="CPU", on_gpu=False, threads=1),
+            Pool(workers, workers),
+        )
         queues = [scheduler.Scheduler(model, meters, ModelOptions(), pool) for _ in range(models)]
         futures = [
             queues[index % models].submit([Job(Encoding(ids)) for ids in request])

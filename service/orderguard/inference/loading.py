@@ -81,7 +81,7 @@ def open_model(
     except ModelError as error:
         if not device.optional:
             raise
-        model = open_on(Device(threads=device.threads))
+        model = open_on(replace(device, kind="cpu", index=0, optional=False))
         log.warning("%s uses the CPU: %s", name, error)
     if precision not in ("auto", model.precision):
         raise InvalidInputError(
@@ -173,6 +173,7 @@ def _foreign(
         kind="foreign",
         digest=config.files.digest,
         provider=device.provider,
+        threads=device.threads,
         precision=precision,
         profile=profile,
         tokenizer=tokenizer,

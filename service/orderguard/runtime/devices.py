@@ -74,6 +74,8 @@ class Device:
     threads: int = field(default_factory=available_cores)
     optional: bool = False
     """Whether a model that cannot run here may use the CPU instead, as under `--device auto`."""
+    lends_cores: bool = False
+    """Whether the kernels are lent the idle cores, so that a graph which they run needs no threads."""
 
     @property
     def provider(self) -> str:

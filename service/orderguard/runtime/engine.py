@@ -85,6 +85,8 @@ class Traits:
     """How many stacks of attention read the tokens. BART's classifier also feeds them to a decoder."""
     constants: frozenset[int] = frozenset()
     """The whole numbers that a foreign encoder holds. A length that was baked in is one of them."""
+    nodes_on_cpu: tuple[str, ...] = ()
+    """On a GPU, the operator of each node that fell back to the CPU."""
 
 
 class Decoding(Protocol):

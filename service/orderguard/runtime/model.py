@@ -17,6 +17,8 @@ class Model:
     kind: Literal["built", "foreign"]
     digest: str
     provider: str
+    threads: int = 1
+    """How many threads ONNX Runtime runs a graph on."""
     precision: Precision
     profile: Profile
     tokenizer: Tokenizer

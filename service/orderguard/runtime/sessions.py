@@ -55,8 +55,8 @@ def _options(device: Device, external: Mapping[str, bytes], may_saturate: bool) 
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
     if device.is_gpu:
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
-    elif libraries := kernels.libraries():
-        options.register_custom_ops_library(str(libraries[0]))
+    else:
+        kernels.register(options)
     if external:
         contents = list(external.values())
         options.add_external_initializers_from_files_in_memory(
@@ -140,19 +140,17 @@ class Session(_OnDevice):
             return Resident(onnxruntime.OrtValue.ortvalue_from_numpy(array, kind, index), self)
 
     @property
-    def placement(self) -> dict[str, set[str]]:
-        """The operators that each provider runs. It is recorded only on a GPU."""
-        found: dict[str, set[str]] = {}
-        for part in self._session.get_provider_graph_assignment_info():
-            found.setdefault(part.ep_name, set()).update(node.op_type for node in part.get_nodes())
-        return found
+    def nodes_on_cpu(self) -> tuple[str, ...]:
+        """On a GPU, the operator of each node that fell back to the CPU."""
+        parts = self._session.get_provider_graph_assignment_info() if self.device.is_gpu else ()
+        on_cpu = (part for part in parts if part.ep_name == PROVIDERS["cpu"].name)
+        return tuple(node.op_type for part in on_cpu for node in part.get_nodes())
 
     def _refuse_fallback(self) -> None:
         title = PROVIDERS[self.device.kind].title
         if self._session.get_providers()[0] != self.device.provider:
             raise ModelError(f"ONNX Runtime could not start {title} and fell back to the CPU")
-        on_cpu = self.placement.get(PROVIDERS["cpu"].name, ())
-        if stranded := sorted(kind for kind in on_cpu if any(word in kind for word in HEAVY)):
+        if stranded := sorted({kind for kind in self.nodes_on_cpu if any(word in kind for word in HEAVY)}):
             raise ModelError(f"{title} cannot run this graph's {', '.join(stranded)}; use --device cpu")
 
 

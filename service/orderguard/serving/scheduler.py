@@ -45,7 +45,8 @@ class Scheduler:
     """A fair queue. Threads come and go with the work, so nothing needs closing."""
 
     def __init__(self, model: Model, meters: ModelMeters, limits: ModelOptions, pool: Pool) -> None:
-        self._model, self._meters, self._pool, self._account = model, meters, pool, Account()
+        self._model, self._meters, self._pool = model, meters, pool
+        self._account = Account(helpers=0 if model.on_gpu else model.threads - 1)
         self._most_batches = 1 if model.on_gpu else pool.slots
         self._admission = Admission(model.name, limits, self._most_batches)
         self._changed = threading.Condition()

@@ -54,10 +54,11 @@ class Service(Monitor[ServedModel]):
         device = choose_device(settings.device, settings.threads)
         # Workers that each take a batch beat threads that share one. The other cores help them all.
         workers = min(settings.workers or device.threads // 2 + 1, device.threads)
+        self.threads = device.threads
         results = ResultCache(settings.result_cache)
         self._resources = Resources(
-            device=replace(device, threads=device.threads - workers + 1),
-            pool=Pool(workers),
+            device=replace(device, threads=device.threads - workers + 1, lends_cores=True),
+            pool=Pool(workers, device.threads),
             results=results,
             cache_dir=settings.cache_dir,
             is_busy=self._is_busy,

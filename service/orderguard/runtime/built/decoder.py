@@ -22,9 +22,10 @@ def capacity_for(needed: int, current: int) -> int:
 
 
 class BuiltTranslator(BuiltEncoder):
-    def __init__(self, encoder: Session, start: Callable[[], Decoding]) -> None:
+    def __init__(self, encoder: Session, decoder: Session, start: Callable[[], Decoding]) -> None:
         super().__init__(encoder, pooled=False)
-        self.traits, self._start = Traits(has_decoder=True), start
+        self.traits = Traits(has_decoder=True, nodes_on_cpu=encoder.nodes_on_cpu + decoder.nodes_on_cpu)
+        self._start = start
 
     def start(self) -> Decoding:
         return self._start()

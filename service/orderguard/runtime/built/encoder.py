@@ -35,7 +35,7 @@ class BuiltEncoder(Engine):
 
     def __init__(self, session: Session, *, pooled: bool) -> None:
         self.session, self._pooled = session, pooled
-        self.traits = Traits(causal=CAUSAL in session.metadata)
+        self.traits = Traits(causal=CAUSAL in session.metadata, nodes_on_cpu=session.nodes_on_cpu)
 
     def run(self, rows: Sequence[Encoding]) -> list[Floats]:
         return self._run(rows, ["output"])[0]

@@ -1,6 +1,8 @@
 """Opens a folder that `orderguard export` built."""
 
-from functools import partial
+import logging
+from dataclasses import replace
+from functools import cache, partial
 
 from orderguard.errors import ModelError
 from orderguard.runtime import kernels
@@ -26,6 +28,8 @@ from orderguard.runtime.model import Model
 from orderguard.runtime.sessions import Session
 from orderguard.runtime.tokenizer import load_tokenizer
 
+log = logging.getLogger(__name__)
+
 
 def open_built(
     files: Files,
@@ -38,11 +42,18 @@ def open_built(
 ) -> Model:
     """The folder's model. `layout` overrides the best one for the device. See Session for the rest."""
     layout = layout or _best_layout(files, manifest, device)
+    # Version 1 has no functions for the kernels to run.
+    has_functions = (layout, manifest.precision) == ("fused", "int8") and manifest.format_version > 1
+    uses_linear = has_functions and packs_weights and kernels.has_linear()
+    if has_functions and not kernels.libraries():
+        _warn_once_of_no_kernels()
+    if uses_linear and device.lends_cores:
+        device = replace(device, threads=1)
     # A stray config.json or added_tokens.json must not change how the tokenizer is read.
     unlisted = {path.name for path in files.folder.glob("*")} - {MANIFEST, *manifest.hashes}
     files.stand_ins |= dict.fromkeys(unlisted)
     try:
-        engine = _engine(files, manifest, device, layout, packs_weights)
+        engine = _engine(files, manifest, device, layout, packs_weights, uses_linear)
         tokenizer = load_tokenizer(files)
         reference = files.record(REFERENCE, Reference) if REFERENCE in manifest.hashes else None
     except ModelError as error:
@@ -58,6 +69,7 @@ def open_built(
         kind="built",
         digest=files.digest,
         provider=device.provider,
+        threads=device.threads,
         precision=manifest.precision,
         profile=manifest.profile,
         tokenizer=tokenizer,
@@ -65,6 +77,14 @@ def open_built(
         reference=reference,
         probes=probes,
         altered_files=_altered(files, manifest),
+    )
+
+
+@cache
+def _warn_once_of_no_kernels() -> None:
+    log.warning(
+        "int8 models run more slowly here, since this installation has no fused kernels for this CPU: "
+        "pip compiles them on Linux (x86-64 with AVX2, or arm64) and on macOS (arm64)"
     )
 
 
@@ -79,7 +99,9 @@ def _best_layout(files: Files, manifest: Manifest, device: Device) -> Layout:
     return manifest.gpu_layout
 
 
-def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, packs_weights: bool) -> Engine:
+def _engine(
+    files: Files, manifest: Manifest, device: Device, layout: Layout, packs_weights: bool, uses_linear: bool
+) -> Engine:
     def has(role: str) -> bool:
         return graph_file(role, layout) in manifest.hashes
 
@@ -91,7 +113,7 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, pa
         return GraphEncoder(Graph.read(files, graph_file(first, layout), device), manifest.profile.pad_id)
     roles = ["encoder", "decoder"] if has("decoder") else [first]
     graphs = _read_graphs(files, [graph_file(role, layout) for role in roles])
-    if packs_weights and (layout, manifest.precision) == ("fused", "int8") and kernels.has_linear():
+    if uses_linear:
         graphs = [pack_layers(*graph) for graph in graphs]
 
     def next_session() -> Session:
@@ -102,8 +124,8 @@ def _engine(files: Files, manifest: Manifest, device: Device, layout: Layout, pa
         return BuiltEncoder(next_session(), pooled=first == "classifier")
     encoder, decoder = next_session(), next_session()
     if layout == "fused":
-        return BuiltTranslator(encoder, partial(FusedDecoding, encoder, decoder))
-    return BuiltTranslator(encoder, partial(PortableDecoding, encoder, decoder, rearranger(decoder)))
+        return BuiltTranslator(encoder, decoder, partial(FusedDecoding, encoder, decoder))
+    return BuiltTranslator(encoder, decoder, partial(PortableDecoding, encoder, decoder, rearranger(decoder)))
 
 
 def _read_graphs(files: Files, names: list[str]) -> list[tuple[bytes, External]]:

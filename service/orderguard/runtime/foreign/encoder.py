@@ -64,6 +64,7 @@ class GraphEncoder(Engine):
             output_shape=tuple(size if isinstance(size, int) else None for size in sizes),
             stacks=graph.stacks,
             constants=frozenset(graph.sizes),
+            nodes_on_cpu=graph.nodes_on_cpu,
         )
         self._layouts = self._find_layouts()
         with suppress(ModelError):  # A shape is baked into the graph. The audit says so.

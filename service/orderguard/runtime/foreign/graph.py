@@ -59,6 +59,7 @@ class Graph:
         except ModelError as error:
             raise ModelError(f"{name}: {error}") from error
         self.inputs, self.outputs = self._session.inputs, self._session.outputs
+        self.nodes_on_cpu = self._session.nodes_on_cpu
         self._types = {value.name: value.dtype.numpy() for value in graph.inputs if value.dtype}
 
     @classmethod

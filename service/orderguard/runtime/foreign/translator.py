@@ -42,6 +42,9 @@ class GraphTranslator(Engine):
             depends_on_batch=any(graph.depends_on_batch for graph in (encoder.graph, first, self._later)),
             depends_on_padding=False,
             padding_side="right",
+            nodes_on_cpu=encoder.graph.nodes_on_cpu
+            + first.nodes_on_cpu
+            + (later.nodes_on_cpu if later else ()),
         )
         self._hooks = [hook for hook in first.hooks if hook in self._later.hooks]
 

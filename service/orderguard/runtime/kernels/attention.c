@@ -1,18 +1,11 @@
 // Attention on packed tokens, and on an int8 cache. No row's arithmetic depends on the rest of its batch.
 
-#include <xmmintrin.h>
-
 #include "kernels.h"
 
-#ifdef __AVX512F__
-#define LANES 16
-#else
-#define LANES 8
-#endif
 #define QUERIES 6  // They share each load of a key or a value, and their sums fill the registers.
 #define HEAD_MULTIPLE 8
 
-typedef float Vector __attribute__((ext_vector_type(LANES), aligned(4)));
+typedef float Floats4 __attribute__((ext_vector_type(4), aligned(4)));
 typedef int8_t Bytes8 __attribute__((ext_vector_type(8), aligned(1)));
 
 static float sum_of(Floats8 x) {
@@ -89,10 +82,16 @@ static void multiply(const float *const a[QUERIES], const float *b, float *c, in
 
 // Four values of each of four rows, from `start` on, become four columns.
 static void transpose(const float *const rows[4], int64_t start, float *columns, int64_t stride) {
-    __m128 block[4];
-    for (int at = 0; at < 4; at++) block[at] = _mm_loadu_ps(rows[at] + start);
-    _MM_TRANSPOSE4_PS(block[0], block[1], block[2], block[3]);
-    for (int at = 0; at < 4; at++) _mm_storeu_ps(columns + at * stride, block[at]);
+    Floats4 pairs[4];
+    for (int at = 0; at < 4; at += 2) {
+        const Floats4 a = *(Floats4 *)(rows[at] + start), b = *(Floats4 *)(rows[at + 1] + start);
+        pairs[at] = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+        pairs[at + 1] = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    }
+    for (int at = 0; at < 2; at++, columns += 2 * stride) {
+        *(Floats4 *)columns = __builtin_shufflevector(pairs[at], pairs[at + 2], 0, 1, 4, 5);
+        *(Floats4 *)(columns + stride) = __builtin_shufflevector(pairs[at], pairs[at + 2], 2, 3, 6, 7);
+    }
 }
 
 static int64_t first_token(const Packed *work, int64_t row) {

@@ -12,6 +12,13 @@
 #define REQUIRE(condition) \
     if (!(condition)) return "the inputs do not satisfy " #condition
 
+#ifdef __AVX512F__
+#define LANES 16
+#else
+#define LANES 8
+#endif
+
+typedef float Vector __attribute__((ext_vector_type(LANES), aligned(4)));
 typedef float Floats8 __attribute__((ext_vector_type(8), aligned(4)));
 
 typedef struct {
@@ -42,8 +49,11 @@ Kernel quantize, hadamard_quantize, requantize, dequantize, gate, linear, packed
 
 // The memory of an output, which may be NULL if it is empty. A failure sets the call's error.
 void *output(Call *call, size_t index, size_t rank, const int64_t *shape);
-// Runs task(state, 0) to task(state, count - 1) on the session's threads. Returns the call's error.
-const char *in_parallel(Call *call, void (*task)(void *state, size_t index), void *state, int64_t count);
+typedef void Task(void *state, size_t index);
+// Runs task(state, 0) to task(state, count - 1), on any threads. Returns the call's error.
+const char *in_parallel(Call *call, Task *task, void *state, int64_t count);
+// The same, if there are spare cores. Otherwise it runs nothing, and returns 0.
+int run_with_helpers(Task *task, void *state, int64_t count);
 
 // Memory for a task to free, or NULL with the call's error set.
 static inline float *scratch(Call *call, int64_t floats) {
@@ -54,7 +64,8 @@ static inline float *scratch(Call *call, int64_t floats) {
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t round_up(int64_t count, int64_t step) { return (count + step - 1) / step * step; }
+static inline int64_t parts(int64_t count, int64_t size) { return (count + size - 1) / size; }
+static inline int64_t round_up(int64_t count, int64_t step) { return parts(count, step) * step; }
 static inline int32_t bits_of(float x) { return __builtin_bit_cast(int32_t, x); }
 static inline float from_bits(int32_t bits) { return __builtin_bit_cast(float, bits); }
 // NaN gives the lowest value, so that the result is always safe to cast.

@@ -37,7 +37,7 @@ static const Signature signatures[] = {
      cached_attention,
      {FLOAT, INT8, INT8, INT32, INT32, FLOAT | OPTIONAL, FLOAT | OPTIONAL},
      {FLOAT, INT8, INT8}},
-#ifdef __AVX512VNNI__
+#ifdef __AVX2__
     {"Linear", linear, {UINT8, INT8, INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {FLOAT}},  // See packing.py.
 #endif
 };
@@ -135,8 +135,9 @@ void *output(Call *call, size_t index, size_t rank, const int64_t *shape) {
     return data;
 }
 
-const char *in_parallel(Call *call, void (*task)(void *, size_t), void *state, int64_t count) {
-    if (!call->error && failed(api->KernelContext_ParallelFor(call->context, task, count, 0, state)))
+const char *in_parallel(Call *call, Task *task, void *state, int64_t count) {
+    if (call->error || run_with_helpers(task, state, count)) return call->error;
+    if (failed(api->KernelContext_ParallelFor(call->context, task, count, 0, state)))
         return "the session's threads failed";
     return call->error;
 }

@@ -118,12 +118,13 @@ static void gate_task(void *state, size_t task) {
     }
 }
 
-static const char *run(Call *call, void (*task)(void *, size_t)) {
+static const char *run(Call *call, Task *task) {
     const Tensor *x = call->inputs;
     REQUIRE(x->rank == 2 && x->shape[1] > 0);
     const int64_t halves = task == gate_task ? 2 : 1, block = task == hadamard_task ? HADAMARD_BLOCK : 1;
     REQUIRE(x->shape[1] % (halves * block) == 0);
-    const int64_t tokens = x->shape[0], width = x->shape[1] / halves, zero_point = call->attributes->zero_point;
+    const int64_t tokens = x->shape[0], width = x->shape[1] / halves;
+    const int64_t zero_point = call->attributes->zero_point;
     REQUIRE(has_size(x + 1, task == quantize_task || task == hadamard_task ? width : tokens));
     REQUIRE(has_size(x + 2, width) && has_size(x + 3, width) && zero_point >= 0 && zero_point <= SIGNED);
     Work work = {call, tokens, width, 1 + TASK_VALUES / width};
@@ -137,7 +138,7 @@ static const char *run(Call *call, void (*task)(void *, size_t)) {
         work.integers = output(call, 0, 2, x->shape);
         work.floats = output(call, 1, 2, (int64_t[]){tokens, 1});
     }
-    return in_parallel(call, task, &work, round_up(tokens, work.tokens_a_task) / work.tokens_a_task);
+    return in_parallel(call, task, &work, parts(tokens, work.tokens_a_task));
 }
 
 const char *quantize(Call *call) { return run(call, quantize_task); }

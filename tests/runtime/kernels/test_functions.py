@@ -1,41 +1,28 @@
 """Each build of the fused kernels against the standard operators that it stands in for."""
 
-import io
-import os
-import platform
 import sys
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from onnx import helper
 
 from orderguard.audit.runner import AuditOptions, run_audit
 from orderguard.errors import ModelError
 from orderguard.inference.loading import open_model
 from orderguard.inference.ranking import rank
-from orderguard.runtime import kernels, sessions
 from orderguard.runtime.devices import Device
-from orderguard.runtime.kernels.packing import pack_layers
-from orderguard.runtime.manifest import WEIGHTS
-from orderguard.runtime.sessions import Session
 from orderguard_models.graphs.fused import CACHE_STEP, cached_attention, packed_attention
-from orderguard_models.graphs.graph import Graph, WeightFile
 from orderguard_models.graphs.quantized import (
     QuantizedLayers,
     dequantize,
     gate,
     hadamard_quantize,
     quantize,
-    quantize_rows,
     requantize,
 )
 from orderguard_models.spec import Linear
+from tests.support.kernels import BUILDS, each_build, normal, with_and_without
 
-BUILDS = kernels.libraries()
-if sanitized := os.environ.get("ORDERGUARD_TEST_KERNELS"):  # See `make test-sanitized`.
-    BUILDS = [Path(sanitized, build.name) for build in BUILDS]
 BODIES = {
     "Quantize": quantize,
     "HadamardQuantize": hadamard_quantize,
@@ -48,52 +35,9 @@ BODIES = {
 }
 SEEDS = range(12)
 
-each_build = pytest.mark.parametrize("build", BUILDS, ids=lambda path: path.stem)
-with_linear = pytest.mark.parametrize("build", [path for path in BUILDS if path.stem == kernels.VNNI])
-with_and_without = pytest.mark.parametrize(
-    "build", [*BUILDS, None], ids=lambda path: path.stem if path else "none"
-)
-
-
-@pytest.fixture
-def use(monkeypatch):
-    return lambda build: monkeypatch.setattr(kernels, "libraries", lambda: [build] if build else [])
-
-
-@pytest.fixture
-def run(use, monkeypatch):
-    def without_arena(*arguments, usual=sessions._options):
-        """A sanitizer sees a tensor's bounds only if each has an allocation of its own."""
-        options = usual(*arguments)
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        return options
-
-    monkeypatch.setattr(sessions, "_options", without_arena)
-
-    def run(build, make, inputs, threads=1, rewrite=lambda *unchanged: unchanged):
-        """The outputs of `make(graph, *inputs)`. Shapes are left open, as in a real graph."""
-        use(build)
-        graph = Graph(WeightFile(weights := io.BytesIO()))
-        feeds = {f"x{at}": np.asarray(x) for at, x in enumerate(inputs) if x is not None}
-        declared = {
-            name: graph.input(name, helper.np_dtype_to_tensor_dtype(x.dtype), [None] * x.ndim)
-            for name, x in feeds.items()
-        }
-        outputs = make(graph, *(declared.get(f"x{at}") for at in range(len(inputs))))
-        graph.model.graph.outputs.extend(outputs)
-        content, external = rewrite(graph.serialize(), {WEIGHTS: weights.getvalue()})
-        session = Session(content, Device(threads=threads), external=external, may_saturate=False)
-        return session.run(feeds, list(session.outputs))
-
-    return run
-
 
 def calling(name, **attributes):
     return lambda graph, *inputs: graph.call(name, BODIES[name], *inputs, **attributes)
-
-
-def normal(rng, *shape):
-    return rng.standard_normal(shape, np.float32)
 
 
 def product(rng):
@@ -143,7 +87,7 @@ def assert_same_bytes(found, expected):
     assert differences.sum() <= 1 + differences.size / 500
 
 
-@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="no kernels are built")
+@pytest.mark.skipif(sys.platform != "linux", reason="it may have no kernels")
 def test_installing_compiles_the_kernels():
     assert BUILDS
 
@@ -217,96 +161,6 @@ def test_cached_attention(run, build, seed, writes):
     for row, last in enumerate(inputs[3]):
         for found, written in zip(caches, expected_caches, strict=True):
             assert_same_bytes(found[row, :, : last + 1], written[row, :, : last + 1])
-
-
-@with_and_without
-@pytest.mark.parametrize("inputs", [255, 256, 1030])
-def test_a_layer_neither_saturates_nor_scales_its_bias(run, build, inputs):
-    rng = np.random.default_rng(0)
-    weight = np.vstack([np.ones((2, inputs)), -np.ones((2, inputs)), rng.uniform(-1, 1, (60, inputs))])
-    x = np.vstack([np.ones(inputs), np.zeros(inputs), 3 * rng.choice([-1, 1], (8, inputs))])
-    layer = Linear(weight.astype(np.float32), normal(rng, len(weight)))
-    integers, scales = quantize_rows(layer.weight, in_pairs=True)
-    (y,) = run(
-        build, lambda graph, x: [QuantizedLayers(graph, "int8").linear(x, layer)], [x.astype(np.float32)]
-    )
-    np.testing.assert_allclose(y, x @ integers.T * scales + layer.bias, atol=1e-3)
-
-
-@with_linear
-@pytest.mark.parametrize("seed", range(24))
-def test_packed_layers_give_the_same_bits(run, build, seed):
-    rng = np.random.default_rng(seed)
-    tokens = [*range(8), 13, 64, 301, 1000][seed % 12]
-    inputs, inner, outputs = (
-        rng.choice([4, 72, 1536]),
-        rng.choice([8, 30, 200]),
-        rng.choice([1, 17, 64, 1001]),
-    )
-    up = Linear(normal(rng, inner, inputs), normal(rng, inner) if seed % 2 else None)
-    down, activation = Linear(normal(rng, outputs, inner), normal(rng, outputs)), ["relu", "gelu"][seed // 12]
-
-    def network(graph, x):
-        return [QuantizedLayers(graph, "int8").feedforward(x, up, activation, down)]
-
-    def pack(graph, external):
-        graph, external = pack_layers(graph, external)
-        kinds = [node.op_type for node in onnx.load_from_string(graph).graph.node]
-        assert kinds.count("Linear") == (1 if inner % 4 else 2)
-        return graph, external
-
-    x = [normal(rng, tokens, inputs)]
-    np.testing.assert_array_equal(run(build, network, x, 1 + seed % 3, pack), run(build, network, x))
-
-
-@with_linear
-@pytest.mark.parametrize("place", range(6))
-def test_linear_refuses_inputs_that_would_lead_outside_a_tensor(run, build, place):
-    def linear(graph, *inputs):
-        graph.model.opset_imports[kernels.DOMAIN] = 1
-        return graph.ops(f"{kernels.DOMAIN}.Linear", 1, *inputs)
-
-    inputs = [np.ones((3, 8), np.uint8), np.ones((2, 2, 64, 4), np.int8), np.ones(128, np.int32)]
-    inputs += [np.ones((3, 1), np.float32), *np.ones((2, 100), np.float32)]
-    np.testing.assert_array_equal(run(build, linear, inputs), np.full((1, 3, 100), 10))
-    inputs[place] = inputs[place][:-1]
-    with pytest.raises(ModelError, match="the inputs do not satisfy"):
-        run(build, linear, inputs)
-
-
-@pytest.mark.parametrize("name", ["classifier.fused.onnx", WEIGHTS])
-def test_packing_refuses_a_damaged_folder(built, name):
-    folder = built("bert", "int8")
-    files = {each: (folder / each).read_bytes() for each in ("classifier.fused.onnx", WEIGHTS)}
-    files[name] = files[name][: len(files[name]) // 3]
-    graph = files.pop("classifier.fused.onnx")
-    with pytest.raises(ModelError, match="damaged"):
-        pack_layers(graph, files)
-
-
-@with_linear
-def test_a_folder_runs_its_products_in_the_kernel_unless_the_cpu_has_amx(built, monkeypatch, build):
-    def operators():
-        session = open_model(built("bert", "int8"), device=Device(threads=1)).engine.session
-        return {node.op_type for node in onnx.load_from_string(session._session._model_bytes).graph.node}
-
-    flags = kernels._cpu_flags() - {"amx_int8"}
-    monkeypatch.setattr(kernels, "_cpu_flags", lambda: flags)
-    assert operators() & {"Linear", "MatMulInteger"} == {"Linear"}
-    flags.add("amx_int8")
-    assert operators() & {"Linear", "MatMulInteger"} == {"MatMulInteger"}
-
-
-@with_and_without
-def test_a_layer_that_spreads_outliers_bears_one_in_any_channel(run, build):
-    rng = np.random.default_rng(0)
-    x, layer = normal(rng, 256, 256) + 100 * np.eye(256, dtype=np.float32), Linear(normal(rng, 64, 256))
-
-    def error(spreads):
-        (y,) = run(build, lambda graph, x: [QuantizedLayers(graph, "int8", spreads).linear(x, layer)], [x])
-        return np.linalg.norm(y - x @ layer.weight.T) / np.linalg.norm(y)
-
-    assert error(True) < 0.015 < 0.03 < error(False)
 
 
 @each_build

@@ -12,6 +12,7 @@
 
 typedef struct {
     int64_t tokens, inputs, outputs, panels, block;
+    int64_t peak_stride;  // Zero if all tokens share one peak.
     const uint8_t *x;
     const int8_t *weights;
     const int32_t *offsets;  // What the tokens' zero point takes from each sum.
@@ -49,10 +50,11 @@ static inline __attribute__((always_inline)) void multiply_tile(const Layer *lay
         const __m512 scales = _mm512_maskz_loadu_ps(mask, layer->scales + output),
                      bias = layer->bias ? _mm512_maskz_loadu_ps(mask, layer->bias + output) : (__m512){0};
 #pragma unroll
-        for (int row = 0; row < rows; row++)
-            _mm512_mask_storeu_ps(
-                y + row * layer->outputs + 16 * at, mask,
-                _mm512_cvtepi32_ps(sums[row][at]) * scales * layer->peaks[token + row] + bias);
+        for (int row = 0; row < rows; row++) {
+            const float peak = layer->peaks[(token + row) * layer->peak_stride];
+            _mm512_mask_storeu_ps(y + row * layer->outputs + 16 * at, mask,
+                                  _mm512_cvtepi32_ps(sums[row][at]) * scales * peak + bias);
+        }
     }
 }
 
@@ -60,9 +62,8 @@ static inline __attribute__((always_inline)) void multiply_tile(const Layer *lay
 static void multiply_panel(void *state, size_t task) {
     const Layer *layer = state;
     const int64_t first = task % layer->panels * PANEL, start = task / layer->panels * layer->block;
-    const int64_t end = smaller(start + layer->block, layer->tokens),
-                  tiles = round_up(end - start, ROWS) / ROWS;
-    const int64_t stride = smaller(CACHE_LINE, round_up(4 * PANEL, tiles) / tiles);
+    const int64_t end = smaller(start + layer->block, layer->tokens);
+    const int64_t stride = smaller(CACHE_LINE, parts(4 * PANEL, parts(end - start, ROWS)));
     const int8_t *ahead = layer->weights + (first + PANEL) * layer->inputs;
     for (int64_t token = start; token < end; token += ROWS, ahead += stride * layer->inputs / 4) {
 #define TILE(rows)                                               \
@@ -76,16 +77,16 @@ static void multiply_panel(void *state, size_t task) {
 const char *linear(Call *call) {
     const Tensor *x = call->inputs, *weights = x + 1, *offsets = x + 2, *peaks = x + 3, *scales = x + 4,
                  *bias = x + 5;
-    REQUIRE(x->rank == 2 && x->shape[1] > 0 && x->shape[1] % 4 == 0 && peaks->size == x->shape[0]);
+    REQUIRE(x->rank == 2 && x->shape[1] > 0 && x->shape[1] % 4 == 0);
+    REQUIRE(peaks->size == x->shape[0] || !peaks->rank);
     const int64_t tokens = x->shape[0], inputs = x->shape[1], outputs = scales->size;
     REQUIRE(offsets->size == round_up(outputs, PANEL) && weights->size == offsets->size * inputs);
     REQUIRE(!bias->given || bias->size == outputs);
     float *y = output(call, 0, 2, (int64_t[]){tokens, outputs});
     if (!tokens) return call->error;
-    const int64_t blocks = 1 + tokens * inputs / BLOCK_BYTES,
-                  block = round_up(1 + (tokens - 1) / blocks, ROWS);
-    Layer layer = {tokens,        inputs,        outputs,     offsets->size / PANEL, block,      x->data,
-                   weights->data, offsets->data, peaks->data, scales->data,          bias->data, y};
-    return in_parallel(call, multiply_panel, &layer, round_up(tokens, block) / block * layer.panels);
+    const int64_t block = round_up(parts(tokens, 1 + tokens * inputs / BLOCK_BYTES), ROWS);
+    Layer layer = {tokens, inputs, outputs, offsets->size / PANEL, block, peaks->rank > 0,
+                   x->data, weights->data, offsets->data, peaks->data, scales->data, bias->data, y};
+    return in_parallel(call, multiply_panel, &layer, parts(tokens, block) * layer.panels);
 }
 #endif
