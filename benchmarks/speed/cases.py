@@ -14,7 +14,7 @@ import sacrebleu
 
 from benchmarks.speed import models
 from benchmarks.speed.contenders import in_process, litserve, ours, serving
-from benchmarks.speed.rounds import alternate, fastest, show
+from benchmarks.speed.rounds import alternate, fastest, show, spread
 from orderguard.runtime.devices import available_cores
 
 CALLERS = 64
@@ -47,7 +47,7 @@ def translation(options):
             request |= {"source": "en", "target": "de"}
             contenders = [
                 ours(server, "translate", callers, **request),
-                fastest(peers, texts[: len(texts) // 2]),
+                fastest(peers, texts[: len(texts) // (8 if callers == 1 else 2)]),
             ]
             show(results := alternate(contenders, texts, options.rounds), bleu)
             return results
@@ -55,8 +55,11 @@ def translation(options):
         many, peer = compare("Greedy", english[:count], CALLERS, 1, [32, 64])
         print(f"Peak memory: {many.contender.peak_megabytes() / peer.contender.peak_megabytes():.2f}")
 
-        one, peer = compare("One caller", english[: count // 20], 1, 1, [1])
-        print(f"Median latency: {one.latency(50) / peer.latency(50):.2f}")
+        one, peer = compare("One caller", english[: count // 4], 1, 1, [1])
+        for rank in (50, 99):
+            pairs = zip(one.runs, peer.runs, strict=True)
+            ratios = [np.percentile(a.latencies, rank) / np.percentile(b.latencies, rank) for a, b in pairs]
+            print(f"Latency at p{rank}: {spread(ratios, '.2f')}")
         alone, together = one.runs[0].answers, many.runs[0].answers
         print(f"The same answer alone as in a batch: {sum(map(str.__eq__, alone, together))} of {len(alone)}")
         compare("Beam 4", english[: count // 4], CALLERS, 4, [16, 32])

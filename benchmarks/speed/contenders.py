@@ -3,19 +3,18 @@
 import json
 import math
 import os
-import re
 import signal
 import subprocess
 from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import httpx
 import psutil
 
-from benchmarks.speed.callers import Run, call
 from benchmarks.speed.models import NO_TELEMETRY, PEERS, program
+from orderguard.bench.callers import Run, call
+from orderguard.bench.load import peak_megabytes
 from tests.support.server import serve_command, wait_for
 from tests.support.tools import free_port
 
@@ -29,8 +28,7 @@ class Contender:
     def peak_megabytes(self):
         """Resident, since the process started, with its children."""
         family = [self.process, *psutil.Process(self.process.pid).children(recursive=True)]
-        statuses = [Path(f"/proc/{member.pid}/status").read_text() for member in family]
-        return sum(int(size) for status in statuses for size in re.findall(r"VmHWM:\s+(\d+)", status)) / 1024
+        return sum(peak_megabytes(member.pid) or 0 for member in family)
 
 
 ANSWERS = {

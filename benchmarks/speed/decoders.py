@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.speed import llama_cpp, models
 from benchmarks.speed.cases import LAYOUTS, columns
 from benchmarks.speed.contenders import in_process, ours, serving
-from benchmarks.speed.encoders import CALIBRATION_SENTENCES
+from benchmarks.speed.encoders import CALIBRATION_SENTENCES, joined
 from benchmarks.speed.rounds import alternate, fastest, show
 from orderguard.runtime.hub import download
 
@@ -79,8 +79,7 @@ def _texts(options):
     """News for OpenVINO's calibration, then other sentences, and passages of about 350 tokens."""
     (news,) = columns(options.data / "ntrex-en-de-es.tsv", "en")
     samples, rest = news[:CALIBRATION_SENTENCES], news[CALIBRATION_SENTENCES:]
-    passages = [" ".join(rest[n * A_PASSAGE : (n + 1) * A_PASSAGE]) for n in range(PASSAGES)]
-    return samples, rest[-SENTENCES:], passages
+    return samples, rest[-SENTENCES:], joined(rest, PASSAGES, A_PASSAGE)
 
 
 def _unit(vectors):

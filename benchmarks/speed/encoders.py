@@ -10,12 +10,14 @@ from benchmarks.speed.contenders import in_process, ours, serving
 from benchmarks.speed.rounds import alternate, fastest, show
 
 A_REQUEST, BULK_CALLERS = 32, 8
+LONE_SENTENCES = 200
+PASSAGES, A_PASSAGE, PASSAGE_CALLERS = 64, 12, 16
 CALIBRATION_SENTENCES = 128
 BACKENDS = ["torch", "onnx O3", "onnx int8", "openvino", "openvino int8"]
 
 
 def openvino(options):
-    """DistilBERT on SST-2 dev, beside OpenVINO"""
+    """DistilBERT beside OpenVINO"""
     sentences, labels = columns(options.data / "sst2-dev.tsv", "sentence", "label")
     texts = _share(sentences, options)
     exact = models.exact_answers("sst2-exact", models.DISTILBERT, sentences)[: len(texts)]
@@ -29,12 +31,25 @@ def openvino(options):
     with ExitStack() as stack:
         server = stack.enter_context(serving(models.built("sst2", models.DISTILBERT)))
         workers, threads = _layouts(stack, "OpenVINO int8", "openvino", "openvino_classifier.py", compressed)
+        print(f"### {len(texts)} sentences of SST-2 dev\n")
         settings = [*(workers(max_batch_size=size) for size in (4, 8, 16, 32)), threads(max_batch_size=16)]
         peer = fastest(settings, _typical(texts), passes=2)
         products = [ours(server, "classify", CALLERS), ours(server, "classify", BULK_CALLERS, A_REQUEST)]
         single, bulk, theirs = alternate([*products, peer], texts, options.rounds)
         show([single, theirs], quality)
         show([bulk, theirs], quality)
+
+        news = columns(options.data / "ntrex-en-de-es.tsv", "en")[0][CALIBRATION_SENTENCES:]
+        lone = _share(news[:LONE_SENTENCES], options)
+        passages = _share(joined(news, PASSAGES, A_PASSAGE), options)
+        for title, own, callers, peer in [
+            ("news sentences, one at a time", lone, 1, threads(max_batch_size=1, one_by_one=True)),
+            (f"passages of {A_PASSAGE} sentences", passages, PASSAGE_CALLERS, workers(max_batch_size=1)),
+        ]:
+            print(f"\n### {len(own)} {title}")
+            peer.run(own)  # It compiles kernels for each new length.
+            product = ours(server, "classify", callers)
+            show(alternate([product, peer], own, options.rounds), lambda _: "")
 
 
 def embedding(options):
@@ -67,6 +82,11 @@ def embedding(options):
             fastest([each(max_batch_size=size) for each in light for size in (8, 32)], trial),
         ]
         show(alternate(contenders, texts, options.rounds), quality)
+
+
+def joined(sentences, count, size):
+    """Passages of `size` sentences each."""
+    return [" ".join(sentences[at * size : (at + 1) * size]) for at in range(count)]
 
 
 def _layouts(stack, *peer):

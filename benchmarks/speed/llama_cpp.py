@@ -4,10 +4,10 @@ import json
 from contextlib import contextmanager
 from dataclasses import replace
 
-from benchmarks.speed.callers import call
 from benchmarks.speed.cases import CORES
 from benchmarks.speed.contenders import Contender
 from benchmarks.speed.models import stored
+from orderguard.bench.callers import call
 from orderguard.runtime.hub import download
 from tests.support.tools import daemon, free_port
 

@@ -11,7 +11,7 @@ def answer_with(read):
     """Runs sorted batches. `read(rows, output)` gives a batch's answers."""
     folder, streams, threads = sys.argv[1], *map(int, sys.argv[2:])
     settings = {
-        "PERFORMANCE_HINT": "THROUGHPUT",
+        "PERFORMANCE_HINT": "THROUGHPUT" if streams > 1 else "LATENCY",
         "NUM_STREAMS": streams,
         "INFERENCE_NUM_THREADS": streams * threads,
     }
@@ -24,6 +24,8 @@ def answer_with(read):
         answers.extend(read(rows, request.get_output_tensor(0).data))
 
     def run(batches):
+        if len(batches) == 1:  # A lone caller has no use for a queue.
+            return [read(batches[0], queue[0].infer(feeds_for(model, batches[0]), share_outputs=True)[0])]
         answers = [[] for _ in batches]
         for rows, theirs in zip(batches, answers, strict=True):
             queue.start_async(feeds_for(model, rows), (rows, theirs))

@@ -11,6 +11,7 @@ import typer
 
 from orderguard.cli import probes
 from orderguard.cli.audit import audit
+from orderguard.cli.bench import bench
 from orderguard.cli.evaluate import evaluate
 from orderguard.cli.export import export
 from orderguard.cli.offline import classify, embed, tag
@@ -25,7 +26,20 @@ from orderguard.logs import configure_logs
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (serve, watch, translate, classify, embed, tag, export, audit, evaluate, reference, train):
+for command in (
+    serve,
+    watch,
+    translate,
+    classify,
+    embed,
+    tag,
+    export,
+    audit,
+    evaluate,
+    bench,
+    reference,
+    train,
+):
     # A catalogue that holds both languages is filled in where it is.
     app.command()(protecting_inputs(command, in_place="file" if command is translate else ""))
 app.add_typer(probes.app, name="probes")

@@ -113,10 +113,7 @@ def _audit_model(
         f"server={source}" if is_url(source) else source, reference=file, **flags
     )
     checks = replace(AuditOptions.from_settings(own), baseline=_read_report(baseline) if baseline else None)
-    if texts:
-        checks = replace(checks, texts=_read_texts(texts, column, pair_column))
-    elif column or pair_column:
-        raise InvalidInputError("--column and --pair-column choose from the table that --texts names")
+    checks = replace(checks, texts=read_own_texts(texts, column, pair_column))
 
     model: Model | RemoteModel
     if is_url(source):
@@ -160,7 +157,11 @@ def _audit_graph(path: Path, task: str | None, seed: int, flags: dict[str, Any])
     return audit_graph(path, device, is_language_model=is_language_model, seed=seed, command=command)
 
 
-def _read_texts(path: Path, column: str | None, pair_column: str | None) -> Texts:
+def read_own_texts(path: Path | None, column: str | None, pair_column: str | None) -> Texts | None:
+    if not path:
+        if column or pair_column:
+            raise InvalidInputError("--column and --pair-column choose from the table that --texts names")
+        return None
     with Input(path) as given:
         as_table = bool(column or pair_column) or given.suffix in TABLE_SUFFIXES
         reading = Reading(as_table=as_table, column=column, pair_column=pair_column, with_pairs=True)

@@ -1,0 +1,1 @@
+"""What `orderguard bench` measures: a device's answers beside the CPU's, and a real server under load."""
