@@ -21,6 +21,7 @@ PLATFORMS = {
 """The wheel's tag, the compiler's target, and the CPU of each build."""
 HEADERS = "third_party/onnxruntime"
 FLAGS = "-O3 -std=c17 -Wall -fno-math-errno -fvisibility=hidden -s -shared -fPIC -pthread"
+FLAGS += " -mprefer-vector-width=512"  # Otherwise clang uses half of each AVX-512 register.
 
 
 class KernelsHook(BuildHookInterface):

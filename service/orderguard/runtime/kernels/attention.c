@@ -3,9 +3,11 @@
 #include "kernels.h"
 
 #define QUERIES 6  // They share each load of a key or a value, and their sums fill the registers.
+#define STRIP (LANES / 4)
 #define HEAD_MULTIPLE 8
 
 typedef float Floats4 __attribute__((ext_vector_type(4), aligned(4)));
+typedef int32_t Ints __attribute__((ext_vector_type(LANES)));
 typedef int8_t Bytes8 __attribute__((ext_vector_type(8), aligned(1)));
 
 static float sum_of(Floats8 x) {
@@ -13,19 +15,36 @@ static float sum_of(Floats8 x) {
     return (x.s0 + x.s2) + (x.s1 + x.s3);
 }
 
-// Turns scores into weights, and returns their sum. `scores` has room for whole vectors.
-static float softmax(float *restrict scores, int64_t count, float scale, const float *bias) {
-    const int64_t padded = round_up(count, LANES);
-    Vector *vectors = (Vector *)scores, peaks = -__builtin_inff();
-    Floats8 sums = 0;
-    for (int64_t at = 0; at < count; at++) scores[at] = scores[at] * scale + (bias ? bias[at] : 0);
-    for (int64_t at = count; at < padded; at++) scores[at] = -__builtin_inff();
-    for (int64_t at = 0; at < padded / LANES; at++) peaks = __builtin_elementwise_max(peaks, vectors[at]);
-    const float peak = __builtin_reduce_max(peaks);
+// Floats are reduced a lane at a time, for the sake of NaN. This makes them order as integers do, and back.
+static float greatest_of(Vector x) {
+    const int32_t bits = __builtin_reduce_max((Ints)x ^ ((Ints)x >> 31 & INT32_MAX));
+    return from_bits(bits ^ (bits >> 31 & INT32_MAX));
+}
+
+typedef struct {
+    int64_t start, end;
+} Span;
+
+// Turns `count` scores into weights, and returns their sum. Those outside `seen` get none.
+// `scores` has room for whole vectors.
+static inline float softmax(float *restrict scores, int64_t count, Span seen, float scale, const float *bias) {
+    const int32_t padded = round_up(count, LANES), start = seen.start, end = seen.end;
+    float peak = -__builtin_inff(), sum = 0;
+    if (bias) {
+        for (int32_t at = start; at < end; at++) scores[at] = scores[at] * scale + bias[at];
+        scale = 1;
+    }
+    Vector *vectors = (Vector *)scores, peaks = peak;
+    Ints places;
+    for (int at = 0; at < LANES; at++) places[at] = at;
+    for (int32_t at = 0; at < padded / LANES; at++, places += LANES) {
+        vectors[at] = places >= start && places < end ? vectors[at] * scale : (Vector)peak;
+        peaks = vectors[at] > peaks ? vectors[at] : peaks;
+    }
+    peak = greatest_of(peaks);
 #pragma clang loop vectorize_width(LANES) interleave_count(1)
-    for (int64_t at = 0; at < padded; at++) scores[at] = softmax_term(scores[at], peak);
-    for (int64_t at = 0; at < padded; at += 8) sums += *(Floats8 *)(scores + at);
-    return sum_of(sums);
+    for (int32_t at = 0; at < padded; at++) sum += scores[at] = softmax_term(scores[at], peak);
+    return sum;
 }
 
 // A bias is [rows or 1, heads or 1, queries, keys].
@@ -62,7 +81,7 @@ typedef struct {
 
 static inline void multiply_strip(const float *const a[QUERIES], const float *b, float *c, int64_t inner,
                                   int64_t stride, int vectors) {
-    Vector sums[QUERIES][2] = {0};
+    Vector sums[QUERIES][STRIP] = {0};
     for (int64_t k = 0; k < inner; k++)
         for (int query = 0; query < QUERIES; query++)
             for (int at = 0; at < vectors; at++)
@@ -76,6 +95,7 @@ static inline void multiply_strip(const float *const a[QUERIES], const float *b,
 static void multiply(const float *const a[QUERIES], const float *b, float *c, int64_t inner, int64_t width,
                      int64_t stride) {
     int64_t at = 0;
+    for (; at + STRIP * LANES <= width; at += STRIP * LANES) multiply_strip(a, b + at, c + at, inner, stride, STRIP);
     for (; at + 2 * LANES <= width; at += 2 * LANES) multiply_strip(a, b + at, c + at, inner, stride, 2);
     if (at < width) multiply_strip(a, b + at, c + at, inner, stride, 1);
 }
@@ -103,10 +123,6 @@ static int64_t first_token(const Packed *work, int64_t row) {
     }
     return low;
 }
-
-typedef struct {
-    int64_t start, end;
-} Span;
 
 // The keys that the query in this column sees, of a row's `count`. There is always one.
 static Span visible(const Attributes *attributes, int64_t column, int64_t count) {
@@ -153,6 +169,7 @@ static void attend_row(void *state, size_t task) {
         float sums[QUERIES];
         int64_t columns[QUERIES];
         Span seen[QUERIES];
+#pragma clang loop vectorize(disable)
         for (int64_t query = 0; query < QUERIES; query++) {
             const int64_t cell = work->cells[first + smaller(query, real - 1)];
             queries[query] = work->qkv + work->grid[cell] * stride + query_at;
@@ -164,11 +181,9 @@ static void attend_row(void *state, size_t task) {
         const int64_t start = seen[0].start / LANES * LANES, length = seen[QUERIES - 1].end - start;
         multiply(queries, keys + start, scores, size, round_up(length, LANES), padded);
         for (int64_t query = 0; query < real; query++) {
-            float *own = scores + query * padded;
-            for (int64_t at = 0; at < seen[query].start - start; at++) own[at] = -__builtin_inff();
-            for (int64_t at = seen[query].end - start; at < length; at++) own[at] = -__builtin_inff();
+            const Span own = {seen[query].start - start, seen[query].end - start};
             const float *bias = bias_of(&work->call->inputs[5], row, head, columns[query]);
-            sums[query] = softmax(own, length, attributes->scale, bias ? bias + start : NULL);
+            sums[query] = softmax(scores + query * padded, length, own, attributes->scale, bias ? bias + start : NULL);
         }
         multiply(weights, values + start * wide, mixed, length, wide, wide);
         for (int64_t query = 0; query < real; query++) {
@@ -248,7 +263,7 @@ static void attend_step(void *state, size_t row) {
             scores[key] = sum_of(sums);
         }
         const float *bias = bias_of(&work->call->inputs[6], row, head, 0);
-        const float sum = softmax(scores, count, work->call->attributes->scale * step, bias);
+        const float sum = softmax(scores, count, (Span){0, count}, work->call->attributes->scale * step, bias);
         const float share = finite ? step / sum : __builtin_nanf("");
         float *context = work->context + row * width + head * size;
         for (int64_t at = 0; at < size; at += 8) {

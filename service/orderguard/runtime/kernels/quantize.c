@@ -114,6 +114,7 @@ static void gate_task(void *state, size_t task) {
         const float *x = (float *)work->call->inputs[0].data + token * 2 * width;
         float *y = work->floats + token * width;
         const float *activated = activate(work, x, y);
+#pragma clang loop vectorize(assume_safety)
         for (int64_t at = 0; at < width; at++) y[at] = activated[at] * x[width + at];
     }
 }
