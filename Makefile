@@ -41,7 +41,8 @@ test-sanitized: .venv/developing
 	tests/runtime/kernels/sanitize $(ARGS)
 
 test-arm64: .venv-arm64/ready
-	qemu-aarch64 -L /usr/aarch64-linux-gnu .venv-arm64/bin/python -m pytest -m 'not slow' tests/runtime/kernels $(ARGS)
+	qemu-aarch64 -cpu neoverse-n1 -L .venv-arm64/root .venv-arm64/bin/python -m pytest \
+		-m 'not slow' tests/runtime/kernels $(ARGS)
 
 test-large: .venv/distributing .venv-optimum/ready .venv-clients/ready .venv-mlserver/ready .venv-infinity/ready
 	$(BIN)/pytest -m large $(ARGS)
@@ -100,13 +101,16 @@ benchmark: .venv/developing $(PEERS:%=.venv-%/ready)
 	touch $@
 
 # An arm64 Python from conda-forge, with a wheel that is cross-compiled for it.
+# ONNX Runtime crashes if it reads the host's /proc/cpuinfo, so it gets that of a Graviton2.
 .venv-arm64/ready: .venv/developing
 	rm -rf $(@D)
 	micromamba create --yes --quiet --no-pyc --prefix $(CURDIR)/$(@D) --platform linux-aarch64 \
 		--override-channels --channel conda-forge python=3.11
-	_PYTHON_HOST_PLATFORM=linux-aarch64 $(BIN)/uv build --quiet --wheel --out-dir $(@D)
+	KERNELS_PLATFORM=linux-aarch64 $(BIN)/uv build --quiet --wheel --out-dir $(@D)
 	$(BIN)/uv pip install --quiet --target $(@D)/lib/python3.11/site-packages --constraint constraints.txt \
 		--python-version 3.11 --python-platform aarch64-manylinux_2_28 $(@D)/*.whl psutil pytest
+	mkdir -p $(@D)/root/proc && ln -s /usr/aarch64-linux-gnu/lib $(@D)/root
+	printf 'processor: 0\nCPU implementer: 0x41\nCPU architecture: 8\nCPU part: 0xd0c\n' >$(@D)/root/proc/cpuinfo
 	touch $@
 
 # Optimum, other servers' clients and the benchmark's peers need other versions of our dependencies.

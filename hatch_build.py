@@ -26,7 +26,8 @@ FLAGS += " -mprefer-vector-width=512"  # Otherwise clang uses half of each AVX-5
 
 class KernelsHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        platform = next(filter(sysconfig.get_platform().startswith, PLATFORMS), None)
+        wanted = os.environ.get("KERNELS_PLATFORM") or sysconfig.get_platform()  # It may cross-compile.
+        platform = next(filter(wanted.startswith, PLATFORMS), None)
         if not (platform and find_spec("ziglang")):  # pyproject.toml asks for it only where the kernels run.
             return
         tag, target, builds = PLATFORMS[platform]
