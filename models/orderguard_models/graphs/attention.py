@@ -41,8 +41,8 @@ class Kernels(ABC):
     cache_outputs: dict[str, Value] = field(default_factory=dict)
 
     @abstractmethod
-    def self_attend(self, qkv: Value, bias: Value | None, window: int | None) -> Value:
-        """Self-attention within each row of the batch. `bias` is added to its scores."""
+    def self_attend(self, qkv: Value, cells: Value, bias: Value | None, window: int | None) -> Value:
+        """Attention of the tokens in `cells` to those of their rows. `bias` is added to its scores."""
 
     @abstractmethod
     def rotation(self, rotary: Rotary) -> Callable[[Value], Value]:
@@ -59,15 +59,6 @@ class Kernels(ABC):
     @abstractmethod
     def cross_attend_step(self, query: Value, layer: int) -> Value:
         """Cross-attention of each row's newest token."""
-
-    def pool(self, queries: Value, tokens: Value, width: int) -> Value:
-        """Attention with a row's tokens as both keys and values, as [rows, heads, 1, width]."""
-        op = self.graph.op
-        mixed = self._attend_one_head(queries, op("Unsqueeze", op("Gather", tokens, self.grid), [1]), width)
-        return op("Reshape", mixed, [-1, self.heads, 1, width])
-
-    @abstractmethod
-    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value: ...
 
     @property
     def qkv_heads(self) -> int:

@@ -21,8 +21,8 @@ The cache is quantised because reading it, not arithmetic, bounds the decoder's 
 class FusedKernels(Kernels):
     """Attention by GroupQueryAttention, which takes a length for each row and writes its cache in place."""
 
-    def self_attend(self, qkv: Value, bias: Value | None, window: int | None) -> Value:
-        inputs = qkv, self.grid, self.cells, *self._source_lengths, bias or self._encoder_bias
+    def self_attend(self, qkv: Value, cells: Value, bias: Value | None, window: int | None) -> Value:
+        inputs = qkv, self.grid, cells, *self._source_lengths, bias or self._encoder_bias
         if self.kv_heads == self.heads and not (self.causal or window):
             return self._call("PackedAttention", packed_attention, *inputs)[0]
         options = {"kv_heads": self.kv_heads, "causal": int(self.causal), "window": window or 0}
@@ -57,13 +57,6 @@ class FusedKernels(Kernels):
             return op("Reshape", rotated, [-1, (group + 2) * width])
 
         return rotate
-
-    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
-        op = self.graph.op
-        queries = op("Reshape", queries, [-1, 1, self.heads * width])
-        empty = op("Slice", queries, [0, 0], [0, width], [1, 2])
-        inputs = queries, empty, empty, tokens, tokens, *self._source_lengths
-        return _grouped_query(self.graph, inputs, self.heads, self.scale, kv_num_heads=1)[0]
 
     def _step(self, x: Value, cache: list[Value], *others: Value | None) -> Value:
         options = {"cache_step": CACHE_STEP} if self.int8 else {}

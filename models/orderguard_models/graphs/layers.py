@@ -72,8 +72,11 @@ class Layers:
         product = op("MatMul", op("Cast", x, to=TensorProto.FLOAT16), weight.T.astype(np.float16))
         return op("Cast", product, to=TensorProto.FLOAT)
 
+    def add_and_normalize(self, x: Value, update: Value, norm: Norm | None) -> Value:
+        """On a CPU, SkipLayerNormalization is several times slower than adding first."""
+        return self.normalize(self.graph.op("Add", x, update), norm)
+
     def normalize(self, x: Value, norm: Norm | None) -> Value:
-        """The norm alone: on a CPU, SkipLayerNormalization is several times slower than adding first."""
         if norm is None:
             return x
         op = self.graph.op

@@ -17,12 +17,12 @@ class PortableKernels(Kernels):
     CUDA has a float32 kernel for each, and has GroupQueryAttention only in half precision.
     """
 
-    def self_attend(self, qkv: Value, bias: Value | None, window: int | None) -> Value:
+    def self_attend(self, qkv: Value, cells: Value, bias: Value | None, window: int | None) -> Value:
         op = self.graph.op
         query, key, value = self._split_heads(op("Gather", self._ungrouped(qkv), self.grid), 3)
         mask = self._self_mask(window)
         mask = op("Add", mask, bias) if bias else mask
-        return op("Gather", self._flat(self._attend(query, key, value, mask)), self.cells)
+        return op("Gather", self._flat(self._attend(query, key, value, mask)), cells)
 
     def output_cross_cache(self, memory: Value, count: int) -> None:
         for index, part in enumerate(self._split_heads(self.graph.op("Gather", memory, self.grid), count)):
@@ -86,10 +86,6 @@ class PortableKernels(Kernels):
 
     def _flat(self, context: Value) -> Value:
         return self.graph.op("Reshape", context, [-1, self.heads * self.head_size])
-
-    def _attend_one_head(self, queries: Value, tokens: Value, width: int) -> Value:
-        queries = self.graph.op("Reshape", queries, [-1, 1, self.heads, width])
-        return self._attend(queries, tokens, tokens, self._encoder_mask)
 
     def _split_heads(self, x: Value, count: int) -> list[Value]:
         """`count` tensors of [rows, heads, tokens, head size], from [rows, tokens, count * width]."""

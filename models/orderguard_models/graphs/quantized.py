@@ -15,7 +15,7 @@ from orderguard.types import Floats
 from orderguard_models.graphs import hadamard
 from orderguard_models.graphs.graph import Graph, Operand, Value
 from orderguard_models.graphs.layers import Layers, bias_of
-from orderguard_models.spec import Activation, Linear
+from orderguard_models.spec import Activation, Linear, Norm
 
 SIGNED = 128
 """The zero point of values that lie on both sides of zero."""
@@ -65,6 +65,12 @@ class QuantizedLayers(Layers):
         if activation not in LOWEST:
             return super().gate(x, activation)
         return self.graph.call("Gate", gate, x, activation=CHEAPER.get(activation, activation))[0]
+
+    def add_and_normalize(self, x: Value, update: Value, norm: Norm | None) -> Value:
+        if norm is None or norm.bias is None:
+            return super().add_and_normalize(x, update, norm)
+        inputs = x, update, norm.weight, norm.bias
+        return self.graph.call("AddAndNormalize", add_and_normalize, *inputs, epsilon=norm.epsilon)[0]
 
     def linear(self, x: Value, layer: Linear) -> Value:
         return self.graph.call("Dequantize", dequantize, *self._quantized_product(x, layer))[0]
@@ -116,6 +122,14 @@ def hadamard_quantize(
 
 def gate(graph: Graph, x: Value, *, activation: Activation) -> list[Value]:
     return [Layers(graph, "fp32").gate(x, activation)]
+
+
+def add_and_normalize(
+    graph: Graph, x: Value, update: Value, weight: Value, bias: Value, *, epsilon: float
+) -> list[Value]:
+    return [
+        graph.op("LayerNormalization", graph.op("Add", x, update), weight, bias, epsilon=epsilon, axis=-1)
+    ]
 
 
 def dequantize(graph: Graph, sums: Value, peaks: Value, scales: Value, bias: Value | None) -> list[Value]:

@@ -16,13 +16,29 @@ PADDING_LOGIT = -1e30
 def shortlist(layers: Layers, hidden: Value, output: Linear, spec: Shortlist) -> tuple[Value, Value]:
     """Token ids and their logits, both [rows, spec.size], in no order."""
     assert output.bias is not None
-    op, smoothed = layers.graph.op, layers.smooth(hidden, output.smoothing)
+    smoothed = layers.smooth(hidden, output.smoothing)
     estimates, groups = _estimate(layers.graph, layers.linear(smoothed, spec.sketch), spec.estimate)
-    ids = _top_k(layers.graph, estimates, groups, spec.size)
-    integers, scales = quantize_rows(output.weight)
+    inputs = estimates, smoothed, *quantize_rows(output.weight), output.bias
+    ids, logits = layers.graph.call("ScoreBest", score_best, *inputs, best=spec.size, groups=groups)
+    return ids, logits
+
+
+def score_best(
+    graph: Graph,
+    estimates: Value,
+    hidden: Value,
+    integers: Value,
+    scales: Value,
+    bias: Value,
+    *,
+    best: int,
+    groups: int,
+) -> list[Value]:
+    """The `best` tokens by their estimates, and their logits by the output layer's int8 weights."""
+    op, ids = graph.op, _top_k(graph, estimates, groups, best)
     weights = op("Cast", op("Gather", integers, ids), to=TensorProto.FLOAT)
-    products = op("Squeeze", op("MatMul", weights, op("Unsqueeze", smoothed, [2])), [2])
-    return ids, op("Add", op("Mul", products, op("Gather", scales, ids)), op("Gather", output.bias, ids))
+    products = op("Squeeze", op("MatMul", weights, op("Unsqueeze", hidden, [2])), [2])
+    return [ids, op("Add", op("Mul", products, op("Gather", scales, ids)), op("Gather", bias, ids))]
 
 
 def _estimate(graph: Graph, sketch: Value, layer: Linear) -> tuple[Value, int]:

@@ -49,10 +49,13 @@ class StackBuilder:
     def encoder(self, *, first_tokens_only: bool = False) -> Value:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
-            if first_tokens_only and index == len(self.stack.blocks) - 1:
-                x, context = self._first_tokens(x), self._first_tokens_attention(x, block.attention, index)
-            else:
-                context = self._encoder_attention(x, block.attention, index)
+            cells, narrows = self.kernels.cells, first_tokens_only and index == len(self.stack.blocks) - 1
+            if narrows and index:
+                context = self._encoder_attention(x, block.attention, index, self._first_tokens(cells))
+            else:  # The audit reads every token of the first layer.
+                context = self._encoder_attention(x, block.attention, index, cells)
+                context = self._first_tokens(context) if narrows else context
+            x = self._first_tokens(x) if narrows else x
             self.linear_inputs[f"context.{index}"] = context
             x = self._feedforward(self._add_attention(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
@@ -121,10 +124,10 @@ class StackBuilder:
         padded = (Norm(self._pad_heads(n.weight) * share**0.5, None, n.epsilon * share) for n in norms)
         return op("Flatten", op("Concat", *map(self.layers.normalize, queries_keys, padded), values, axis=1))
 
-    def _encoder_attention(self, x: Value, attention: Attention, index: int) -> Value:
+    def _encoder_attention(self, x: Value, attention: Attention, index: int, cells: Value) -> Value:
         def attend(qkv: Value) -> Value:
             bias = self._disentangled.of(qkv, attention.relative) if attention.relative else None
-            return self.kernels.self_attend(qkv, bias, attention.window)
+            return self.kernels.self_attend(qkv, cells, bias, attention.window)
 
         return self._self_attention(x, attention, index, attend)
 
@@ -136,28 +139,6 @@ class StackBuilder:
 
     def _first_tokens(self, tokens: Value) -> Value:
         return self.graph.op("Gather", tokens, self.graph.op("Gather", self.kernels.grid, 0, axis=1))
-
-    def _first_tokens_attention(self, x: Value, attention: Attention, index: int) -> Value:
-        """Self-attention of each row's first token alone, which needs no keys or values.
-
-        The key weights move to the query, which then attends to the layer's input itself. The value
-        weights apply once, to the mixture. The key bias shifts all of a row's scores alike.
-        """
-        width = attention.key.weight.shape[1]
-        # The audit reads every token of the first layer, and other positions act on the keys.
-        positional = self.stack.relative_bias or attention.rotary or attention.relative or attention.window
-        if not index or width % HEAD_MULTIPLE or positional:
-            return self._first_tokens(self._encoder_attention(x, attention, index))
-        op, heads, size = self.graph.op, self.stack.heads, self.kernels.head_size
-        query, key, value = map(self._padded, (attention.query, attention.key, attention.value))
-        x = self._pre_norm(x, attention.norm, f"attention.{index}")
-        queries = op("Reshape", self.layers.linear(self._first_tokens(x), query), [-1, heads, 1, size])
-        # Each row and head is its own product, so that the rest of the batch cannot change its rounding.
-        queries = op("MatMul", queries, key.weight.reshape(heads, size, width))
-        mixed = self.kernels.pool(queries, self.layers.smooth(x, key.smoothing), width)
-        context = op("MatMul", mixed, value.weight.reshape(heads, size, width).transpose(0, 2, 1))
-        context = op("Reshape", context, [-1, heads * size])
-        return context if value.bias is None else op("Add", context, value.bias)
 
     def _add_attention(self, x: Value, context: Value, attention: Attention) -> Value:
         output = replace(attention.output, weight=self._pad_heads(attention.output.weight.T).T)
@@ -195,8 +176,8 @@ class StackBuilder:
         return self._pre_norm(x, norm, name), layer
 
     def _residual(self, x: Value, update: Value, part: Attention | FeedForward) -> Value:
-        x = self.graph.op("Add", x, self.layers.normalize(update, part.output_norm))
-        return x if self.stack.norm_first else self.layers.normalize(x, part.norm)
+        update = self.layers.normalize(update, part.output_norm)
+        return self.layers.add_and_normalize(x, update, None if self.stack.norm_first else part.norm)
 
     def _padded(self, layer: Linear) -> Linear:
         bias = None if layer.bias is None else self._pad_heads(layer.bias)

@@ -14,12 +14,14 @@ from orderguard.runtime.devices import Device
 from orderguard_models.graphs.fused import CACHE_STEP, cached_attention, packed_attention
 from orderguard_models.graphs.quantized import (
     QuantizedLayers,
+    add_and_normalize,
     dequantize,
     gate,
     hadamard_quantize,
     quantize,
     requantize,
 )
+from orderguard_models.graphs.shortlist import GROUP, PADDING_LOGIT, score_best
 from orderguard_models.spec import Linear
 from tests.support.kernels import BUILDS, each_build, normal, with_and_without
 
@@ -27,6 +29,8 @@ BODIES = {
     "Quantize": quantize,
     "HadamardQuantize": hadamard_quantize,
     "Gate": gate,
+    "AddAndNormalize": add_and_normalize,
+    "ScoreBest": score_best,
     "Requantize": requantize,
     "Dequantize": dequantize,
     "PackedAttention": packed_attention,
@@ -80,6 +84,26 @@ def cached(rng, *, writes=True):
     return make, [x, keys, values, last, longest, nothing, bias]
 
 
+def first_tokens(rng):
+    make, (qkv, grid, cells, *others) = (grouped if rng.random() < 0.5 else packed)(rng)
+    return make, [qkv, grid, cells[grid[:, 0]], *others]
+
+
+def residual(rng):
+    tokens, width = rng.choice([1, 7, 300]), rng.choice([13, 64, 1001])
+    x, update = normal(rng, 2, tokens, width)
+    return calling("AddAndNormalize", epsilon=0.01), [x + 3, update, *normal(rng, 2, width)]
+
+
+def shortlist(rng):
+    rows, vocabulary, width = rng.choice([1, 9]), rng.choice([200, 1001, 4096]), rng.choice([13, 64])
+    spare = -vocabulary % GROUP
+    estimates = np.pad(normal(rng, rows, vocabulary), [(0, 0), (0, spare)], constant_values=PADDING_LOGIT)
+    weights = rng.integers(-127, 128, (vocabulary, width), np.int8)
+    make = calling("ScoreBest", best=int(rng.choice([1, 12])), groups=int(vocabulary + spare) // GROUP)
+    return make, [estimates, normal(rng, rows, width) / 100, weights, *normal(rng, 2, vocabulary)]
+
+
 def assert_same_bytes(found, expected):
     """A value that lies halfway may round either way."""
     differences = np.abs(found.astype(int) - expected)
@@ -126,6 +150,24 @@ def test_gate(run, build, shape, activation):
 
 @each_build
 @pytest.mark.parametrize("seed", SEEDS)
+def test_add_and_normalize(run, build, seed):
+    case = residual(np.random.default_rng(seed))
+    np.testing.assert_allclose(run(build, *case, threads=3), run(None, *case), atol=2e-5)
+
+
+@each_build
+@pytest.mark.parametrize("seed", SEEDS)
+def test_score_best(run, build, seed):
+    case = shortlist(np.random.default_rng(seed))
+    found, expected = (
+        [dict(zip(*row, strict=True)) for row in zip(*run(each, *case, threads=3), strict=True)]
+        for each in (build, None)
+    )
+    assert found == [pytest.approx(row, abs=2e-5) for row in expected]
+
+
+@each_build
+@pytest.mark.parametrize("seed", SEEDS)
 def test_requantize_and_dequantize(run, build, seed):
     inputs = product(np.random.default_rng(seed))
     found, expected = (run(each, calling("Dequantize"), inputs, 3) for each in (build, None))
@@ -142,7 +184,8 @@ def test_requantize_and_dequantize(run, build, seed):
 
 @each_build
 @pytest.mark.parametrize(
-    ("kind", "seed"), [*((packed, n) for n in SEEDS), *((grouped, n) for n in range(48))]
+    ("kind", "seed"),
+    [*((kind, n) for kind in (packed, first_tokens) for n in SEEDS), *((grouped, n) for n in range(48))],
 )
 def test_packed_attention(run, build, kind, seed):
     case = kind(np.random.default_rng(seed))
@@ -203,6 +246,9 @@ def test_attention_does_not_hide_a_nan(run, build, case, part):
             0,
             np.transpose,
         ),
+        *((residual, at, lambda x: x[:-1]) for at in range(4)),
+        *((shortlist, at, lambda x: x[:-1]) for at in range(5)),
+        (shortlist, 0, lambda estimates: estimates[:, :100]),
         (cached, 0, lambda x: x[:-1]),
         (cached, 0, lambda x: x[:, :-1]),
         (cached, 2, lambda values: values[:, :, :-1]),
@@ -257,4 +303,4 @@ def test_a_graph_with_functions_is_valid_onnx(built):
     path = built("bert", "int8") / "classifier.fused.onnx"
     onnx.checker.check_model(path)
     defined = {function.name for function in onnx.load(path, load_external_data=False).functions}
-    assert defined == {"Quantize", "Requantize", "Dequantize", "PackedAttention"}
+    assert defined == {"Quantize", "Requantize", "Dequantize", "AddAndNormalize", "PackedAttention"}

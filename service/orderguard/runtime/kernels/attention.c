@@ -2,8 +2,8 @@
 
 #include "kernels.h"
 
-#define QUERIES 6  // They share each load of a key or a value, and their sums fill the registers.
-#define STRIP (LANES / 4)
+#define QUERIES 6          // They share each load of a key or a value.
+#define STRIP (LANES / 4)  // Their sums for this many vectors fill the registers.
 #define HEAD_MULTIPLE 8
 
 typedef float Floats4 __attribute__((ext_vector_type(4), aligned(4)));
@@ -15,7 +15,7 @@ static float sum_of(Floats8 x) {
     return (x.s0 + x.s2) + (x.s1 + x.s3);
 }
 
-// Floats are reduced a lane at a time, for the sake of NaN. This makes them order as integers do, and back.
+// The compiler compares floats a lane at a time, in case of NaN. With these bits flipped, integers will do.
 static float greatest_of(Vector x) {
     const int32_t bits = __builtin_reduce_max((Ints)x ^ ((Ints)x >> 31 & INT32_MAX));
     return from_bits(bits ^ (bits >> 31 & INT32_MAX));
@@ -27,7 +27,7 @@ typedef struct {
 
 // Turns `count` scores into weights, and returns their sum. Those outside `seen` get none.
 // `scores` has room for whole vectors.
-static inline float softmax(float *restrict scores, int64_t count, Span seen, float scale, const float *bias) {
+static float softmax(float *restrict scores, int64_t count, Span seen, float scale, const float *bias) {
     const int32_t padded = round_up(count, LANES), start = seen.start, end = seen.end;
     float peak = -__builtin_inff(), sum = 0;
     if (bias) {
@@ -95,7 +95,8 @@ static inline void multiply_strip(const float *const a[QUERIES], const float *b,
 static void multiply(const float *const a[QUERIES], const float *b, float *c, int64_t inner, int64_t width,
                      int64_t stride) {
     int64_t at = 0;
-    for (; at + STRIP * LANES <= width; at += STRIP * LANES) multiply_strip(a, b + at, c + at, inner, stride, STRIP);
+    for (; at + STRIP * LANES <= width; at += STRIP * LANES)
+        multiply_strip(a, b + at, c + at, inner, stride, STRIP);
     for (; at + 2 * LANES <= width; at += 2 * LANES) multiply_strip(a, b + at, c + at, inner, stride, 2);
     if (at < width) multiply_strip(a, b + at, c + at, inner, stride, 1);
 }
@@ -169,7 +170,7 @@ static void attend_row(void *state, size_t task) {
         float sums[QUERIES];
         int64_t columns[QUERIES];
         Span seen[QUERIES];
-#pragma clang loop vectorize(disable)
+#pragma clang loop vectorize(disable)  // Gathers would be slower.
         for (int64_t query = 0; query < QUERIES; query++) {
             const int64_t cell = work->cells[first + smaller(query, real - 1)];
             queries[query] = work->qkv + work->grid[cell] * stride + query_at;
@@ -183,7 +184,8 @@ static void attend_row(void *state, size_t task) {
         for (int64_t query = 0; query < real; query++) {
             const Span own = {seen[query].start - start, seen[query].end - start};
             const float *bias = bias_of(&work->call->inputs[5], row, head, columns[query]);
-            sums[query] = softmax(scores + query * padded, length, own, attributes->scale, bias ? bias + start : NULL);
+            sums[query] =
+                softmax(scores + query * padded, length, own, attributes->scale, bias ? bias + start : NULL);
         }
         multiply(weights, values + start * wide, mixed, length, wide, wide);
         for (int64_t query = 0; query < real; query++) {
@@ -239,7 +241,7 @@ static void attend_step(void *state, size_t row) {
     const Cached *work = state;
     const int64_t size = work->size, width = work->heads * size, count = work->last[row] + 1;
     const int64_t stride = work->capacity * size;
-    const float step = work->call->attributes->cache_step;
+    const float step = work->call->attributes->cache_step, scale = work->call->attributes->scale * step;
     float *scores = scratch(work->call, round_up(count, LANES));
     if (!scores) return;
     for (int64_t head = 0; head < work->heads; head++) {
@@ -263,7 +265,7 @@ static void attend_step(void *state, size_t row) {
             scores[key] = sum_of(sums);
         }
         const float *bias = bias_of(&work->call->inputs[6], row, head, 0);
-        const float sum = softmax(scores, count, (Span){0, count}, work->call->attributes->scale * step, bias);
+        const float sum = softmax(scores, count, (Span){0, count}, scale, bias);
         const float share = finite ? step / sum : __builtin_nanf("");
         float *context = work->context + row * width + head * size;
         for (int64_t at = 0; at < size; at += 8) {

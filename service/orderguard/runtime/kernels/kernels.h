@@ -30,8 +30,8 @@ typedef struct {
 } Tensor;
 
 typedef struct {
-    int64_t heads, kv_heads, causal, window, zero_point;
-    float scale, least_peak, cache_step;
+    int64_t heads, kv_heads, causal, window, zero_point, best;
+    float scale, least_peak, cache_step, epsilon;
     char activation[16];
 } Attributes;
 
@@ -45,7 +45,8 @@ typedef struct {
 
 // A kernel returns NULL, or why it cannot run.
 typedef const char *Kernel(Call *call);
-Kernel quantize, hadamard_quantize, requantize, dequantize, gate, linear, packed_attention, cached_attention;
+Kernel quantize, hadamard_quantize, requantize, dequantize, gate, add_and_normalize, linear;
+Kernel packed_attention, cached_attention, score_best;
 
 // The memory of an output, which may be NULL if it is empty. A failure sets the call's error.
 void *output(Call *call, size_t index, size_t rank, const int64_t *shape);

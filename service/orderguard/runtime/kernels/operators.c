@@ -29,6 +29,7 @@ static const Signature signatures[] = {
     {"Quantize", quantize, {FLOAT, FLOAT | OPTIONAL, FLOAT | OPTIONAL}, {UINT8, FLOAT}},
     {"HadamardQuantize", hadamard_quantize, {FLOAT, FLOAT | OPTIONAL, FLOAT | OPTIONAL}, {UINT8, FLOAT}},
     {"Gate", gate, {FLOAT}, {FLOAT}},
+    {"AddAndNormalize", add_and_normalize, {FLOAT, FLOAT, FLOAT, FLOAT}, {FLOAT}},
     {"Requantize", requantize, {INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {UINT8, FLOAT}},
     {"Dequantize", dequantize, {INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {FLOAT}},
     {"PackedAttention", packed_attention, {FLOAT, INT64, INT64, INT32, INT32, FLOAT | OPTIONAL}, {FLOAT}},
@@ -37,6 +38,7 @@ static const Signature signatures[] = {
      cached_attention,
      {FLOAT, INT8, INT8, INT32, INT32, FLOAT | OPTIONAL, FLOAT | OPTIONAL},
      {FLOAT, INT8, INT8}},
+    {"ScoreBest", score_best, {FLOAT, FLOAT, INT8, FLOAT, FLOAT}, {INT64, FLOAT}},
 #ifdef __AVX2__
     {"Linear", linear, {UINT8, INT8, INT32, FLOAT, FLOAT, FLOAT | OPTIONAL}, {FLOAT}},  // See packing.py.
 #endif
@@ -96,8 +98,8 @@ static OrtStatus *create(const OrtCustomOp *op, const OrtApi *_, const OrtKernel
     Attributes *own = &node->attributes;
 #define READ(type, field) failed(api->KernelInfoGetAttribute_##type(info, #field, &own->field))
     READ(int64, heads), READ(int64, kv_heads), READ(int64, causal), READ(int64, window);
-    READ(int64, zero_point);
-    READ(float, scale), READ(float, least_peak), READ(float, cache_step);
+    READ(int64, zero_point), READ(int64, best);
+    READ(float, scale), READ(float, least_peak), READ(float, cache_step), READ(float, epsilon);
     size_t size = sizeof own->activation;
     failed(api->KernelInfoGetAttribute_string(info, "activation", own->activation, &size));
     return NULL;
