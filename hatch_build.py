@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -34,12 +33,12 @@ class KernelsHook(BuildHookInterface):
         folder = Path(self.root, KERNELS)
         compiler = [sys.executable, "-m", "ziglang", "cc", "-target", target, *FLAGS.split()]
         compiler += ["-isystem", str(Path(self.root, HEADERS))]
-        with tempfile.TemporaryDirectory() as cache:
-            for level, cpu in builds.items():
-                subprocess.run(
-                    [*compiler, f"-mcpu={cpu}", *sorted(folder.glob("*.c")), "-o", folder / f"{level}.so"],
-                    env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache},
-                    check=True,
-                )
+        cache = str(Path(self.root, "build", "zig"))  # Each extra installs the package again.
+        for level, cpu in builds.items():
+            subprocess.run(
+                [*compiler, f"-mcpu={cpu}", *sorted(folder.glob("*.c")), "-o", folder / f"{level}.so"],
+                env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache},
+                check=True,
+            )
         build_data["artifacts"] += [f"{KERNELS}/{level}.so" for level in builds]
         build_data |= {"pure_python": False, "tag": f"py3-none-{tag}"}
