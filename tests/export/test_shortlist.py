@@ -121,13 +121,13 @@ def test_rules_that_look_back_are_kept(model, rules):
     assert not repeats(with_rules(model, **rules))
 
 
-@pytest.mark.parametrize("operator", ["TopK", "MatMul"], ids=["wrong tokens", "wrong scores"])
-def test_the_audit_sees_a_broken_shortlist(folder, tmp_path, operator):
+@pytest.mark.parametrize("place", [0, 1], ids=["wrong tokens", "wrong scores"])
+def test_the_audit_sees_a_broken_shortlist(folder, tmp_path, place):
     assert reference_checks(folder) == {"model": "pass", "decoder": "pass"}
     broken = shutil.copytree(folder, tmp_path / "broken")
     with surgery.editing(broken, "decoder") as [graph, _portable]:
-        node = next(node for node in graph.node if node.op_type == operator)
-        surgery.reroute(graph, node, 0, lambda op, values: op("Neg", values))
+        node = next(node for node in graph.node if node.op_type == "ScoreBest")
+        surgery.reroute(graph, node, place, lambda op, values: op("Neg", values))
     assert reference_checks(broken) == {"model": "pass", "decoder": "fail"}
 
 

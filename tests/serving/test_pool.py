@@ -86,6 +86,12 @@ def test_models_with_threads_of_their_own_take_turns_on_no_more_than_the_cores(
         assert used(log, model, 15, 30) > 15 / len(step_seconds) - 2 * (LONGEST + CREDIT_SECONDS)
 
 
+def test_a_model_with_more_threads_than_there_are_cores_runs_alone():
+    queue, account = FairQueue(slots=2, cores=2), Account(helpers=3)
+    queue.waiting += (first := Turn(account)), Turn(account)
+    assert queue.grant(0) == [first]
+
+
 def test_the_kernels_are_lent_the_cores_that_no_step_uses(monkeypatch):
     monkeypatch.setattr(kernels, "lend_cores", (lent := []).append)
     pool = Pool(slots=5, cores=8)

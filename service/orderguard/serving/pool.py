@@ -59,7 +59,9 @@ class FairQueue:
         for turn in [turn for turn, began in self.running.items() if now - began >= OVERRUN_SECONDS]:
             self.end(turn, now)
         granted = []
-        while self.waiting and len(self.running) < self._slots and self.idle_cores(turn := self._next()) >= 0:
+        while self.waiting and len(self.running) < self._slots:
+            if self.idle_cores(turn := self._next()) < 0 and self.running:
+                break
             self.waiting.remove(turn)
             self.running[turn] = now
             turn.account.seconds = max(turn.account.seconds, self._floor)

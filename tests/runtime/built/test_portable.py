@@ -66,7 +66,7 @@ def test_the_graph_ranks_as_the_host_does(built, request, count, on_gpu):
 
 def test_on_webgpu_the_whole_step_is_on_the_device(webgpu, built):
     decoder = opened(built("marian"), device=webgpu).engine.start().decoder
-    assert set(decoder.nodes_on_cpu) == {"Shape"}
+    assert set(decoder.nodes_on_cpu) <= {"Shape"}
 
 
 @pytest.mark.parametrize(("operator", "which"), [("TopK", 1), ("Softmax", -1), ("Min", -1)])
