@@ -71,6 +71,13 @@ def test_what_cannot_run_exits_2_with_its_cause(arguments, cause):
     assert "Traceback" not in done.stderr
 
 
+def test_a_text_that_the_server_refuses_is_named(tmp_path):
+    (tmp_path / "texts.txt").write_text("pay me\ntoo long " + "word " * 900)
+    done = bench("direction", "--device", "cpu", "--texts", tmp_path / "texts.txt")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert '"too long word' in done.stderr
+
+
 @pytest.mark.parametrize("family", ["bert", "t5"])
 def test_a_device_agrees_with_the_cpu_on_the_same_files_and_not_on_others(webgpu, built, family):
     on_gpu = open_model(built(family), device=webgpu)

@@ -58,7 +58,8 @@ async def _call(
                 replies[index] = await reader.readexactly(int(length[1]) if length else 0)
                 latencies.append(time.perf_counter() - sent)
                 if (status := int(headers.split()[1])) != 200:
-                    raise ModelError(f"the server answered {status}: {replies[index].decode()}")
+                    start = message.partition(b"\r\n\r\n")[2][:60].decode()
+                    raise ModelError(f"the request {start}... got {status}: {replies[index].decode()}")
                 if time.perf_counter() - began >= seconds:
                     return
 

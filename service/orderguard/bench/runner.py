@@ -73,6 +73,8 @@ def bench(
     with ThreadPoolExecutor(1) as beside:
         measured = beside.submit(measure)
         server.serve_until_stopped()
+    if service.draining:  # A signal stopped the server.
+        raise KeyboardInterrupt
     return measured.result()
 
 
