@@ -26,7 +26,7 @@ def lend(build):
 def layers(session, build):
     rng = np.random.default_rng(0)
     up, down = Linear(normal(rng, 520, 128)), Linear(normal(rng, 128, 520))
-    x = normal(rng, 300, 128)
+    x = normal(rng, 3000, 128)
 
     def network(graph, x):
         return [QuantizedLayers(graph, "int8").feedforward(x, up, "gelu", down)]
@@ -63,7 +63,7 @@ def test_there_are_as_many_helpers_as_cores_were_lent_and_they_leave_when_idle(l
     others = thread_ids()
 
     def helpers_after_a_run():
-        layers(300)
+        layers(3000)
         return len(thread_ids() - others)
 
     assert {helpers_after_a_run() for _ in range(20)} == {0}

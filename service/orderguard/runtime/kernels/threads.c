@@ -12,6 +12,7 @@
 #include "kernels.h"
 
 #define MOST_LOOPS 32
+#define START_NANOSECONDS 30000       // A shorter loop is over before a new thread could help.
 #define PATIENCE_NANOSECONDS 1000000  // A helper stays long enough to see a decoder's next step.
 
 typedef struct {
@@ -77,8 +78,8 @@ int run_with_helpers(Task *task, void *state, int64_t count) {
     for (Loop *loop = loops; count > 1 && spare_cores > 0 && loop < loops + MOST_LOOPS; loop++) {
         if (atomic_exchange(&loop->is_taken, 1)) continue;
         loop->task = task, loop->state = state, loop->count = count, loop->next = 0, loop->is_open = 1;
-        add_helper();
-        while (advance(loop)) continue;
+        for (const int64_t began = nanoseconds(); advance(loop);)
+            if (nanoseconds() - began > START_NANOSECONDS) add_helper();
         while (loop->visitors) sched_yield();
         loop->is_taken = 0;
         return 1;
