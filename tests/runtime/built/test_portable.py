@@ -66,6 +66,9 @@ def test_the_graph_ranks_as_the_host_does(built, request, count, on_gpu):
 
 def test_on_webgpu_the_whole_step_is_on_the_device(webgpu, built):
     decoder = opened(built("marian"), device=webgpu).engine.start().decoder
+    parts = decoder._session.get_provider_graph_assignment_info()
+    on_gpu = {node.op_type for part in parts if part.ep_name == webgpu.provider for node in part.get_nodes()}
+    assert {"TopK", "Softmax", "ScatterND"} <= on_gpu
     assert set(decoder.nodes_on_cpu) <= {"Shape"}
 
 

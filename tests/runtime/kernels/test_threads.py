@@ -46,14 +46,14 @@ def thread_ids():
 def test_outputs_are_the_same_while_callers_share_helpers_that_come_and_go(lend, layers, callers):
     rng = np.random.default_rng(0)
     lend(0)
-    expected = layers(300)
+    expected = layers(1000)
 
     def check(tokens, spare):
         lend(spare)
         np.testing.assert_array_equal(layers(tokens), expected[:tokens])
 
     with ThreadPoolExecutor(callers) as pool:
-        list(pool.map(check, rng.choice([1, 2, 30, 300], 400), rng.choice([0, 1, 3, 15], 400).tolist()))
+        list(pool.map(check, rng.choice([1, 2, 30, 300, 1000], 400), rng.choice([0, 1, 3, 15], 400).tolist()))
 
 
 @with_linear
