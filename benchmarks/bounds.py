@@ -24,6 +24,7 @@ from urllib.parse import urlencode
 import psutil
 
 from orderguard.api.bodies import OTHER_VALUES, TRIM_SECONDS, VALUES_PER_TEXT
+from orderguard.bench.load import peak_megabytes
 from orderguard_models.export import export
 from orderguard_models.readers import read_checkpoint
 from tests.support.checkpoints import make_checkpoint
@@ -255,8 +256,7 @@ class Bench:
             finally:
                 done.set()
             probing.result()
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+        peak = round(2**20 * peak_megabytes(self._process.pid))
         outcome.peak, outcome.total = peak - before, peak - self._resting
         if outcome.peak > CAP_BYTES / 64:
             time.sleep(2 * TRIM_SECONDS)  # The next request should not start on this one's freed memory.

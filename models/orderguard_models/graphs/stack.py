@@ -49,13 +49,10 @@ class StackBuilder:
     def encoder(self, *, first_tokens_only: bool = False) -> Value:
         x = self._embed()
         for index, block in enumerate(self.stack.blocks):
-            cells, narrows = self.kernels.cells, first_tokens_only and index == len(self.stack.blocks) - 1
-            if narrows and index:
-                context = self._encoder_attention(x, block.attention, index, self._first_tokens(cells))
-            else:  # The audit reads every token of the first layer.
-                context = self._encoder_attention(x, block.attention, index, cells)
-                context = self._first_tokens(context) if narrows else context
-            x = self._first_tokens(x) if narrows else x
+            if first_tokens_only and index == len(self.stack.blocks) - 1:
+                x, context = self._first_tokens(x), self._first_tokens_attention(x, block.attention, index)
+            else:
+                context = self._encoder_attention(x, block.attention, index, self.kernels.cells)
             self.linear_inputs[f"context.{index}"] = context
             x = self._feedforward(self._add_attention(x, context, block.attention), block.feedforward, index)
         return self.layers.normalize(x, self.stack.final_norm)
@@ -139,6 +136,11 @@ class StackBuilder:
 
     def _first_tokens(self, tokens: Value) -> Value:
         return self.graph.op("Gather", tokens, self.graph.op("Gather", self.kernels.grid, 0, axis=1))
+
+    def _first_tokens_attention(self, x: Value, attention: Attention, index: int) -> Value:
+        if not index:  # The audit reads every token of the first layer.
+            return self._first_tokens(self._encoder_attention(x, attention, index, self.kernels.cells))
+        return self._encoder_attention(x, attention, index, self._first_tokens(self.kernels.cells))
 
     def _add_attention(self, x: Value, context: Value, attention: Attention) -> Value:
         output = replace(attention.output, weight=self._pad_heads(attention.output.weight.T).T)

@@ -19,16 +19,16 @@ DOMAIN = "orderguard"
 AVX2 = {"avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"}
 AVX512 = AVX2 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
 VNNI, ARM64 = "x86_64_v4+avx512vnni", "arm64"
-LEVELS = {VNNI: AVX512 | {"avx512_vnni"}, "x86_64_v4": AVX512, "x86_64_v3": AVX2, ARM64: set()}
-"""The CPU flags that each build needs, with the fastest build first."""
+LEVELS = {VNNI: AVX512 | {"avx512_vnni"}, "x86_64_v4": AVX512, "x86_64_v3": AVX2}
+"""The CPU flags that each x86 build needs, with the fastest build first."""
 
 
 @cache
 def libraries() -> list[Path]:
     """The builds that this CPU can run, fastest first."""
-    levels = [ARM64] if platform.machine() in ("aarch64", "arm64") else [*LEVELS][:-1]
+    levels = [ARM64] if platform.machine() in ("aarch64", "arm64") else list(LEVELS)
     built = [path for level in levels if (path := Path(__file__).with_name(f"{level}.so")).exists()]
-    return [path for path in built if all(flag in _cpu_flags() for flag in LEVELS[path.stem])]
+    return [path for path in built if path.stem == ARM64 or LEVELS[path.stem] <= _cpu_flags()]
 
 
 def has_linear() -> bool:
